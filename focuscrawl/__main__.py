@@ -1,0 +1,3 @@
+from focuscrawl.cli.main import main
+
+raise SystemExit(main())

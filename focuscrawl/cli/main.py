@@ -1,0 +1,66 @@
+"""The `focuscrawl` command. Only the command that was asked for is imported."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from focuscrawl import __version__
+from focuscrawl.cli.terminal import warn
+from focuscrawl.errors import FocusCrawlError
+
+# Each has a module in this package with `add_arguments(parser)` and `run(arguments) -> int`.
+COMMANDS = {
+    "demo": "train and crawl a small made-up web, with no network",
+    "train": "make a topic model from labelled pages",
+    "score": "judge files with a model, or evaluate it",
+    "seeds": "find start URLs for a topic",
+    "crawl": "crawl for a topic, or resume a job",
+    "export": "write a job's pages to a file",
+    "refresh": "revisit a job's pages that are due",
+    "status": "summarise a job",
+    "why": "explain what became of a URL",
+    "search": "search a job's pages",
+    "report": "write a job's report as one HTML page",
+    "review": "label pages in the browser, and retrain",
+    "compare": "replay strategies over a job's pages",
+    "tune": "search for the best weights of link evidence",
+}
+
+
+def build_parser(wanted: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="focuscrawl", description="Name a topic; get the web's pages on it as JSON lines."
+    )
+    parser.add_argument("--version", action="version", version=f"focuscrawl {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        # No abbreviations: an option added later would break the scripts that used one.
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == wanted:
+            module = importlib.import_module(f"focuscrawl.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    # Our matrices are small: a BLAS thread pool only spins on the cores that crawling needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        arguments = build_parser(words[0]).parse_args(words)
+        return int(arguments.run(arguments))
+    except FocusCrawlError as error:
+        warn(f"focuscrawl: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough; keep the final flush quiet too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0

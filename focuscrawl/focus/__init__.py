@@ -1,0 +1,1 @@
+"""Evidence to priority. Nothing here reads a disk or the network."""

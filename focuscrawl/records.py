@@ -1,0 +1,60 @@
+"""The plain values that pass between the parts of a crawl."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+
+class Link(NamedTuple):
+    """A link as it stands on its page. A tuple, because a crawl makes millions of them."""
+
+    url: str  # absolute http(s), as a browser would send it
+    anchor: str = ""  # its text, or an image's alt
+    context: str = ""  # a window of the text on either side, without the anchor
+    heading: str = ""  # the nearest heading above it
+    position: float = 0.0  # 0 at the top of the page, 1 at the bottom
+    region: Literal["text", "list", "menu", "frame", "listing"] = "text"
+    language: str = ""  # from hreflang
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    """What a page declares about itself; empty where it says nothing."""
+
+    description: str = ""
+    published: str = ""  # ISO 8601
+    author: str = ""
+    canonical_url: str = ""
+    license: str = ""
+    opt_out: tuple[str, ...] = ()  # AI and text-mining signals, such as "noai"
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    url: str
+    title: str = ""
+    text: str = ""  # the main text, paragraphs kept
+    full_text: str = ""  # everything visible, menus included
+    language: str = "und"
+    content_type: str = "text/html"
+    links: tuple[Link, ...] = ()  # those that may be followed, each URL once
+    metadata: Metadata = Metadata()
+    noindex: bool = False
+    redirect: str = ""  # the target of a quick meta refresh
+    is_listing: bool = False  # a sitemap or feed: links, but no document
+    note: str = ""  # a limit that cut the page short
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    score: float
+    relevant: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Bounds on the work that one response can cause."""
+
+    max_bytes: int = 10 * 1024 * 1024
+    max_nesting: int = 512
+    max_links: int = 2000
+    max_url_length: int = 2048
