@@ -1,0 +1,1 @@
+"""Labelled pages to a topic model, and its evaluation."""
