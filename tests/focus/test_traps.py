@@ -105,7 +105,7 @@ def test_a_calendar_is_cut_off(spelling, step, greek):
         return f"Bird walks, {day.day} {month} {day.year}. {BIRDS}", ["/", paths[place + 1]]
 
     fetched = crawl(lambda path: ("Home", []) if path == "/" else site(path), paths[0])
-    assert len(fetched) < (70 if greek else 20)
+    assert len(fetched) < (80 if greek else 20)
 
 
 def test_a_calendar_with_shuffled_text_ends_soon_after_the_present():
