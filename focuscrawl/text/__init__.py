@@ -1,0 +1,1 @@
+"""One analyser for training, crawling and search."""

@@ -1,0 +1,122 @@
+"""From text to terms, in the same way for training, crawling and search.
+
+Scripts without spaces have no dictionary here: they give overlapping pairs of characters, and
+single characters too where one can be a word. A phrase's terms are therefore always a contiguous
+run in the terms of a text that holds it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from focuscrawl.text.folding import fold, fold_case
+from focuscrawl.text.scripts import MARKS, SYLLABIC, UNSPACED
+from focuscrawl.text.stemming import term_of
+from focuscrawl.text.stopwords import stop_words
+
+__all__ = ["ANALYSER_VERSION", "Token", "fold", "stop_terms", "term_counts", "terms", "tokens"]
+
+# Raise this whenever a text's terms change: models and search indexes record it.
+ANALYSER_VERSION = 1
+
+MAX_WORD = 64  # characters; anything longer is data, not a word
+_CACHED_CHUNKS = 150_000  # over all languages, about 30 MB
+
+_LETTER = rf"[^\W_{UNSPACED}]"
+WORD = re.compile(
+    rf"(?P<unspaced>[{UNSPACED}][{UNSPACED}{MARKS}]*)|{_LETTER}+(?:[{MARKS}]+{_LETTER}*)*"
+)
+_CHARACTER = re.compile(rf".[{MARKS}]*")
+_SYLLABLE = re.compile(f"[{SYLLABIC}]")
+
+
+class Token(NamedTuple):
+    term: str
+    start: int
+    end: int
+
+
+def terms(text: str, language: str) -> list[str]:
+    """Folded stems in the text's order, stop words included."""
+    lexicon = _lexicon(language)
+    return list(chain.from_iterable(map(lexicon.__getitem__, lexicon.chunks(text))))
+
+
+def term_counts(text: str, language: str) -> dict[str, int]:
+    """How often each of `terms` occurs."""
+    lexicon = _lexicon(language)
+    return Counter(chain.from_iterable(map(lexicon.__getitem__, lexicon.chunks(text))))
+
+
+def tokens(text: str, language: str) -> Iterator[Token]:
+    """The same terms as `terms`, with their places. In unspaced scripts they overlap."""
+    lexicon = _lexicon(language)
+    for word in WORD.finditer(text):
+        if word.lastgroup:
+            yield from _unspaced_tokens(word)
+        else:
+            for term in lexicon[word[0].encode()]:
+                yield Token(term, word.start(), word.end())
+
+
+@lru_cache(maxsize=256)
+def stop_terms(language: str) -> frozenset[str]:
+    """The terms of a language's function words."""
+    return frozenset(terms(" ".join(stop_words(language)), language))
+
+
+def _unspaced_tokens(run: re.Match[str]) -> Iterator[Token]:
+    last = None
+    for match in _CHARACTER.finditer(run.string, run.start(), run.end()):
+        this = Token(_fold_character(match[0]), match.start(), match.end())
+        if last:
+            yield Token(last.term + this.term, last.start, this.end)
+        if _SYLLABLE.match(this.term) or match.span() == run.span():
+            yield this
+        last = this
+
+
+_fold_character = lru_cache(maxsize=20_000)(fold_case)
+
+
+class _Lexicon(dict[bytes, tuple[str, ...]]):
+    """The terms of each chunk of UTF-8 between ASCII spaces and punctuation, in one language.
+
+    Splitting bytes and looking chunks up here runs in C, several times faster than `WORD`.
+    """
+
+    stored = 0
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        table = bytearray(range(256))
+        for code in range(128):
+            table[code] = ord(chr(code).lower() if chr(code).isalnum() else " ")
+        table[ord("I")] = ord("I")  # its lower case depends on the language and the next mark
+        self._table = bytes(table)
+
+    def chunks(self, text: str) -> list[bytes]:
+        return text.encode(errors="replace").translate(self._table).split()
+
+    def __missing__(self, chunk: bytes) -> tuple[str, ...]:
+        found: list[str] = []
+        for word in WORD.finditer(chunk.decode()):
+            if word.lastgroup:
+                found += [token.term for token in _unspaced_tokens(word)]
+            elif len(word[0]) <= MAX_WORD and (term := term_of(word[0], self.language)):
+                found.append(term)
+        if len(found) > 2 or len(chunk) > MAX_WORD:
+            return tuple(found)
+        if _Lexicon.stored >= _CACHED_CHUNKS:
+            _Lexicon.stored = 0
+            _lexicon.cache_clear()
+            self.clear()
+        _Lexicon.stored += 1
+        self[chunk] = result = tuple(found)
+        return result
+
+
+_lexicon = lru_cache(maxsize=256)(_Lexicon)

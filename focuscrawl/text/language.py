@@ -1,0 +1,114 @@
+"""Which language a text is in.
+
+The script or the function words settle most pages in microseconds. The statistical model takes
+over half a second to load, so it is loaded by the first page that they leave open.
+"""
+
+import re
+from collections import Counter
+from functools import cache
+from typing import TYPE_CHECKING
+
+from focuscrawl.text.scripts import LANGUAGES_BY_SCRIPT, script_of, writes_in
+from focuscrawl.text.stopwords import word_lists
+
+if TYPE_CHECKING:
+    from py3langid.langid import LanguageIdentifier
+
+UNKNOWN = "und"
+
+_SLICE = 240  # characters; a sample is three slices
+_FEW_LETTERS = 25  # too few to guess from
+_ENOUGH_LETTERS = 120  # enough to overrule what the page declares
+_ALIASES = {
+    **{"iw": "he", "in": "id", "ji": "yi", "nb": "no", "nn": "no", "fil": "tl", "ckb": "ku"},
+    **{"gr": "el", "jp": "ja", "cn": "zh", "cz": "cs", "dk": "da", "ua": "uk"},  # common slips
+    **{"arz": "ar", "ary": "ar", "wuu": "zh", "yue": "zh", "grc": "el", "hbo": "he"},
+}
+_NOT_PROSE = re.compile(r"\S*(?:://|@|www\.)\S*")
+_WORD = re.compile(r"[^\s\d.,;:!?()\[\]\"“”«»/|،।-]+")
+
+
+def language_code(tag: str) -> str:
+    """The ISO 639-1 code in a tag such as "pt-BR", or "" if it has none."""
+    code = re.split(r"[-_,;\s]", tag.strip()[:20].lower())[0]
+    code = _ALIASES.get(code, code)
+    return code if len(code) == 2 and code.isascii() and code.isalpha() else ""
+
+
+def identify(text: str, hint: str = "") -> str:
+    """An ISO 639-1 code, or "und". The hint, the page's declared language, decides close calls."""
+    hint = language_code(hint)
+    sample = _sample(text)
+    script, letters = _main_script(sample)
+    if not script:
+        return hint or UNKNOWN
+    candidates = LANGUAGES_BY_SCRIPT.get(script, ())
+    if len(candidates) == 1:
+        return candidates[0]
+    if not writes_in(hint, script):
+        hint = ""
+    if script == "CJK":
+        return hint if hint and letters < _ENOUGH_LETTERS else "zh"
+    if letters < _FEW_LETTERS:
+        return hint or UNKNOWN
+    if language := _by_function_words(sample, hint):
+        return language
+    return _by_model(sample, script, hint, letters)
+
+
+def _sample(text: str) -> str:
+    if len(text) > 3 * _SLICE:
+        step = (len(text) - _SLICE) // 6
+        text = " ".join(text[start : start + _SLICE] for start in (step, 3 * step, 5 * step))
+    if "://" in text or "@" in text or "www." in text:
+        return " ".join(word for word in text.split() if not _NOT_PROSE.match(word))
+    return text
+
+
+def _main_script(sample: str) -> tuple[str, int]:
+    """The script that most of the sample is in, and its number of letters."""
+    scripts = Counter(map(script_of, sample))
+    del scripts[""]
+    # A character of these says as much as a few letters.
+    for script in ("CJK", "KANA", "HANGUL"):
+        scripts[script] *= 3
+    if scripts["KANA"] * 10 > scripts["CJK"]:
+        scripts["KANA"] += scripts.pop("CJK")
+    # Names, code and menus put Latin letters on pages in every script; the reverse is rare.
+    script = max(scripts, key=lambda name: scripts[name] * (1 if name == "LATIN" else 2))
+    return (script, scripts[script]) if scripts[script] else ("", 0)
+
+
+def _by_function_words(sample: str, hint: str) -> str:
+    """The hint or English, if plainly right. Any other may be a relative that has no list."""
+    words = _WORD.findall(sample.lower())
+    distinct = {word for word in words if len(word) > 1}
+    hits = {language: len(distinct & listed) for language, listed in word_lists().items()}
+    best, second = sorted(hits, key=hits.__getitem__, reverse=True)[:2]
+    if best == hint and hits[best] > hits[second] and hits[best] >= 3:
+        return best
+    if best == "en" and hits[best] >= max(4, 1.5 * hits[second], len(distinct) / 12):
+        return best
+    return ""
+
+
+def _by_model(sample: str, script: str, hint: str, letters: int) -> str:
+    chances: Counter[str] = Counter()
+    for label, chance in _model().rank(sample):
+        code = language_code(label)
+        if code and writes_in(code, script):
+            chances[code] += chance  # type: ignore[assignment]
+    if not chances:
+        return hint or UNKNOWN
+    best, chance = chances.most_common(1)[0]
+    if hint and (letters < _ENOUGH_LETTERS or chance < 0.6 or chances[hint] > chance / 4):
+        return hint if chance < 0.9 else best
+    return best if chance >= 0.3 else UNKNOWN
+
+
+@cache
+def _model() -> "LanguageIdentifier":
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
