@@ -1,0 +1,36 @@
+"""Any response or file as a `Page`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from types import MappingProxyType
+
+from focuscrawl.extract.formats import Source, open_source
+from focuscrawl.extract.html import html_page
+from focuscrawl.extract.metadata import Declarations
+from focuscrawl.extract.plaintext import text_page
+from focuscrawl.extract.strings import clean
+from focuscrawl.records import Limits, Page
+from focuscrawl.urls import resolve
+
+NO_HEADERS: Mapping[str, str] = MappingProxyType({})
+DEFAULT_LIMITS = Limits()
+
+
+def extract(
+    url: str, body: bytes, headers: Mapping[str, str] = NO_HEADERS, limits: Limits = DEFAULT_LIMITS
+) -> Page:
+    """Read HTML, plain text, PDF, a sitemap or a feed; raise `Unreadable` for anything else.
+
+    Header names are in lower case, and repeated headers are joined by newlines. The URL may be ""
+    for a local file, which then has only its absolute links.
+    """
+    source = open_source(body, headers.get("content-type", ""), limits)
+    base = (resolve(url) or "") if url else ""
+    page = _read(base, source, headers, limits)
+    return page if base == url else replace(page, url=clean(url))
+
+
+def _read(url: str, source: Source, headers: Mapping[str, str], limits: Limits) -> Page:
+    if source.format == "html":
+        return html_page(url, source.text, source.charset, headers, limits)
+    return text_page(url, source.text, Declarations(headers), limits)

@@ -1,0 +1,63 @@
+"""An HTML document as a `Page`."""
+
+import re
+from collections.abc import Mapping
+
+from focuscrawl.extract.directives import quick_refresh
+from focuscrawl.extract.links import links_of
+from focuscrawl.extract.maintext import join_blocks, main_blocks, visible_blocks
+from focuscrawl.extract.metadata import Declarations
+from focuscrawl.extract.outline import HEADINGS, Outline, outline_of
+from focuscrawl.extract.strings import one_line
+from focuscrawl.extract.targets import Resolver
+from focuscrawl.records import Limits, Page
+from focuscrawl.text.language import identify
+from focuscrawl.urls import key_of
+
+MAX_TITLE = 300
+_TAG = re.compile(r"</?(?:b|i|em|strong|font|center|br|h[1-6])\b[^<>]*>", re.IGNORECASE)
+
+
+def html_page(
+    url: str, html: str, charset: str, headers: Mapping[str, str], limits: Limits
+) -> Page:
+    outline = outline_of(html, limits.max_nesting)
+    declared = Declarations(headers, outline)
+    resolver = resolver_for(url, declared, charset, limits)
+    links, complete = [], True
+    if "nofollow" not in declared.rules:
+        links, complete = links_of(outline, resolver, limits.max_links)
+    if not complete:
+        outline.notes.append(f"more than {limits.max_links} links")
+    title = _title(outline, declared)
+    text = join_blocks(main_blocks(outline))
+    return Page(
+        url=url,
+        title=title,
+        text=text,
+        full_text=join_blocks(visible_blocks(outline)),
+        language=identify(text if len(text) > 200 else f"{title} {text}", declared.language()),
+        links=tuple(links),
+        metadata=declared.metadata(resolver),
+        noindex="noindex" in declared.rules,
+        redirect=_redirect(url, declared, resolver),
+        note="; ".join(outline.notes),
+    )
+
+
+def resolver_for(url: str, declared: Declarations, charset: str, limits: Limits) -> Resolver:
+    """Resolves against the page's <base> if that is valid, and else against its URL."""
+    base = Resolver(url, limits.max_url_length).absolute(declared.first("<base>"))
+    return Resolver(base or url, limits.max_url_length, charset)
+
+
+def _title(outline: Outline, declared: Declarations) -> str:
+    heading = (block.text for block in outline.blocks if block.box.tag in HEADINGS)
+    title = _TAG.sub(" ", outline.title[:5000]).strip() or declared.title() or next(heading, "")
+    return one_line(title, MAX_TITLE)
+
+
+def _redirect(url: str, declared: Declarations, resolver: Resolver) -> str:
+    target = resolver.page(quick_refresh(declared.first("refresh")))
+    # A page that reloads itself is still the page.
+    return "" if target and url and key_of(target) == key_of(url) else target

@@ -1,0 +1,36 @@
+"""Text without markup as a `Page`: a text file, or what was read from a PDF."""
+
+import re
+
+from focuscrawl.extract.links import links_in_text
+from focuscrawl.extract.metadata import Declarations
+from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT, clean, one_line
+from focuscrawl.extract.targets import Resolver
+from focuscrawl.records import Limits, Page
+from focuscrawl.text.language import identify
+
+_LINE_END = re.compile("\r\n?|[\f\v\x85]")
+
+
+def text_page(url: str, text: str, declared: Declarations, limits: Limits) -> Page:
+    notes = [TEXT_CUT] if len(text) > MAX_TEXT else []
+    text = clean(_LINE_END.sub("\n", text[:MAX_TEXT])).strip()
+    resolver = Resolver(url, limits.max_url_length)
+    links, complete = [], True
+    if "nofollow" not in declared.rules:
+        links, complete = links_in_text(text, resolver, limits.max_links)
+    if not complete:
+        notes.append(f"more than {limits.max_links} links")
+    first_lines = (line for line in text[:2000].split("\n") if any(map(str.isalpha, line)))
+    return Page(
+        url=url,
+        title=one_line(declared.title() or next(first_lines, ""), 150),
+        text=text,
+        full_text=text,
+        language=identify(text, declared.language()),
+        content_type="text/plain",
+        links=tuple(links),
+        metadata=declared.metadata(resolver),
+        noindex="noindex" in declared.rules,
+        note="; ".join(notes),
+    )
