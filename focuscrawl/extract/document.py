@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from types import MappingProxyType
 
-from focuscrawl.extract.formats import Source, open_source
+from focuscrawl.extract.formats import open_source
 from focuscrawl.extract.html import html_page
+from focuscrawl.extract.listing import listing_page
 from focuscrawl.extract.metadata import Declarations
+from focuscrawl.extract.pdf import pdf_page
 from focuscrawl.extract.plaintext import text_page
 from focuscrawl.extract.strings import clean
 from focuscrawl.records import Limits, Page
@@ -24,13 +26,17 @@ def extract(
     Header names are in lower case, and repeated headers are joined by newlines. The URL may be ""
     for a local file, which then has only its absolute links.
     """
-    source = open_source(body, headers.get("content-type", ""), limits)
     base = (resolve(url) or "") if url else ""
-    page = _read(base, source, headers, limits)
+    page = _read(base, body, headers, limits)
     return page if base == url else replace(page, url=clean(url))
 
 
-def _read(url: str, source: Source, headers: Mapping[str, str], limits: Limits) -> Page:
+def _read(url: str, body: bytes, headers: Mapping[str, str], limits: Limits) -> Page:
+    source = open_source(body, headers.get("content-type", ""), limits)
     if source.format == "html":
         return html_page(url, source.text, source.charset, headers, limits)
+    if source.format == "listing":
+        return listing_page(url, source.text, headers, limits)
+    if source.format == "pdf":
+        return pdf_page(url, body, headers, limits)
     return text_page(url, source.text, Declarations(headers), limits)

@@ -1,25 +1,117 @@
 """Telling copies of a page from pages that are merely alike.
 
-Sketches are stored in jobs, so everything here is integer arithmetic that no library's version
-can change; a test pins the result.
+A sketch is a one-permutation MinHash of the main text's runs of four words, after a small filter
+of the title's words. Jobs store it, so it is plain integer arithmetic that no library's version
+can change, and a test pins it.
 """
 
 import hashlib
+import struct
+import zlib
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 
 from focuscrawl.records import Page
 
+MIN_WORDS = 50  # below this, the few words that differ may be all that the page says
+# The least share of word runs in common, when one title holds the other and when it does not.
+LIKE_TITLES = 0.85
+UNLIKE_TITLES = 0.97
+
+_VERSION = 1
+_HEADER = struct.Struct("<BQ")  # version, title filter
+_RUN = 4
+_BINS = 256
+_BANDS, _ROWS = 8, 4
+_EMPTY = np.uint64(2**64 - 1)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_WORD_BYTES = bytes(
+    code if code > 127 else ord(chr(code).lower() if chr(code).isalnum() else " ")
+    for code in range(256)
+)
+# How UTF-8 starts a Thai, Lao, Khmer, kana or Chinese character. Each counts as a word.
+_UNSPACED = [b"\xe0\xb8", b"\xe0\xba", b"\xe1\x9e", *(bytes([lead]) for lead in range(0xE3, 0xEA))]
+
 
 class Fingerprint(NamedTuple):
-    content_hash: str
-    sketch: bytes
-    bands: tuple[int, ...]
+    content_hash: str  # equal for pages that say exactly the same
+    sketch: bytes  # for `near_duplicates`; empty for a page too short to compare safely
+    bands: tuple[int, ...]  # near-duplicates almost always share one
 
 
 def fingerprint(page: Page) -> Fingerprint:
-    return Fingerprint(hashlib.sha256((page.text or page.url).encode()).hexdigest()[:32], b"", ())
+    words = _words(page.text)
+    if len(words) < MIN_WORDS or _frames(page) and len(words) < 4 * MIN_WORDS:
+        return Fingerprint(_digest(_identity(page)), b"", ())
+    minima = _minima(words)
+    # One byte of each minimum is enough to compare them; 0 marks an empty bin.
+    cells = np.where(minima == _EMPTY, 0, (minima >> np.uint64(16)) % np.uint64(255) + np.uint64(1))
+    sketch = _HEADER.pack(_VERSION, _title_filter(page.title)) + cells.astype(np.uint8).tobytes()
+    return Fingerprint(_digest(page.text), sketch, _bands(minima))
 
 
 def near_duplicates(sketch_a: bytes, sketch_b: bytes) -> bool:
-    return bool(sketch_a) and sketch_a == sketch_b
+    if not len(sketch_a) == len(sketch_b) == _HEADER.size + _BINS or sketch_a[0] != sketch_b[0]:
+        return False
+    title_a, title_b = _HEADER.unpack_from(sketch_a)[1], _HEADER.unpack_from(sketch_b)[1]
+    like_titles = title_a & title_b in (title_a, title_b)
+    return resemblance(sketch_a, sketch_b) >= (LIKE_TITLES if like_titles else UNLIKE_TITLES)
+
+
+def resemblance(sketch_a: bytes, sketch_b: bytes) -> float:
+    """An estimate of the share of all word runs in two pages that both have."""
+    a, b = (np.frombuffer(sketch, np.uint8, offset=_HEADER.size) for sketch in (sketch_a, sketch_b))
+    used = (a | b) > 0
+    return float(np.count_nonzero(used & (a == b)) / np.count_nonzero(used))
+
+
+def _identity(page: Page) -> str:
+    """A short page is known by all that it shows; one without text, by where it leads."""
+    if not page.text:
+        return "\n".join([page.title, *([link.url for link in page.links] or [page.url])])
+    return "\n".join([page.title, page.full_text or page.text, *_frames(page)])
+
+
+def _frames(page: Page) -> list[str]:
+    return [link.url for link in page.links if link.region == "frame"]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+
+
+def _words(text: str) -> list[bytes]:
+    data = text.encode(errors="replace").translate(_WORD_BYTES)
+    for start in _UNSPACED:
+        if start[0] in data:
+            data = data.replace(start, b" " + start)
+    return data.split()
+
+
+def _minima(words: list[bytes]) -> NDArray[np.uint64]:
+    """The least hash of a run of words in each bin."""
+    codes = np.fromiter(map(zlib.crc32, words), np.uint64, len(words))
+    runs = np.zeros(len(words) - _RUN + 1, np.uint64)
+    for offset in range(_RUN):
+        runs = (runs + codes[offset : offset + len(runs)]) * _ODD
+        runs ^= runs >> np.uint64(29)
+    minima = np.full(_BINS, _EMPTY)
+    np.minimum.at(minima, (runs % np.uint64(_BINS)).astype(np.intp), runs)
+    return minima
+
+
+def _bands(minima: NDArray[np.uint64]) -> tuple[int, ...]:
+    rows = minima.reshape(_BANDS, _ROWS, -1).min(axis=2).astype("<u8")
+    keys = (hashlib.blake2b(row.tobytes(), digest_size=8) for row in rows[rows.min(1) != _EMPTY])
+    return tuple(int.from_bytes(key.digest(), "little", signed=True) for key in keys)
+
+
+def _title_filter(title: str) -> int:
+    """Two of 64 bits for each word, so that a title with words added has all of the bits."""
+    bits = 0
+    for word in _words(title):
+        first, second = hashlib.blake2b(word, digest_size=2).digest()
+        bits |= 1 << first % 64 | 1 << second % 64
+    return bits

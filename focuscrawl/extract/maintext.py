@@ -1,18 +1,91 @@
-"""Which of a page's blocks are its main text."""
+"""Which of a page's blocks are its main text.
 
-from collections.abc import Iterable
+Boxes that call themselves menus, banners or comments go first. If what is left is prose, it is
+narrowed to the box that holds the most prose and the least else. A page of lists, tables or
+short lines keeps all that is left.
+"""
 
-from focuscrawl.extract.outline import Block, Outline
-from focuscrawl.extract.roles import COMMENTS, HIDDEN, MENU, NOISE
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from focuscrawl.extract.outline import HEADINGS, Block, Box, Outline
+from focuscrawl.extract.roles import COMMENTS, CONTENT, HIDDEN, MENU, NOISE
+
+_SHORT = 40  # characters that any block has before it counts as prose
+_ARTICLE = 400  # characters of prose that make a page an article
+_LINK_COST = 0.5  # of a linked character, against one of prose
+_NEARLY_ALL = 0.85
+_UNWANTED = MENU | NOISE | COMMENTS | HIDDEN
+_CELLS = ("td", "th")
 
 
 def visible_blocks(outline: Outline) -> list[Block]:
+    """All but hidden blocks, unless the page keeps its whole text hidden until a script runs."""
     return [block for block in outline.blocks if not block.box.within & HIDDEN] or outline.blocks
 
 
 def main_blocks(outline: Outline) -> list[Block]:
-    kept = [b for b in outline.blocks if not b.box.within & (MENU | NOISE | COMMENTS | HIDDEN)]
+    blocks = outline.blocks
+    prose = [max(0, _size(block) - 2 * block.linked - _SHORT) for block in blocks]
+    wanted = _wanted(outline, prose)
+    prose = [amount * keep for amount, keep in zip(prose, wanted, strict=True)]
+    first, last = 0, len(blocks)
+    if sum(prose) >= _ARTICLE:
+        box = _article_box(outline, prose, wanted)
+        first, last = box.first, box.last
+    kept = [blocks[index] for index in range(first, last) if wanted[index]]
+    if sum(prose) >= _ARTICLE:
+        kept = _without_link_lists(kept)
     return kept or visible_blocks(outline)
+
+
+def _size(block: Block) -> int:
+    """Its length, with more weight for scripts that say more in a character."""
+    text = block.text
+    return len(text) if text.isascii() or text.count(" ", 0, 60) > 3 else 2 * len(text)
+
+
+def _wanted(outline: Outline, prose: Sequence[int]) -> list[bool]:
+    """For each block, whether it is outside every unwanted box."""
+    wanted = [True] * len(prose)
+    suspects = [box for box in outline.boxes if box.role & _UNWANTED]
+    if not suspects:
+        return wanted
+    # Comments may well be longer than their article, so they have no say in where it is.
+    weights = (
+        amount / 20 if block.box.within & (COMMENTS | HIDDEN) else amount
+        for amount, block in zip(prose, outline.blocks, strict=True)
+    )
+    total = [0, *accumulate(weights)]
+    done = 0
+    for box in suspects:
+        share = (total[box.last] - total[box.first]) / (total[-1] or 1)
+        # Whatever its name, a box with most of the prose is no banner.
+        if box.last > done and (share <= 0.5 or _is_plainly_aside(box, total)):
+            wanted[box.first : box.last] = [False] * (box.last - box.first)
+            done = box.last
+    return wanted
+
+
+def _is_plainly_aside(box: Box, total: Sequence[float]) -> bool:
+    return box.tag in ("footer", "nav", "noscript") and total[box.last] - total[box.first] < _ARTICLE
+
+
+def _article_box(outline: Outline, prose: Sequence[int], wanted: Sequence[bool]) -> Box:
+    values = (
+        amount - _LINK_COST * (block.linked if keep and not amount else 0)
+        for amount, keep, block in zip(prose, wanted, outline.blocks, strict=True)
+    )
+    total = [0, *accumulate(values)]
+    best = max(total[box.last] - total[box.first] for box in outline.boxes)
+    if best <= 0:
+        return outline.boxes[0]
+    good = (b for b in outline.boxes if total[b.last] - total[b.first] >= _NEARLY_ALL * best)
+    return min(good, key=lambda box: box.last - box.first)
+
+
+def _without_link_lists(blocks: list[Block]) -> list[Block]:
+    return [b for b in blocks if b.linked < 0.7 * len(b.text)]
 
 
 def join_blocks(blocks: Iterable[Block]) -> str:
@@ -23,7 +96,7 @@ def join_blocks(blocks: Iterable[Block]) -> str:
         box = block.box
         if last is None:
             pass
-        elif box.tag in ("td", "th") and last.tag in ("td", "th") and box is not last:
+        elif box.tag in _CELLS and last.tag in _CELLS and box is not last:
             pieces.append("\t" if box.parent is last.parent else "\n")
         else:
             pieces.append("\n" if box.tag == last.tag == "li" else "\n\n")
