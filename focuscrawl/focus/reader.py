@@ -1,0 +1,28 @@
+"""The work on a page that needs nothing from the rest of the crawl, so that it can run apart."""
+
+from typing import Any, NamedTuple
+
+from focuscrawl.focus.interface import FocusOptions, Reading
+from focuscrawl.focus.judge import Judge
+from focuscrawl.focus.languages import link_hint
+from focuscrawl.focus.strategies.registry import strategy_named
+from focuscrawl.records import Page
+from focuscrawl.topic.model import Topic
+
+
+class Clues(NamedTuple):
+    links: Any  # the strategy's own
+    language_hints: list[int]  # by link; empty when every language is wanted
+
+
+class PageReader:
+    def __init__(self, topic: Topic, options: FocusOptions) -> None:
+        self._topic, self._languages = topic, options.languages
+        self._judge = Judge(topic, options)
+        self._strategy = strategy_named(options.strategy)(topic, options, self._judge)
+
+    def read(self, page: Page) -> Reading:
+        hints = [link_hint(link, self._languages) for link in page.links] if self._languages else []
+        clues = Clues(self._strategy.clues(page), hints)
+        features = b"" if page.is_listing else self._judge.read(page)
+        return Reading(features, clues, page.language, page.is_listing)

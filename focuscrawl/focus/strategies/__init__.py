@@ -1,0 +1,1 @@
+"""The ways of ordering links, each a small scorer on the interface in base.py."""
