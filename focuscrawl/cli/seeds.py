@@ -1,0 +1,155 @@
+"""`focuscrawl seeds`: find start URLs for a topic."""
+
+import argparse
+import math
+import shlex
+from pathlib import Path
+
+from focuscrawl.cli.terminal import say, warn
+from focuscrawl.discovery.client import Client
+from focuscrawl.discovery.engines import Engine, MediaWiki, SearXNG, wikipedia
+from focuscrawl.discovery.listing import format_list, list_path, write_list
+from focuscrawl.discovery.metasearch import MetaSearch
+from focuscrawl.discovery.queries import topic_queries
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.files import check_writable
+from focuscrawl.topic.lookup import find_topic
+from focuscrawl.topic.model import Topic
+from focuscrawl.urls import site_of
+
+DEFAULT_COUNT = 30
+MAX_COUNT = 1000
+
+_NO_ENGINE = """No search engine was chosen, so nothing was sent. Add one or more of:
+  --wikipedia LANG   Wikipedia in that language, such as en or el; needs no set-up
+  --mediawiki URL    any other MediaWiki site
+  --searxng URL      a SearXNG instance that allows JSON, for the whole web"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("topic", nargs="?", metavar="TOPIC", help="models/TOPIC.joblib, a model's path, or words")
+    add("--keywords", metavar="WORDS", help='words and phrases, alone or with a model: "a, b c"')
+    add_engine_arguments(parser)
+    add("--from-job", metavar="JOB", help="list a job's best hubs and authorities instead")
+    add("--count", type=_count, default=DEFAULT_COUNT, metavar="N", help="URLs to keep (30)")
+    add("-o", "--output", type=Path, metavar="FILE", help="where to write them (seeds/TOPIC.txt)")
+    add("--force", action="store_true", help="replace that file if it exists")
+    add("--delay", type=_delay, metavar="S", help="least gap between requests to an engine (1)")
+    add("--contact", metavar="ADDRESS", help="your address, for the user agent")
+
+
+def add_engine_arguments(parser: argparse.ArgumentParser) -> None:
+    engines = parser.add_argument_group("search engines, for finding seeds; each may be repeated")
+    engines.add_argument("--wikipedia", action="append", metavar="LANG", help="such as en or el")
+    engines.add_argument(
+        "--mediawiki", action="append", metavar="URL", help="a wiki or its api.php"
+    )
+    engines.add_argument("--searxng", action="append", metavar="URL", help="a SearXNG instance")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    name = arguments.topic or arguments.keywords
+    path = arguments.output or (list_path(name) if name else None)
+    if arguments.from_job:
+        return _list_hubs(arguments, path)
+    if not name or not path:
+        raise FocusCrawlError("Name a topic, as in `focuscrawl seeds birds --wikipedia en`.")
+    engines = _engines(arguments)
+    topic, notice = find_topic(arguments.topic, arguments.keywords)
+    _check_destination(path, arguments.force)
+    say(notice)
+    _search(topic, engines, arguments.count, path)
+    given = {"--topic": arguments.topic, "--keywords": arguments.keywords, "--seeds": str(path)}
+    words = [word for option, value in given.items() if value for word in (option, value)]
+    say(f"Look it over, then: focuscrawl crawl {shlex.join(words)} --max-pages 500")
+    return 0
+
+
+def find_seeds(topic: Topic, arguments: argparse.Namespace) -> Path:
+    """The topic's seed file, for `crawl --find-seeds`. If it exists, no engine is asked."""
+    names = (getattr(arguments, option, None) for option in ("topic", "keywords", "concept"))
+    path = list_path(next(filter(None, names), topic.name))
+    if path.exists():
+        say(f"{path} exists, so no engine was asked. `focuscrawl seeds --force` replaces it.")
+        return path
+    engines = _engines(arguments)
+    check_writable(path)
+    _search(topic, engines, DEFAULT_COUNT, path)
+    return path
+
+
+def _engines(arguments: argparse.Namespace) -> list[Engine]:
+    delay = getattr(arguments, "delay", None)
+    client = Client(getattr(arguments, "contact", None), 1.0 if delay is None else float(delay))
+    engines: list[Engine] = [SearXNG(url, client) for url in arguments.searxng or ()]
+    engines += [MediaWiki(url, client) for url in arguments.mediawiki or ()]
+    for languages in arguments.wikipedia or ():
+        engines += [wikipedia(language.strip(), client) for language in languages.split(",")]
+    if not engines:
+        raise FocusCrawlError(_NO_ENGINE)
+    return list({engine.url: engine for engine in engines}.values())
+
+
+def _search(topic: Topic, engines: list[Engine], count: int, path: Path) -> None:
+    queries = topic_queries(topic)
+    if not queries:
+        raise FocusCrawlError("This topic has no words to search for. Add some with --keywords.")
+    search = MetaSearch(engines, warn)
+    hits = search.find(queries, count)
+    if not hits:
+        advice = "See above." if search.failed else "Try broader words, or another engine."
+        raise FocusCrawlError(f"No seeds were found, so {path} was not written. {advice}")
+    write_list(path, {f"Found by searching for: {'; '.join(search.queries)}": hits})
+    sites = len({site_of(hit.url) for hit in hits})
+    say(f"Wrote {_several(len(hits), 'URL')} on {_several(sites, 'site')} to {path}.")
+
+
+def _list_hubs(arguments: argparse.Namespace, path: Path | None) -> int:
+    from focuscrawl.discovery.hubs import rank_job
+    from focuscrawl.job.store import open_job
+
+    if arguments.searxng or arguments.mediawiki or arguments.wikipedia:
+        raise FocusCrawlError("--from-job asks no search engine. Give one or the other.")
+    with open_job(arguments.from_job) as job:
+        if path:
+            _check_destination(path, arguments.force)
+        hubs, authorities = rank_job(job, arguments.count)
+    if not hubs:
+        raise FocusCrawlError(f"The job {job.name} has no links to relevant pages yet. Crawl on.")
+    sections = {
+        "Hubs: pages that link to many good pages on the topic": hubs,
+        "Authorities: pages on the topic that good hubs link to": authorities,
+    }
+    if path:
+        write_list(path, sections)
+        say(f"Wrote {_several(len(hubs) + len(authorities), 'URL')} to {path}.")
+    else:
+        say(format_list(sections).rstrip())
+    return 0
+
+
+def _check_destination(path: Path, force: bool) -> None:
+    if path.is_file() and not force:
+        raise FocusCrawlError(f"{path} exists. Add --force to replace it, or name another with -o.")
+    check_writable(path)
+
+
+def _several(number: int, thing: str) -> str:
+    return f"{number} {thing}" + "s" * (number != 1)
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= MAX_COUNT):
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 to {MAX_COUNT}")
+    return int(text)
+
+
+def _delay(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds <= 3600:
+        raise argparse.ArgumentTypeError("give a number of seconds from 0 to 3600")
+    return seconds
