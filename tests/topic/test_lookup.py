@@ -1,0 +1,49 @@
+import pytest
+
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.topic import lookup
+from focuscrawl.topic.file import save_topic
+from focuscrawl.topic.lookup import find_topic
+from focuscrawl.topic.model import keyword_topic
+
+
+@pytest.fixture(autouse=True)
+def models(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(lookup, "_SHIPPED_MODELS", tmp_path / "shipped")
+    for path, word in [("models/birds", "owl"), ("shipped/birds", "lark"), ("shipped/fish", "cod")]:
+        save_topic(keyword_topic([word]), f"{path}.joblib")
+
+
+@pytest.mark.parametrize("name", ["birds", "birds.joblib", "models/birds", "./models/birds.joblib"])
+def test_a_model_by_name_or_path(name):
+    topic, line = find_topic(name, None)
+    assert (topic.keywords, line) == (("owl",), "Topic: the model models/birds.joblib.")
+
+
+def test_shipped_models_come_second_and_keywords_go_on_top():
+    topic, line = find_topic("fish", "eel, sea bass,")
+    assert topic.keywords == ("cod", "eel", "sea bass")
+    assert '"sea bass"' in line
+
+
+def test_plain_words_are_keywords_and_the_line_says_so(tmp_path):
+    (tmp_path / "bird").mkdir()
+    topic, line = find_topic("bird", "鸟，鹰")
+    assert topic.keywords == ("bird", "鸟", "鹰")
+    assert "no model is named 'bird'" in line and "Did you mean the model 'birds'" in line
+
+
+@pytest.mark.parametrize(
+    ("topic", "keywords", "message"),
+    [
+        ("models/cats.joblib", None, "no model file"),
+        ("cats.joblib", "cat", "no model file"),
+        ("models/", None, "is a folder"),
+        (None, None, "Name a topic"),
+        (None, " , !", "no word"),
+    ],
+)
+def test_mistakes(topic, keywords, message):
+    with pytest.raises(FocusCrawlError, match=message):
+        find_topic(topic, keywords)
