@@ -1,0 +1,74 @@
+"""The options by which `train` and `score` are given labelled pages."""
+
+import argparse
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from focuscrawl.cli.terminal import warn
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.inputs.textfile import typed_path
+from focuscrawl.records import Page
+from focuscrawl.training.examples import Sources, open_sources
+
+
+def add_source_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("labelled pages").add_argument
+    for option, kind in (("--positive", "on-topic"), ("--negative", "off-topic")):
+        summary = f"{kind} pages: folders, or HTML, text, PDF and WARC files"
+        add(option, action="extend", nargs="+", default=[], type=path, metavar="PATH", help=summary)
+    summary = "CSV or JSON lines, with a label and a text, path or url on each row"
+    add("--labels", action="append", default=[], type=path, metavar="FILE", help=summary)
+    add("--wanted", metavar="CLASS", help="the on-topic class, where the labels are class names")
+    add("--skip-blank", action="store_true", help="leave out rows whose label is blank")
+    summary = "least gap between requests to one host, for rows with only a URL (default 1)"
+    add("--delay", type=_seconds, default=1.0, metavar="S", help=summary)
+    add("--contact", metavar="ADDRESS", help="your address, for the user agent")
+
+
+def path(text: str) -> Path:
+    if not text:  # as from an unset shell variable; it would mean the working folder
+        raise argparse.ArgumentTypeError("the path is empty")
+    return typed_path(text)
+
+
+def sources_of(arguments: argparse.Namespace, unlabelled: Sequence[Path] = ()) -> Sources:
+    if (arguments.wanted is not None or arguments.skip_blank) and not arguments.labels:
+        raise FocusCrawlError("--wanted and --skip-blank apply to a label file. Add --labels FILE.")
+    return open_sources(
+        arguments.positive,
+        arguments.negative,
+        unlabelled,
+        arguments.labels,
+        arguments.wanted,
+        arguments.skip_blank,
+    )
+
+
+def fetch(arguments: argparse.Namespace, urls: list[str]) -> Mapping[str, Page | str]:
+    from focuscrawl.crawl.fetch import fetch_pages
+
+    warn(f"Fetching {counted(len(urls), 'URL')}...")
+    return fetch_pages(urls, delay=arguments.delay, contact=arguments.contact)
+
+
+def report_skipped(source: str, reason: str) -> None:
+    warn(one_line(f"Skipped {source}: {reason}"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.splitlines())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds <= 3600:
+        raise argparse.ArgumentTypeError("give a number of seconds from 0 to 3600")
+    return seconds

@@ -1,0 +1,90 @@
+"""`focuscrawl train`: make a topic model from labelled pages."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from focuscrawl.cli import sources
+from focuscrawl.cli.terminal import say
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.files import check_writable
+from focuscrawl.topic.encoder import Encoder
+from focuscrawl.topic.file import save_topic
+from focuscrawl.topic.lookup import MODELS, SUFFIX, split_keywords
+from focuscrawl.topic.model import Topic, keyword_topic
+from focuscrawl.training.examples import gather_examples
+from focuscrawl.training.fit import Evaluation, train
+
+_TERMS_SHOWN = 15
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", nargs="?", metavar="NAME", help="the topic's name; writes models/NAME.joblib")
+    add("-o", "--output", type=sources.path, metavar="FILE", help="write the model here instead")
+    add("--keywords", metavar='"a, b c"', help="words and phrases to keep on top of the model")
+    add("--encoder", metavar="NAME", help="an ONNX sentence encoder's name or folder")
+    sources.add_source_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not (arguments.positive or arguments.labels):
+        raise FocusCrawlError(
+            "Give example pages: --positive DIR --negative DIR, or --labels FILE."
+        )
+    name, output = _name_and_output(arguments)
+    keywords = arguments.keywords and keyword_topic(split_keywords(arguments.keywords)).keywords
+    named = sources.sources_of(arguments)
+    check_writable(output)
+    encoder = Encoder(arguments.encoder) if arguments.encoder else None
+    examples = gather_examples(named, partial(sources.fetch, arguments), sources.report_skipped)
+    on_topic = sum(example.relevant for example in examples)
+    off_topic = len(examples) - on_topic
+    topic, evaluation = train(examples, name, keywords or (), encoder)
+    # Saved before anything is printed: a reader such as `head` may close the output early.
+    save_topic(topic, output)
+    say(f"Trained on {on_topic:,} on-topic and {sources.counted(off_topic, 'off-topic page')}.")
+    say(_evaluation_line(evaluation, off_topic))
+    _show_terms(topic)
+    say(f"Wrote {output}, with threshold {topic.threshold:g}.")
+    return 0
+
+
+def _name_and_output(arguments: argparse.Namespace) -> tuple[str, Path]:
+    name, output = arguments.name, arguments.output
+    if not (name or output):
+        raise FocusCrawlError(
+            "Name the model: `focuscrawl train NAME --positive ...` writes models/NAME.joblib, "
+            "or use -o FILE."
+        )
+    if name and Path(name).name != name:
+        raise FocusCrawlError(f"{name} is a path, not a name. To write the model there, use -o.")
+    name = name.removesuffix(SUFFIX) if name else output.stem
+    output = output or MODELS / f"{name}{SUFFIX}"
+    inputs = [*arguments.labels, *arguments.positive, *arguments.negative]
+    if not output.is_dir() and output.resolve() in {path.resolve() for path in inputs}:
+        raise FocusCrawlError(f"{output} is one of the inputs. Write the model somewhere else.")
+    return name, output
+
+
+def _evaluation_line(evaluation: Evaluation | None, off_topic: int) -> str:
+    if evaluation is None and off_topic:
+        return "Not evaluated: there are too few examples to hold some out."
+    if evaluation is None:
+        return "Not evaluated: that takes off-topic examples, which also make a better model."
+    split = "split by site" if evaluation.by_site else "split by page"
+    return (
+        f"Cross-validated in {evaluation.folds} folds, {split}: precision "
+        f"{evaluation.precision:.3f}, recall {evaluation.recall:.3f}, F1 {evaluation.f1:.3f}"
+    )
+
+
+def _show_terms(topic: Topic) -> None:
+    terms = topic.strongest_terms(_TERMS_SHOWN)
+    sides = {
+        "for": [word for word, weight in terms if weight > 0],
+        "against": [word for word, weight in reversed(terms) if weight < 0],
+    }
+    for side, words in sides.items():
+        if words:
+            say(f"Strongest terms {side}: {', '.join(words)}")

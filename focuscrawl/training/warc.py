@@ -1,0 +1,72 @@
+"""The documents in a WARC file."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from focuscrawl.extract.errors import Unreadable
+
+
+class Capture(NamedTuple):
+    url: str
+    body: bytes
+    headers: dict[str, str]
+
+
+def is_warc(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    try:
+        if start.startswith(b"\x1f\x8b"):
+            start = zlib.decompressobj(wbits=31).decompress(start, 16)
+    except zlib.error:
+        return False
+    return start.startswith((b"WARC/1.", b"WARC/0."))
+
+
+def captures(path: Path, max_bytes: int) -> Iterator[Capture]:
+    """Successful responses, resources and text conversions, each cut one byte past the limit.
+
+    Raises `Unreadable` where the file is damaged, after yielding all that came before.
+    """
+    from warcio.archiveiterator import ArchiveIterator
+
+    count = 0
+    with path.open("rb") as file:
+        # Unpacked here, as warcio refuses a file that was gzipped whole rather than by record.
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        try:
+            for record in ArchiveIterator(stream):
+                capture = _capture(record, max_bytes)
+                while record.raw_stream.read(1 << 20):
+                    pass
+                if getattr(record.raw_stream, "limit", 0):
+                    raise EOFError
+                count += 1
+                if capture:
+                    yield capture
+            stream.read(1)  # warcio takes gzip data that is cut short for the file's end
+        except Exception as error:  # warcio's own errors derive from nothing narrower
+            raise Unreadable(f"the rest is cut short or damaged, after {count} records") from error
+
+
+def _capture(record: Any, max_bytes: int) -> Capture | None:
+    url = record.rec_headers.get_header("WARC-Target-URI", "").strip("<>")
+    if not url.lower().startswith(("http://", "https://")) or url.endswith("/robots.txt"):
+        return None
+    headers: dict[str, str] = {}
+    if record.rec_type in ("resource", "conversion"):
+        headers["content-type"] = record.content_type or ""
+    elif record.rec_type == "response" and _succeeded(record.http_headers):
+        for name, value in record.http_headers.headers:
+            name = name.lower()
+            headers[name] = f"{headers[name]}\n{value}" if name in headers else value
+    else:
+        return None
+    return Capture(url, record.content_stream().read(max_bytes + 1), headers)
+
+
+def _succeeded(http_headers: Any) -> bool:
+    return bool(http_headers) and http_headers.get_statuscode() in ("200", "203")
