@@ -17,7 +17,7 @@ from focuscrawl.records import Page
 
 MIN_WORDS = 50  # below this, the few words that differ may be all that the page says
 # The least share of word runs in common, when one title holds the other and when it does not.
-LIKE_TITLES = 0.85
+LIKE_TITLES = 0.88
 UNLIKE_TITLES = 0.97
 
 _VERSION = 1
@@ -43,7 +43,7 @@ class Fingerprint(NamedTuple):
 
 def fingerprint(page: Page) -> Fingerprint:
     words = _words(page.text)
-    if len(words) < MIN_WORDS or _frames(page) and len(words) < 4 * MIN_WORDS:
+    if len(words) < MIN_WORDS or (_frames(page) and len(words) < 4 * MIN_WORDS):
         return Fingerprint(_digest(_identity(page)), b"", ())
     minima = _minima(words)
     # One byte of each minimum is enough to compare them; 0 marks an empty bin.

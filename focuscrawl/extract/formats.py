@@ -4,7 +4,7 @@ import re
 import zlib
 from typing import Literal, NamedTuple
 
-from focuscrawl.extract.charset import decode
+from focuscrawl.extract.charset import decode, unicode_charset
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.records import Limits
 
@@ -17,6 +17,8 @@ _VAGUE_TYPES = frozenset(
     {"", "*/*", "application/octet-stream", "binary/octet-stream", "application/unknown"}
     | {"application/gzip", "application/x-gzip", "application/download", "unknown/unknown"}
 )
+_WORTH_OPENING = _HTML_TYPES | _TEXT_TYPES | _VAGUE_TYPES | {"application/pdf"}
+_MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z0-9.+-]{1,80}")
 _BINARY_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"%!PS")
 _BINARY_STARTS += (b"\x7fELF", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x9d", b"\x1f\x8b")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -49,10 +51,8 @@ def open_source(body: bytes, content_type: str, limits: Limits) -> Source:
     ):
         return Source("pdf")
     is_xml = media_type.endswith(("/xml", "+xml"))
-    if not (is_xml or media_type in _HTML_TYPES | _TEXT_TYPES | _VAGUE_TYPES | {"application/pdf"}):
-        named = media_type if re.fullmatch(r"[a-z]{1,20}/[a-z\d.+-]{1,80}", media_type) else ""
-        if named:
-            raise Unreadable(f"unsupported type {named}")
+    if not is_xml and media_type not in _WORTH_OPENING and _MEDIA_TYPE.fullmatch(media_type):
+        raise Unreadable(f"unsupported type {media_type}")
     if body.startswith(b"\x1f\x8b"):
         body = _gunzip(body, limits)
     text, charset = _as_text(body, content_type)
@@ -77,8 +77,7 @@ def _gunzip(body: bytes, limits: Limits) -> bytes:
 def _as_text(body: bytes, content_type: str) -> tuple[str, str]:
     if not body.startswith(_BINARY_STARTS):
         # Judged before the charset, whose detection is the costlier step.
-        head = decode(body[:2048], content_type)[0] if b"\0" in body[:2048] else ""
-        head = head or body[:2048].decode("latin-1")
+        head = body[:2048].decode(unicode_charset(body) or "latin-1", "replace")
         if len(_CONTROL.findall(head)) <= max(4, len(head) // 25):
             return decode(body, content_type)
     raise Unreadable("binary data")

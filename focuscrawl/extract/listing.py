@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from html import unescape
 from xml.parsers import expat
 
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.extract.links import MAX_ANCHOR
 from focuscrawl.extract.metadata import Declarations
-from focuscrawl.extract.strings import one_line
+from focuscrawl.extract.strings import one_line, unescape
 from focuscrawl.extract.targets import Resolver
 from focuscrawl.records import Limits, Link, Page
 from focuscrawl.text.language import identify
@@ -101,7 +100,9 @@ def listing_page(url: str, xml: str, headers: Mapping[str, str], limits: Limits)
         if target and target not in links:
             anchor = _plain(entry.get("title", ""), MAX_ANCHOR)
             summary = _plain(entry.get("summary") or entry.get("content", ""), _MAX_SUMMARY)
-            links[target] = Link(target, anchor, summary, "", index / len(reader.entries), "listing")
+            links[target] = Link(
+                target, anchor, summary, "", index / len(reader.entries), "listing"
+            )
     title = _plain(reader.own.get("title", ""), MAX_ANCHOR)
     sample = " ".join(f"{link.anchor} {link.context}" for link in list(links.values())[:20])
     return Page(

@@ -7,16 +7,20 @@ short lines keeps all that is left.
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from operator import sub
 
-from focuscrawl.extract.outline import HEADINGS, Block, Box, Outline
-from focuscrawl.extract.roles import COMMENTS, CONTENT, HIDDEN, MENU, NOISE
+from focuscrawl.extract.outline import Block, Box, Outline
+from focuscrawl.extract.roles import COMMENTS, HIDDEN, MENU, NOISE
 
 _SHORT = 40  # characters that any block has before it counts as prose
 _ARTICLE = 400  # characters of prose that make a page an article
 _LINK_COST = 0.5  # of a linked character, against one of prose
+_SCRAP_VALUE = 0.2  # of a character of a short line
 _NEARLY_ALL = 0.85
 _UNWANTED = MENU | NOISE | COMMENTS | HIDDEN
 _CELLS = ("td", "th")
+_NEVER_TEASERS = ("h1", *_CELLS)
+_WRAPPERS = frozenset({"", "body", "main", "article", "section", "div", "td"})
 
 
 def visible_blocks(outline: Outline) -> list[Block]:
@@ -29,14 +33,17 @@ def main_blocks(outline: Outline) -> list[Block]:
     prose = [max(0, _size(block) - 2 * block.linked - _SHORT) for block in blocks]
     wanted = _wanted(outline, prose)
     prose = [amount * keep for amount, keep in zip(prose, wanted, strict=True)]
-    first, last = 0, len(blocks)
-    if sum(prose) >= _ARTICLE:
-        box = _article_box(outline, prose, wanted)
-        first, last = box.first, box.last
-    kept = [blocks[index] for index in range(first, last) if wanted[index]]
-    if sum(prose) >= _ARTICLE:
-        kept = _without_link_lists(kept)
+    box = _article_box(outline, prose, wanted) if sum(prose) >= _ARTICLE else outline.boxes[0]
+    kept = [blocks[index] for index in range(box.first, box.last) if wanted[index]]
+    # A few lines of links in an article lead elsewhere; many of them are what the page is for.
+    unlinked = [b for b in kept if b.linked < 0.7 * len(b.text) or b.box.tag in _NEVER_TEASERS]
+    if sum(prose) >= _ARTICLE and _length(unlinked) > 0.7 * _length(kept):
+        return unlinked
     return kept or visible_blocks(outline)
+
+
+def _length(blocks: Iterable[Block]) -> int:
+    return sum(len(block.text) for block in blocks)
 
 
 def _size(block: Block) -> int:
@@ -68,24 +75,29 @@ def _wanted(outline: Outline, prose: Sequence[int]) -> list[bool]:
 
 
 def _is_plainly_aside(box: Box, total: Sequence[float]) -> bool:
-    return box.tag in ("footer", "nav", "noscript") and total[box.last] - total[box.first] < _ARTICLE
+    return (
+        box.tag in ("footer", "nav", "noscript") and total[box.last] - total[box.first] < _ARTICLE
+    )
 
 
 def _article_box(outline: Outline, prose: Sequence[int], wanted: Sequence[bool]) -> Box:
     values = (
-        amount - _LINK_COST * (block.linked if keep and not amount else 0)
+        amount + _SCRAP_VALUE * min(len(block.text) - block.linked, _SHORT) if keep else 0
         for amount, keep, block in zip(prose, wanted, outline.blocks, strict=True)
     )
-    total = [0, *accumulate(values)]
-    best = max(total[box.last] - total[box.first] for box in outline.boxes)
-    if best <= 0:
+    costs = (
+        _LINK_COST * block.linked if keep and not amount else 0
+        for amount, keep, block in zip(prose, wanted, outline.blocks, strict=True)
+    )
+    total = [0, *accumulate(map(sub, values, costs))]
+    worth = {
+        box: total[box.last] - total[box.first] for box in outline.boxes if box.tag in _WRAPPERS
+    }
+    best = max(worth.values())
+    if best < _ARTICLE:
         return outline.boxes[0]
-    good = (b for b in outline.boxes if total[b.last] - total[b.first] >= _NEARLY_ALL * best)
+    good = (box for box in worth if worth[box] >= _NEARLY_ALL * best)
     return min(good, key=lambda box: box.last - box.first)
-
-
-def _without_link_lists(blocks: list[Block]) -> list[Block]:
-    return [b for b in blocks if b.linked < 0.7 * len(b.text)]
 
 
 def join_blocks(blocks: Iterable[Block]) -> str:

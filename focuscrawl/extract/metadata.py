@@ -6,12 +6,11 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from email.utils import parsedate_to_datetime
-from html import unescape
 from typing import Any
 
 from focuscrawl.extract.directives import AGENT, robot_rules
 from focuscrawl.extract.outline import Outline
-from focuscrawl.extract.strings import one_line
+from focuscrawl.extract.strings import one_line, unescape
 from focuscrawl.extract.targets import Resolver
 from focuscrawl.records import Metadata
 
@@ -104,7 +103,10 @@ class Declarations:
                 self.add("<base>", get("href", ""))
             elif tag == "html":
                 self.add("lang", get("lang") or get("xml:lang", ""))
-            elif "pubdate" in attributes or "publish" in (get("itemprop") or get("class", "")).lower():
+            elif (
+                "pubdate" in attributes
+                or "publish" in (get("itemprop") or get("class", "")).lower()
+            ):
                 self.add("time", get("datetime", ""))
         for anchor in outline.anchors:
             if "license" in anchor.attributes.get("rel", "").lower():
@@ -149,7 +151,9 @@ def _things_in(scripts: Iterable[str]) -> list[dict[str, Any]]:
         if isinstance(item, list):
             waiting.extend(item)
         elif isinstance(item, dict):
-            things.append({key: item[key] for key in item if key[:1] != "@" or _is_plain(item[key])})
+            things.append(
+                {key: item[key] for key in item if key[:1] != "@" or _is_plain(item[key])}
+            )
             waiting.extend([item.get("@graph"), item.get("mainEntity")])
     return things
 

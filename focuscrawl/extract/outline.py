@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from lxml import etree
 
 from focuscrawl.extract.roles import CONTENT, HIDDEN, MENU, NOISE, TAG_ROLES, role_of
-from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT, clean, one_line
+from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT, clean, one_line, unescape
 
 MAX_TAGS = 120_000
 LINE_BREAK = "\x1e"  # white space to `str.split`, and never in the markup
@@ -20,20 +20,18 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _CHUNK = 16_384
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\f"))
 _BLOCKS = HEADINGS | frozenset(
-    "address article aside blockquote body button caption center dd details dialog dir div dl dt "
-    "fieldset figcaption figure footer form header hgroup hr label legend li listing main menu nav "
-    "noscript ol p plaintext pre search section summary table td th tr ul xmp".split()
+    ["address", "article", "aside", "blockquote", "body", "button", "caption", "center", "dd", "details", "dialog", "dir", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "label", "legend", "li", "listing", "main", "menu", "nav", "noscript", "ol", "p", "plaintext", "pre", "search", "section", "summary", "table", "td", "th", "tr", "ul", "xmp"]
 )
 _PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
 _LISTS = frozenset({"ul", "ol", "dl", "dir", "menu"})
 # Elements whose content is no part of the page's text.
 _SILENT = frozenset(
-    "audio canvas datalist iframe noembed rp rt script select style svg template textarea title "
-    "video annotation annotation-xml".split()
+    ["audio", "canvas", "datalist", "iframe", "noembed", "rp", "rt", "script", "select", "style", "svg", "template", "textarea", "title", "video", "annotation", "annotation-xml"]
 )
 _NOTED = frozenset({"a", "area", "base", "br", "frame", "html", "img", "link", "meta", "time"})
 _SPECIAL = _SILENT | _NOTED
 _NOFRAMES = re.compile(rb"<(/?)noframes?\b", re.IGNORECASE)
+_ANY_TAG = re.compile(rb"(?:<[^<>]*>?)++")
 _OPEN_TITLE = re.compile(rb"(<title[^<>]{0,200}>[^<\n]*)", re.IGNORECASE)
 
 Attributes = Mapping[str, str]
@@ -258,6 +256,11 @@ def outline_of(html: str, max_nesting: int) -> Outline:
             outline.notes.append(note)
     if start < len(markup):
         outline.notes.append(f"cut after {MAX_TAGS:,} tags")
+        if not outline.blocks:
+            # The text may lie at the bottom of an absurd nest.
+            rest = _ANY_TAG.sub(b" ", markup[start : start + 4 * MAX_TEXT])
+            outline.data(unescape(rest[:MAX_TEXT].decode(errors="ignore")))
+            outline.close()
     return outline
 
 

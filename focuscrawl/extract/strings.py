@@ -1,10 +1,12 @@
 """Strings from the web, made fit to store."""
 
+import html
 import re
 
 MAX_TEXT = 1_000_000  # characters kept of one document
 TEXT_CUT = f"text cut at {MAX_TEXT:,} characters"
 
+_LONG_NUMBER = re.compile(r"&#\d{20,};?")
 _UNFIT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
@@ -13,7 +15,12 @@ def clean(text: str) -> str:
     return _UNFIT.sub("", text)
 
 
-def one_line(text: str, limit: int = MAX_TEXT) -> str:
+def unescape(text: str) -> str:
+    """With character references resolved. The standard library fails on very long numbers."""
+    return html.unescape(_LONG_NUMBER.sub("\ufffd", text)) if "&" in text else text
+
+
+def one_line(text: str, limit: int = 2 * MAX_TEXT) -> str:
     """Clean, with single spaces for all white space, and at most `limit` long."""
     text = text.strip()
     if "  " in text or not text.isprintable():

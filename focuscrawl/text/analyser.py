@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
+from operator import add
 from typing import NamedTuple
 
 from focuscrawl.text.folding import fold, fold_case
@@ -29,7 +30,8 @@ _LETTER = rf"[^\W_{UNSPACED}]"
 WORD = re.compile(
     rf"(?P<unspaced>[{UNSPACED}][{UNSPACED}{MARKS}]*)|{_LETTER}+(?:[{MARKS}]+{_LETTER}*)*"
 )
-_CHARACTER = re.compile(rf".[{MARKS}]*")
+_CHARACTER = re.compile(rf".[{MARKS}]{{0,8}}")
+_PLAIN_SYLLABLES = re.compile("[\u4e00-\u9fff\uac00-\ud7a3]+")
 _SYLLABLE = re.compile(f"[{SYLLABIC}]")
 
 
@@ -79,6 +81,19 @@ def _unspaced_tokens(run: re.Match[str]) -> Iterator[Token]:
         last = this
 
 
+def _unspaced_terms(run: str) -> list[str]:
+    """The terms of `_unspaced_tokens`, in a fraction of the time where no folding is needed."""
+    if len(run) == 1 or not _PLAIN_SYLLABLES.fullmatch(run):
+        characters = list(map(_fold_character, _CHARACTER.findall(run)))
+        singles = [c if len(characters) == 1 or _SYLLABLE.match(c) else "" for c in characters]
+    else:
+        characters = singles = list(run)
+    found = [""] * (2 * len(characters) - 1)
+    found[0::2] = singles
+    found[1::2] = map(add, characters, characters[1:])
+    return list(filter(None, found))
+
+
 _fold_character = lru_cache(maxsize=20_000)(fold_case)
 
 
@@ -105,7 +120,7 @@ class _Lexicon(dict[bytes, tuple[str, ...]]):
         found: list[str] = []
         for word in WORD.finditer(chunk.decode()):
             if word.lastgroup:
-                found += [token.term for token in _unspaced_tokens(word)]
+                found += _unspaced_terms(word[0])
             elif len(word[0]) <= MAX_WORD and (term := term_of(word[0], self.language)):
                 found.append(term)
         if len(found) > 2 or len(chunk) > MAX_WORD:

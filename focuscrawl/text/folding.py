@@ -9,9 +9,7 @@ _INVISIBLE = "\u00ad\u034f\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff"
 _TATWEEL = "\u0640"
 # Arabic and Hebrew vowel signs, which writers mostly leave out.
 _OPTIONAL_SIGNS = [
-    code
-    for code in range(0x0591, 0x06EE)
-    if unicodedata.category(chr(code)) == "Mn"
+    code for code in range(0x0591, 0x06EE) if unicodedata.category(chr(code)) == "Mn"
 ]
 _LETTER_FORMS: dict[int, int | None] = {
     **str.maketrans("يىئكأإآٱؤةۀہё", "یییکااااوهههе"),

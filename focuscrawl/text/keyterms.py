@@ -68,7 +68,7 @@ def _ranked(text: str, language: str, title: str) -> Iterator[tuple[Key, str]]:
     counts = Counter(key for key, _ in found)
     in_title = {key for key, _ in _phrases(title, language)}
     # A phrase said once is a chance meeting of words.
-    repeated = {key: n for key, n in counts.items() if n > 1 or len(key) == 1 and len(key[0]) > 1}
+    repeated = {key: n for key, n in counts.items() if n > 1 or (len(key) == 1 and len(key[0]) > 1)}
     # A word that nearly always stands in one phrase is that phrase's, not a term of its own.
     bound: dict[Key, int] = {}
     for key, n in repeated.items():
