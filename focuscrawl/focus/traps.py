@@ -5,6 +5,7 @@ is closed after a run of pages that said nothing new. The more real pages it has
 that run must be. A closed family is still probed, ever more rarely, and a real page reopens it.
 """
 
+import re
 import struct
 from collections.abc import Iterable
 from datetime import date
@@ -34,6 +35,10 @@ _MAX_PATIENCE = 500
 _SPILL = 4  # how much of one family's run also counts against the wider ones
 _DRY_SPELL = 25  # pages in a row without a real one, after which new links excuse nothing
 _FIRST_WEB_YEAR = 1990
+_FILTERS = 3  # varying parameters that make a query a combination
+_MANY_NAME_SETS = 8
+# The next page of a filtered list is no new choice, so these count as odd or even.
+_PAGING = re.compile(r"\b(page|paged|pg|offset|start)=\d*(\d)\b")
 
 _VERSION = 1
 _HEAD = struct.Struct("<B5H")
@@ -76,7 +81,7 @@ class TrapMemory:
         chains = {SAME_TEXT: families(url)}
         if (year := calendar_year(url)) is not None:
             chains[CALENDAR] = _calendar_families(url, year)
-        if self._recombines(url):
+        if self._choices_mixed(url) >= _FILTERS:
             chains[COMBINATIONS] = chains[SAME_TEXT][1:2]
         for reason, chain in chains.items():
             for level, family in enumerate(chain):
@@ -108,29 +113,31 @@ class TrapMemory:
             else:
                 empty = repeated or not (reworded or says_archive(url))
             findings.append((CALENDAR, _calendar_families(url, year), empty))
-        if self._recombines(url):
-            findings.append((COMBINATIONS, chain[1:2], repeated or not new_words))
+        if (choices := self._choices_mixed(url)) >= _FILTERS:
+            # Book, chapter and verse can name real pages; hardly anything needs a fourth part.
+            empty = repeated or not new_words or choices > _FILTERS
+            findings.append((COMBINATIONS, chain[1:2], empty))
         _note(self._pairs, _pair_codes(url), _MAX_PAIRS)
 
         # An index says little itself, but the pages that it lists are real.
         excused = new_links and self._dry < _DRY_SPELL
         reopened = False
         for reason, names, stale in findings:
-            if not stale:
-                reopened |= self._credit(reason, names)
-            elif not excused:
+            if stale and not excused:
                 self._charge(reason, names)
+            else:
+                reopened |= self._credit(reason, names, is_real=not stale)
         self._dry = min(self._dry + 1, _DRY_SPELL) if any(f[2] for f in findings) else 0
         return reopened
 
-    def _credit(self, reason: str, chain: list[str]) -> bool:
+    def _credit(self, reason: str, chain: list[str], is_real: bool) -> bool:
         reopened = False
         for level, family in enumerate(chain):
             key = _key(reason, family)
             closed = self._excess(reason, key, level) >= 0
             real, run = divmod(self._tallies.get(key, 0), 1 << 16)
             # Filters on one catalogue turn up a new word now and then; that is not enough.
-            self._store(key, real + 1, max(run - 3, 0) if reason == COMBINATIONS else 0)
+            self._store(key, real + is_real, max(run - 3, 0) if reason == COMBINATIONS else 0)
             reopened |= closed and self._excess(reason, key, level) < 0
         return reopened
 
@@ -156,17 +163,18 @@ class TrapMemory:
         least, per_page = _PATIENCE[reason]
         return run - min(least * (2 if level else 1) + per_page * real, _MAX_PATIENCE)
 
-    def _recombines(self, url: str) -> bool:
-        """Whether the query only mixes three or more choices that were all seen before."""
+    def _choices_mixed(self, url: str) -> int:
+        """How many parameters vary on this path; 0 if the URL has a value not seen before."""
         if url.count("&") < 2:
-            return False
+            return 0
         codes = _pair_codes(url)
         if len(codes) < 4 or not all(code in self._pairs for code in codes[1:]):
-            return False
+            return 0
         names = [code >> 16 for code in self._pairs]
-        # The first code stands for the set of names, which is one more thing that can vary.
-        varying = sum(names.count(code >> 16) > 1 for code in codes[1:])
-        return varying >= 3 or names.count(codes[0] >> 16) >= 8
+        # The first code stands for the set of names. Where that varies, parameters are switches.
+        if names.count(codes[0] >> 16) >= _MANY_NAME_SETS:
+            return len(codes) - 1
+        return sum(names.count(code >> 16) > 1 for code in codes[1:])
 
 
 def _calendar_families(url: str, year: int) -> list[str]:
@@ -183,6 +191,7 @@ def _pair_codes(url: str) -> list[int]:
     _, _, path, query = split(url)
     if not query:
         return []
+    query = _PAGING.sub(lambda match: f"{match[1]}={int(match[2]) % 2}", query)
     pairs = [("&", "", parameter_names(query))]
     pairs += [pair.partition("=") for pair in query.split("&") if pair]
     return [

@@ -237,3 +237,28 @@ def test_any_url_text_and_stored_data_are_taken(path, text, data):
     memory.observe(url, content_mark(Page(url, text=text, links=(Link(url),))), False)
     assert memory.verdict(url) is None
     assert TrapMemory(memory.dump()).dump() == memory.dump()
+
+
+@pytest.mark.parametrize("names", [["colour", "size"], ["colour", "size", "sort", "view"]])
+def test_filters_with_endless_pages_are_cut_off(names):
+    def site(path):
+        chosen = dict(parse_qsl(path.partition("?")[2]))
+        changes = [{"page": int(chosen["page"]) + 1}]
+        changes += [{name: value} for name in names for value in ("low", "mid", "high")]
+        text = prose(path) if len(names) > 2 else f"{BIRDS} Showing {chosen}"
+        return text, ["/shop?" + urlencode(chosen | change) for change in changes]
+
+    assert len(crawl(site, "/shop?" + urlencode(dict.fromkeys(names, "low") | {"page": 1}))) < 90
+
+
+def test_pages_of_a_sorted_category_are_kept_for_their_items():
+    def site(path):
+        if "item" in path:
+            return prose(path), []
+        chosen = dict(parse_qsl(path.partition("?")[2]))
+        onward = urlencode(chosen | {"page": min(int(chosen["page"]) + 1, 40)})
+        item = f"/item/{chosen['kind']}/{chosen['page']}"
+        return f"Page {chosen['page']} of {chosen['kind']}", [f"/list?{onward}", item]
+
+    starts = [f"/list?kind={kind}&sort={sort}&page=1" for kind in "abc" for sort in "xy"]
+    assert sum("item" in path for path in crawl(site, *starts)) == 120
