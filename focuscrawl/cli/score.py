@@ -13,6 +13,7 @@ from focuscrawl.cli.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Page
 from focuscrawl.topic.lookup import find_topic
+from focuscrawl.topic.taxonomy import Taxonomy
 from focuscrawl.training.documents import fetched
 
 Outcomes = Counter[tuple[bool | None, bool]]  # by label and verdict
@@ -24,19 +25,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("paths", nargs="*", type=sources.path, metavar="PATH", help=summary)
     add("--topic", metavar="T", help="a model's name or path, or a few words")
     add("--keywords", metavar='"a, b c"', help="words and phrases; alone, or on top of a model")
+    add("--ontology", metavar="FILE", help="a taxonomy: SKOS or an indented outline")
+    add("--concept", metavar="X", help="the taxonomy's label or class number to seek")
     add("--threshold", type=_share, metavar="P", help="least on-topic score (default: the model's)")
     add("--json", action="store_true", help="print JSON lines")
     sources.add_source_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    topic, notice = find_topic(arguments.topic, arguments.keywords)
+    topic, notice = find_topic(
+        arguments.topic, arguments.keywords, arguments.ontology, arguments.concept
+    )
     if not (arguments.paths or arguments.positive or arguments.negative or arguments.labels):
         raise FocusCrawlError("Name what to score: files, folders, or --labels FILE.")
     named = sources.sources_of(arguments, arguments.paths)
     threshold = topic.threshold if arguments.threshold is None else arguments.threshold
     if arguments.json and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    taxonomy = Taxonomy.from_data(topic.taxonomy) if topic.taxonomy else None
     warn(notice)
     outcomes: Outcomes = Counter()
     remote = fetched(named.remote, partial(sources.fetch, arguments))
@@ -49,6 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
         outcomes[label, relevant] += 1
         if arguments.json:
             record = {"source": source, "url": page.url, "title": page.title}
+            record["category"] = taxonomy.best_class(page) if taxonomy else ""
             verdict = {"score": round(score, 4), "relevant": relevant, "label": label}
             say(json.dumps(record | verdict, ensure_ascii=False))
         else:

@@ -2,12 +2,14 @@
 
 import difflib
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.textfile import exists, typed_path
 from focuscrawl.topic.file import load_topic
 from focuscrawl.topic.model import Topic, keyword_topic
+from focuscrawl.topic.ontology import read_taxonomy
 
 MODELS = Path("models")
 SUFFIX = ".joblib"
@@ -40,30 +42,41 @@ def find_model(name: str) -> Path | None:
     )
 
 
-def find_topic(topic: str | None, keywords: str | None) -> tuple[Topic, str]:
+def find_topic(
+    topic: str | None, keywords: str | None, ontology: str | None = None, concept: str | None = None
+) -> tuple[Topic, str]:
     """The topic, and one line that says what is in use."""
-    phrases = split_keywords(keywords or "")
     name = (topic or "").strip()
-    if name and (path := find_model(name)):
-        found, origin = load_topic(path), f"the model {path}"
-    elif name:
-        found = keyword_topic(split_keywords(name) + phrases)
-        return found, (
-            f"Topic: no model is named {name!r}, so using the keywords "
-            f"{_listed(found.keywords)}.{_did_you_mean(name)}"
-        )
-    elif keywords is not None:
-        found = keyword_topic(phrases)
-        return found, f"Topic: the keywords {_listed(found.keywords)}."
-    else:
+    if concept and not ontology:
+        raise FocusCrawlError("--concept names a class of a taxonomy. Add --ontology FILE.")
+    if not (name or ontology or keywords is not None):
         raise FocusCrawlError(
             'Name a topic: --topic with a model or a few words, or --keywords "bird, song thrush".'
         )
-    if phrases:
-        return found.with_keywords(
-            phrases
-        ), f"Topic: {origin}, and the keywords {_listed(phrases)}."
-    return found, f"Topic: {origin}."
+    found, parts, hint = None, [], ""
+    phrases = split_keywords(keywords or "")
+    if name and (path := find_model(name)):
+        found = load_topic(path)
+        parts.append(f"the model {path}")
+    elif name:
+        found, phrases = keyword_topic(split_keywords(name) + phrases), []
+        parts.append(f"no model is named {name!r}, so using the keywords {_listed(found.keywords)}")
+        hint = _did_you_mean(name)
+    if ontology:
+        found, part = _with_taxonomy(found, typed_path(ontology), concept)
+        parts.append(part)
+    if phrases or not found:
+        found = found.with_keywords(phrases) if found else keyword_topic(phrases)
+        parts.append(f"the keywords {_listed(phrases)}")
+    return found, f"Topic: {', and '.join(parts)}.{hint}"
+
+
+def _with_taxonomy(topic: Topic | None, path: Path, concept: str | None) -> tuple[Topic, str]:
+    taxonomy, name = read_taxonomy(path, concept)
+    phrases = taxonomy.phrases
+    topic = topic.with_keywords(phrases) if topic else replace(keyword_topic(phrases), name=name)
+    summary = f"the concept {name!r} of {path}, with the labels {_listed(phrases)}"
+    return replace(topic, taxonomy=taxonomy.to_data()), summary
 
 
 def _listed(phrases: tuple[str, ...] | list[str]) -> str:
