@@ -42,8 +42,18 @@ _IN_MARKUP = re.compile(
 )
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 _WORD = re.compile(r"[^\W\d_]+")
-# What a wrong charset makes: runs of accented letters, stray bytes, half-width kana.
-_GARBLED = re.compile("[\xa1-\u02ff]{4,}|[\x80-\x9f\ue000-\uf8ff\ufffd\uff61-\uff9f]")
+# What a wrong charset makes.
+_GARBLED = re.compile(
+    # Runs of accented letters, but not a row of one sign, nor Turkish such as "ışığı".
+    r"(?=[\xa1-\u02ff]{4})(?!(.)\1\1|[çğıöşüÇĞİÖŞÜ]{3})[\xa1-\u02ff]+"
+    "|(?<=[a-z])[\u3400-\ud7a3](?=[a-z])"  # one Chinese or Korean character inside a word
+    "|[\x80-\x9f\ue000-\uf8ff\ufffd\uff61-\uff9f]"  # stray bytes and half-width kana
+    "|(?<=[a-z])[\u0370-\u0e7f]+|[\u0370-\u0e7f]+(?=[a-z])"  # two alphabets in one word
+    "|[¡£¥±³¶¹¼¾¿](?<=[a-z].)(?=[a-z])"  # signs inside a word
+)
+# Turkish read as Western has Icelandic's consonants, without its vowels.
+_ICELANDIC = re.compile("[ðþýÐÞÝ]")
+_ICELANDIC_VOWELS = re.compile("[áíóúæ]")
 _SAMPLE = 3000  # bytes
 
 
@@ -121,9 +131,13 @@ def _choose(sample: bytes, declared: list[str]) -> str:
             return best
     if most >= 2:
         return _detect(sample, [name for name in sound if evidence[name] == most])
+    if "cp1254" in sound and "cp1252" not in sound and _ICELANDIC.search(texts["cp1252"]):
+        return "cp1254"
     if "cp1252" in sound and _not_ascii(texts["cp1252"]) < 10:
         return "cp1252"
-    return _detect(sample, sound or declared or ["cp1252"])
+    # Servers say Western by default; whoever names another charset may know better than we do.
+    named = [name for name in declared if name != "cp1252"]
+    return _detect(sample, list(dict.fromkeys(named + sound)) or ["cp1252"])
 
 
 def _not_ascii(text: str) -> int:
@@ -131,7 +145,9 @@ def _not_ascii(text: str) -> int:
 
 
 def _is_garbled(text: str) -> bool:
-    return sum(map(len, _GARBLED.findall(text))) > _not_ascii(text) / 8
+    if len(_ICELANDIC.findall(text)) > 1 and not _ICELANDIC_VOWELS.search(text):
+        return True
+    return sum(len(fault[0]) for fault in _GARBLED.finditer(text)) > _not_ascii(text) / 8
 
 
 def _function_words(text: str, charset: str) -> int:
@@ -157,9 +173,7 @@ def _telling_words(language: str) -> frozenset[str]:
 def _detect(sample: bytes, candidates: list[str]) -> str:
     if len({sample.decode(name, "replace") for name in candidates}) == 1:
         return candidates[0]
-    from resiliparse.parse.encoding import detect_encoding
+    from charset_normalizer import from_bytes
 
-    found = _codec(detect_encoding(sample) or "")
-    reading = sample.decode(found or "ascii", "replace")
-    same = (name for name in candidates if sample.decode(name, "replace") == reading)
-    return next(same, candidates[0])
+    best = from_bytes(sample, cp_isolation=candidates).best()
+    return (_codec(best.encoding) if best else "") or candidates[0]

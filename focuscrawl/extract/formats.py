@@ -19,8 +19,19 @@ _VAGUE_TYPES = frozenset(
 )
 _WORTH_OPENING = _HTML_TYPES | _TEXT_TYPES | _VAGUE_TYPES | {"application/pdf"}
 _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z0-9.+-]{1,80}")
-_BINARY_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"%!PS")
-_BINARY_STARTS += (b"\x7fELF", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x9d", b"\x1f\x8b")
+_BINARY_STARTS = (
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"GIF87a",
+    b"GIF89a",
+    b"PK\x03\x04",
+    b"%!PS",
+    b"\x7fELF",
+    b"\xd0\xcf\x11\xe0",
+    b"{\\rtf",
+    b"\x1f\x9d",
+    b"\x1f\x8b",
+)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _PROLOG = r"(?:\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
 _ROOT = re.compile(_PROLOG + r"<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL | re.IGNORECASE)

@@ -10,7 +10,7 @@ from focuscrawl.extract.metadata import Declarations
 from focuscrawl.extract.outline import HEADINGS, Outline, outline_of
 from focuscrawl.extract.strings import one_line
 from focuscrawl.extract.targets import Resolver
-from focuscrawl.records import Limits, Page
+from focuscrawl.records import Limits, Link, Page
 from focuscrawl.text.language import identify
 from focuscrawl.urls import key_of
 
@@ -24,7 +24,8 @@ def html_page(
     outline = outline_of(html, limits.max_nesting)
     declared = Declarations(headers, outline)
     resolver = resolver_for(url, declared, charset, limits)
-    links, complete = [], True
+    links: list[Link] = []
+    complete = True
     if "nofollow" not in declared.rules:
         links, complete = links_of(outline, resolver, limits.max_links)
     if not complete:

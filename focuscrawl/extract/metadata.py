@@ -16,21 +16,55 @@ from focuscrawl.records import Metadata
 
 # Where each field may be declared, the most reliable place first.
 _TITLE = ("og:title", "ld:headline", "twitter:title", "dc.title")
-_DESCRIPTION = ("description", "og:description", "twitter:description", "dc.description")
-_DESCRIPTION += ("dcterms.description", "dcterms.abstract", "ld:description")
-_PUBLISHED = ("article:published_time", "ld:datePublished", "datepublished")
-_PUBLISHED += ("citation_publication_date", "citation_date", "dcterms.issued", "dc.date.issued")
-_PUBLISHED += ("dcterms.created", "dc.date", "dcterms.date", "pubdate", "publishdate", "date")
-_PUBLISHED += ("ld:dateCreated", "time")
-_AUTHOR = ("author", "ld:author", "citation_author", "dc.creator", "dcterms.creator")
-_AUTHOR += ("article:author", "ld:creator")
+_DESCRIPTION = (
+    "description",
+    "og:description",
+    "twitter:description",
+    "dc.description",
+    "dcterms.description",
+    "dcterms.abstract",
+    "ld:description",
+)
+_PUBLISHED = (
+    "article:published_time",
+    "ld:datePublished",
+    "datepublished",
+    "citation_publication_date",
+    "citation_date",
+    "dcterms.issued",
+    "dc.date.issued",
+    "dcterms.created",
+    "dc.date",
+    "dcterms.date",
+    "pubdate",
+    "publishdate",
+    "date",
+    "ld:dateCreated",
+    "time",
+)
+_AUTHOR = (
+    "author",
+    "ld:author",
+    "citation_author",
+    "dc.creator",
+    "dcterms.creator",
+    "article:author",
+    "ld:creator",
+)
 _LICENSE = ("license", "ld:license", "dcterms.license", "dc.rights", "dcterms.rights")
 _LANGUAGE = ("lang", "content-language", "og:locale", "dc.language", "language")
 
 _OPT_OUT_RULES = ("noai", "noimageai", "noml", "noarchive", "nocache")
 _MAX_LINKED_DATA = 300_000  # characters
-_LINKED_FIELDS = ("headline", "description", "datePublished", "dateCreated", "author", "creator")
-_LINKED_FIELDS += ("license",)
+_LINKED_FIELDS = (
+    "headline",
+    "description",
+    "datePublished",
+    "dateCreated",
+    "author",
+    "creator",
+    "license",
+)
 _NOT_THE_PAGE = re.compile("Organization|Person|WebSite|ImageObject|Comment|BreadcrumbList")
 _HEADER_LINK = re.compile(r"""<([^<>]*)>[^<]*?\brel\s*=\s*["']?([\w -]+)""", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")

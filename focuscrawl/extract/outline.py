@@ -20,13 +20,17 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _CHUNK = 16_384
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\f"))
 _BLOCKS = HEADINGS | frozenset(
-    ["address", "article", "aside", "blockquote", "body", "button", "caption", "center", "dd", "details", "dialog", "dir", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "label", "legend", "li", "listing", "main", "menu", "nav", "noscript", "ol", "p", "plaintext", "pre", "search", "section", "summary", "table", "td", "th", "tr", "ul", "xmp"]
+    "address article aside blockquote body button caption center dd details dialog dir "  # noqa: SIM905
+    "div dl dt fieldset figcaption figure footer form header hgroup hr label legend li "
+    "listing main menu nav noscript ol p plaintext pre search section summary table td th "
+    "tr ul xmp".split()
 )
 _PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
 _LISTS = frozenset({"ul", "ol", "dl", "dir", "menu"})
 # Elements whose content is no part of the page's text.
 _SILENT = frozenset(
-    ["audio", "canvas", "datalist", "iframe", "noembed", "rp", "rt", "script", "select", "style", "svg", "template", "textarea", "title", "video", "annotation", "annotation-xml"]
+    "audio canvas datalist iframe noembed rp rt script select style svg template textarea "  # noqa: SIM905
+    "title video annotation annotation-xml".split()
 )
 _NOTED = frozenset({"a", "area", "base", "br", "frame", "html", "img", "link", "meta", "time"})
 _SPECIAL = _SILENT | _NOTED

@@ -6,7 +6,7 @@ from focuscrawl.extract.links import links_in_text
 from focuscrawl.extract.metadata import Declarations
 from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT, clean, one_line
 from focuscrawl.extract.targets import Resolver
-from focuscrawl.records import Limits, Page
+from focuscrawl.records import Limits, Link, Page
 from focuscrawl.text.language import identify
 
 _LINE_END = re.compile("\r\n?|[\f\v\x85]")
@@ -16,7 +16,8 @@ def text_page(url: str, text: str, declared: Declarations, limits: Limits) -> Pa
     notes = [TEXT_CUT] if len(text) > MAX_TEXT else []
     text = clean(_LINE_END.sub("\n", text[:MAX_TEXT])).strip()
     resolver = Resolver(url, limits.max_url_length)
-    links, complete = [], True
+    links: list[Link] = []
+    complete = True
     if "nofollow" not in declared.rules:
         links, complete = links_in_text(text, resolver, limits.max_links)
     if not complete:

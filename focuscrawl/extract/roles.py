@@ -25,11 +25,15 @@ _ARIA_ROLES = {
 }
 _WORD_ROLES = {
     **dict.fromkeys(
-        ["nav", "navbar", "navbox", "navigation", "menu", "menubar", "submenu", "breadcrumb", "breadcrumbs", "footer", "masthead", "sidebar", "toolbar", "topbar", "pagination", "pager", "toc"],
+        "nav navbar navbox navigation menu menubar submenu breadcrumb breadcrumbs footer "  # noqa: SIM905
+        "masthead sidebar toolbar topbar pagination pager toc".split(),
         MENU,
     ),
     **dict.fromkeys(
-        ["ad", "ads", "advert", "advertisement", "advertising", "author", "banner", "bio", "btn", "button", "byline", "caption", "consent", "cookie", "cookies", "copyright", "credit", "credits", "cta", "disclaimer", "gdpr", "login", "meta", "modal", "newsletter", "overlay", "popular", "popup", "promo", "recommended", "related", "share", "sharing", "signup", "skip", "social", "sponsor", "sponsored", "subscribe", "subscription", "tags", "timestamp", "trending"],
+        "ad ads advert advertisement advertising author banner bio btn button byline caption "  # noqa: SIM905
+        "consent cookie cookies copyright credit credits cta disclaimer gdpr login meta modal "
+        "newsletter overlay popular popup promo recommended related share sharing signup skip "
+        "social sponsor sponsored subscribe subscription tags timestamp trending".split(),
         NOISE,
     ),
     **dict.fromkeys(["comment", "comments", "commentlist", "disqus", "respond"], COMMENTS),

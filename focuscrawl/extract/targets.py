@@ -8,7 +8,7 @@ from focuscrawl.urls import origin_of, resolve
 
 _UNREADABLE = frozenset(
     # Images
-    "ai avif bmp cr2 eps gif heic ico jfif jp2 jpe jpeg jpg pbm pcx pgm pict png ppm psd rgb svg "
+    "ai avif bmp cr2 eps gif heic ico jfif jp2 jpe jpeg jpg pbm pcx pgm pict png ppm psd rgb svg "  # noqa: SIM905
     "svgz tga tif tiff webp xbm xcf xpm "
     # Archives and programs
     "7z apk arj bin bz2 cab class deb dll dmg exe gz hqx img ipa iso jar lha lzh lzma msi pkg rar "

@@ -1,0 +1,126 @@
+import gzip
+import random
+
+import pytest
+
+from focuscrawl.extract import pdf
+from focuscrawl.extract.document import extract
+from focuscrawl.extract.errors import Unreadable
+from focuscrawl.records import Limits
+
+URL = "http://a.test/x"
+HTML = {"content-type": "text/html"}
+WORDS = b"BT /F 12 Tf 20 100 Td (Barn owls hunt voles, see http://b.test/owls.) Tj ET"
+
+
+def make_pdf(content=WORDS, pages=1, trailer=b""):
+    font = b"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Count %d/Kids[%s]>>" % (pages, b"3 0 R " * pages),
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]/Contents 4 0 R%s>>" % font,
+        b"<</Length %d>>stream\n%s\nendstream" % (len(content), content),
+        b"<</Title(Owls)/CreationDate(D:20200304050607)>>",
+        b"<</Filter/Standard/V 1/R 2/P -4/O(%s)/U(%s)>>" % (b"o" * 32, b"u" * 32),
+    ]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
+    return b"%%PDF-1.4\n%strailer\n<</Root 1 0 R/Info 5 0 R%s>>\n%%%%EOF" % (body, trailer)
+
+
+def reason(body, headers=HTML, **limits):
+    with pytest.raises(Unreadable) as caught:
+        extract(URL, body, headers, Limits(**limits))
+    return caught.value.reason
+
+
+def test_pdf():
+    page = extract(URL, make_pdf())
+    assert (page.title, page.metadata.published) == ("Owls", "2020-03-04")
+    assert page.text.startswith("Barn owls hunt voles")
+    assert [link.url for link in page.links] == ["http://b.test/owls"]
+
+
+def test_unreadable_pdfs_have_their_own_reasons():
+    assert reason(make_pdf(trailer=b"/Encrypt 6 0 R/ID[(a)(a)]")) == "encrypted PDF"
+    assert reason(make_pdf(b"0 0 9 9 re f")) == "scanned PDF, without text"
+    assert reason(b"%PDF-1.4 and no more") == "broken PDF"
+
+
+def test_pdf_limits(monkeypatch):
+    monkeypatch.setattr(pdf, "MAX_PAGES", 2)
+    assert extract(URL, make_pdf(pages=3)).note == "read 2 of 3 PDF pages"
+    monkeypatch.setattr(pdf, "_TIMEOUT", 0.001)
+    assert reason(make_pdf()) == "PDF over the time or memory limit"
+
+
+@pytest.mark.parametrize("body", [make_pdf(), b"Owls: http://b.test/owls"], ids=["pdf", "text"])
+def test_robot_headers_hold_without_html(body):
+    page = extract(URL, body, {"x-robots-tag": "none"})
+    assert page.noindex and not page.links
+
+
+def test_local_files_are_sniffed():
+    assert extract("", b"a < b\r\nand <i> too").text == "a < b\nand <i> too"
+    page = extract("", b"<P>Owls <a href=x>a</a> <a href=http://b.test>b</a>")
+    assert [link.url for link in page.links] == ["http://b.test/"]
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        "<rss><channel><link>/</link><image><url>/i</url></image><item><title>Owl &eacute;</title>"
+        "<link>/o?a&amp;b</link><description><![CDATA[<b>Voles</b>]]></description></item>"
+        "</channel></rss>",
+        '<?xml version="1.0"?><feed><entry><title>Owl &#233;</title><link rel="edit" href="/e"/>'
+        '<link href="/o?a&b"/><summary>&lt;p>Voles</summary></entry></feed>',
+    ],
+)
+def test_feeds(xml):
+    page = extract(URL, xml.encode(), HTML)
+    (link,) = page.links
+    assert page.is_listing and not page.note
+    assert (*link[:3], link.region) == ("http://a.test/o?a&b", "Owl é", "Voles", "listing")
+
+
+def test_a_gzipped_index_keeps_its_gzipped_sitemaps():
+    xml = b"<sitemapindex><sitemap><loc>http://a.test/1.xml.gz</loc></sitemap></sitemapindex>"
+    assert extract(URL, gzip.compress(xml)).links[0].url == "http://a.test/1.xml.gz"
+
+
+def test_a_sitemap_is_read_up_to_the_protocol_s_limit():
+    xml = "<urlset>" + "".join(f"<url><loc>/{n}</loc></url>" for n in range(50_001))
+    page = extract(URL, xml.encode())
+    assert (len(page.links), page.note) == (50_000, "more than 50,000 entries")
+
+
+def test_entities_are_never_expanded():
+    xml = (
+        '<!DOCTYPE rss [<!ENTITY e "expanded">]>'
+        "<rss><item><title>&e;</title><link>/o</link></item></rss>"
+    )
+    assert extract(URL, xml.encode()).links[0].anchor == "&e;"
+
+
+def test_what_is_no_document_is_refused():
+    assert reason(random.Random(0).randbytes(5000)) == "binary data"
+    assert (
+        reason(b"{}", {"content-type": "application/json"}) == "unsupported type application/json"
+    )
+    assert reason(b"<svg/>", {"content-type": "text/xml"}) == "XML that is no sitemap or feed"
+    bomb = gzip.compress(b"<urlset>" + b" " * 1_000_000)
+    assert reason(bomb, max_bytes=10_000) == "larger than 50,000 bytes when decompressed"
+
+
+@pytest.mark.parametrize("depth", [2000, 200_000])
+def test_text_survives_deep_nesting(depth):
+    page = extract(URL, b"<div><b>" * (depth // 2) + b"owls", HTML)
+    assert page.text == "owls"
+    assert "nested deeper than 512" in page.note
+
+
+def test_links_and_text_are_cut_with_a_note():
+    body = b"".join(b"<a href=/%d>x</a>" % n for n in range(20))
+    page = extract(URL, body, HTML, Limits(max_links=5))
+    assert (len(page.links), page.note) == (5, "more than 5 links")
+    page = extract(URL, b"<p>" + b"owls " * 300_000, HTML)
+    assert (len(page.text), page.note) == (1_000_000, "text cut at 1,000,000 characters")

@@ -1,0 +1,29 @@
+import pytest
+
+from focuscrawl.text.language import identify
+
+TEXTS = {
+    "en": "The birds of the marsh are counted each spring, and they have been for many years.",
+    "el": "Το ηφαίστειο της Νισύρου είναι ενεργό (active volcano).",
+    "tr": "Göçmen kuşlar her yıl ilkbaharda bu göle gelir ve sonbahara kadar burada kalır.",
+    "de": "Die Vögel des Moores werden jedes Frühjahr gezählt, und das schon seit vielen Jahren.",
+    "fa": "پرندگان مهاجر هر سال در بهار به این دریاچه می‌آیند و تا پاییز در آنجا می‌مانند.",
+    "uk": "Перелітні птахи щороку навесні прилітають на це озеро і залишаються тут до осені.",
+    "zh": "候鸟每年春天来到这个湖泊。",
+    "ja": "渡り鳥は毎年春にこの湖に来ます。",
+}
+
+
+@pytest.mark.parametrize("language", TEXTS)
+def test_identifies(language):
+    assert identify(TEXTS[language]) == language
+
+
+@pytest.mark.parametrize("language", TEXTS)
+def test_text_overrules_a_template_s_declaration(language):
+    assert identify(TEXTS[language] * 3, hint="fr") == language
+
+
+def test_too_little_text_takes_the_hint_or_is_unknown():
+    assert identify("Menu", hint="pt-BR") == "pt"
+    assert identify("Menu") == identify("12 34") == identify("", hint="\0?") == "und"
