@@ -1,3 +1,23 @@
-"""A focused web crawler."""
+"""A focused web crawler. The names in `__all__` are its Python API; all else is internal."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from focuscrawl.errors import FocusCrawlError
 
 __version__ = "1.0.0"
+__all__ = ["FocusCrawlError", "FocusedSpider", "Topic", "load_topic", "read_job"]
+
+if TYPE_CHECKING:
+    from focuscrawl.api import Topic, load_topic, read_job
+    from focuscrawl.spiders.focused import FocusedSpider
+else:
+    # Imported on first use, as every command and worker process passes through this file.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'focuscrawl' has no attribute {name!r}")
+        module = "spiders.focused" if name == "FocusedSpider" else "api"
+        return getattr(importlib.import_module(f"focuscrawl.{module}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,78 @@
+"""The Python API. Import these names from `focuscrawl` itself."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.extract.document import extract
+from focuscrawl.job.corpus import Selection, read_pages
+from focuscrawl.job.store import open_job
+from focuscrawl.steering.options import parse_options
+from focuscrawl.topic import model as internal
+from focuscrawl.topic.file import load_topic as load_model
+from focuscrawl.topic.lookup import find_model, split_keywords
+
+
+class Topic:
+    """Judges texts and pages. `load_topic` makes one."""
+
+    def __init__(self, _topic: internal.Topic) -> None:
+        self._topic = _topic
+
+    def __repr__(self) -> str:
+        return f"<Topic {self.name!r}>"
+
+    @property
+    def name(self) -> str:
+        return self._topic.name
+
+    @property
+    def threshold(self) -> float:
+        """The least score of a relevant page."""
+        return self._topic.threshold
+
+    def score_text(self, text: str, *, language: str | None = None) -> float:
+        """From 0 to 1. The language, an ISO 639-1 code, is identified unless it is given."""
+        codes = parse_options({"languages": language}).languages
+        return float(self._topic.score_text(text, codes[0] if codes else None))
+
+    def score_html(self, html: str | bytes) -> float:
+        """From 0 to 1. Bytes are decoded as the page declares, or as they look."""
+        if isinstance(html, str):
+            body, content_type = html.encode(errors="replace"), "text/html; charset=utf-8"
+        else:
+            body, content_type = html, "text/html"
+        return float(self._topic.score_page(extract("", body, {"content-type": content_type})))
+
+
+def load_topic(
+    model: str | os.PathLike[str] | None = None, *, keywords: str | Iterable[str] = ()
+) -> Topic:
+    """A model by its name or path, keywords ("a, b c", or a list of phrases), or both."""
+    phrases = split_keywords(keywords) if isinstance(keywords, str) else list(keywords)
+    if model is None:
+        if not phrases:
+            raise FocusCrawlError("Give load_topic a model, or keywords=.")
+        return Topic(internal.keyword_topic(phrases))
+    path = find_model(os.fspath(model))
+    if path is None:
+        raise FocusCrawlError(f"There is no model {model}. For plain words, use keywords=.")
+    topic = load_model(path)
+    return Topic(topic.with_keywords(phrases) if phrases else topic)
+
+
+def read_job(
+    job: str | os.PathLike[str],
+    *,
+    threshold: float | None = None,
+    languages: str | Iterable[str] | None = None,
+) -> Iterator[dict[str, Any]]:
+    """The records that `focuscrawl export` gives, one at a time.
+
+    The job, a folder or a postgresql:// URL, is opened when the first one is asked for.
+    """
+    options = parse_options({"threshold": threshold, "languages": languages})
+    with open_job(os.fspath(job)) as opened:
+        for page in read_pages(opened, Selection(options.threshold, options.languages)):
+            yield page.record()

@@ -1,0 +1,89 @@
+"""Where an export goes, and the format that its name asks for."""
+
+import gzip
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from focuscrawl.errors import FocusCrawlError, missing_extra
+from focuscrawl.files import check_writable, replacing
+from focuscrawl.job.sqlite import FILE_NAME
+
+_STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+_FORMATS = dict.fromkeys(("", ".jsonl", ".ndjson", ".jl", ".jsonlines"), "jsonl") | {
+    f".{name}": name for name in ("json", "csv", "parquet", "warc", "conllu")
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    path: Path | None  # None for standard output
+    format: str = "jsonl"
+    compressed: bool = False
+
+    def check(self, inputs: Iterable[str | None] = ()) -> None:
+        """Fail now if it could not be written, or if it is one of these inputs."""
+        if self.path is None:
+            return
+        if self.format == "parquet":
+            try:
+                import pyarrow  # noqa: F401
+            except ImportError:
+                raise missing_extra("Parquet", "parquet") from None
+        real = os.path.realpath(self.path)
+        taken = {os.path.realpath(name) for name in inputs if name}
+        if real in taken or Path(real).name.startswith(FILE_NAME):
+            raise FocusCrawlError(
+                f"Cannot write {self.path}: this command uses it for something else."
+                " Give -o another name."
+            )
+        check_writable(self.path)
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """A file is whole or untouched. WARC is left to compress itself."""
+        if self.path is None:
+            with _standard_output() as file:
+                yield file
+            return
+        with replacing(self.path) as scratch, scratch.open("wb") as file:
+            if self.compressed and self.format != "warc":
+                # With no name or time in its header, the same pages give the same bytes.
+                with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                    yield cast(BinaryIO, packed)
+            else:
+                yield file
+
+
+def target_named(name: str) -> Target:
+    if name in _STANDARD_OUTPUT:
+        return Target(None)
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for an unknown user)
+    if os.path.isdir(path) or name.endswith(("/", os.sep)):  # noqa: PTH112 (Path's can raise)
+        raise FocusCrawlError(f"Cannot write {name}: it is a folder. Name a file.")
+    lower = path.name.lower()
+    compressed = lower.endswith(".gz")
+    found = _FORMATS.get(Path(lower.removesuffix(".gz")).suffix)
+    if found is None or (compressed and found == "parquet"):
+        raise FocusCrawlError(
+            f"Cannot tell a format from the name {name}. End it with .jsonl, .json, .csv, .warc or"
+            " .conllu (each may add .gz), or with .parquet."
+        )
+    return Target(path, found, compressed)
+
+
+@contextmanager
+def _standard_output() -> Iterator[BinaryIO]:
+    try:
+        sys.stdout.flush()
+        # A buffer of our own, so that a failed write is not tried again as Python exits.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as file:
+            yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FocusCrawlError(f"Cannot write to standard output: {error.strerror}.") from error
