@@ -13,7 +13,7 @@ from lxml import etree
 from focuscrawl.extract.roles import CONTENT, HIDDEN, MENU, NOISE, TAG_ROLES, role_of
 from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT, clean, one_line, unescape
 
-MAX_TAGS = 120_000
+MAX_TAGS = 80_000
 LINE_BREAK = "\x1e"  # white space to `str.split`, and never in the markup
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
@@ -101,6 +101,7 @@ class Outline:
         self._anchor: Anchor | None = None
         self._heading = ""
         self._silent = 0  # how many silent elements are open
+        self._hidden: list[str] = []  # text of hidden inline elements
         self._room = MAX_TEXT
         self._block_start = self._link_start = self._linked = 0
 
@@ -136,6 +137,9 @@ class Outline:
         while self._open:
             self.end("")
         self._end_block()
+        if not self.blocks:
+            self.parts += self._hidden
+            self._end_block()
         self.boxes[0].last = len(self.blocks)
 
     def _open_box(self, tag: str, attributes: Attributes) -> Box:
@@ -198,6 +202,7 @@ class Outline:
             # Blocks and links that were noted inside it refer to its text.
             if start < self._block_start or (self.anchors and self.anchors[-1].end > start):
                 return
+            self._hidden += self.parts[start:]
         else:
             self._silent -= 1
         if kind == "json":

@@ -98,13 +98,14 @@ class _Markdown:
 
     def _margins(self, box: Box | None) -> tuple[str, str]:
         """What goes before a block's first line and its other lines: bullets, indents, quotes."""
-        first = rest = ""
+        first = rest = inner = ""
         for _ in range(3 * _MAX_INDENT):
             if box is None:
                 break
             if box.tag == "blockquote":
                 first, rest = "> " + first, "> " + rest
-            elif box.tag == "li":
+            # Only a list within an item nests; an item within an item was left unclosed.
+            elif box.tag == "li" and inner != "li":
                 is_new = box not in self._markers
                 if is_new:
                     number = self._counts[box.parent] = self._counts.get(box.parent, 0) + 1
@@ -112,10 +113,7 @@ class _Markdown:
                     self._markers[box] = f"{number}. " if ordered else "- "
                 indent = " " * len(self._markers[box])
                 first, rest = (self._markers[box] if is_new else indent) + first, indent + rest
-                # Only a list within an item nests; an item within an item was left unclosed.
-                while box.parent and box.parent.tag == "li":
-                    box = box.parent
-            box = box.parent
+            inner, box = box.tag, box.parent
         return first, rest
 
     def _inline(self, block: Block) -> str:

@@ -65,11 +65,16 @@ def role_of(attributes: Mapping[str, str]) -> int:
 @lru_cache(maxsize=20_000)
 def _role_of_names(names: str) -> int:
     role = 0
-    for name in names.split():
-        # "hidden md:block" is hidden on small screens only.
-        if name in _HIDING_CLASSES and ":" not in names:
-            role |= HIDDEN
-        elif not name.startswith(_NOT_A_PURPOSE):
-            for word in _WORDS.findall(name):
-                role |= _WORD_ROLES.get(word.lower(), 0)
+    for name in names.split(maxsplit=12)[:12]:
+        role |= _role_of_name(name)
+    # "hidden md:block" is hidden on small screens only.
+    return role & ~HIDDEN if ":" in names else role
+
+
+@lru_cache(maxsize=20_000)
+def _role_of_name(name: str) -> int:
+    role = HIDDEN if name in _HIDING_CLASSES else 0
+    if not name.startswith(_NOT_A_PURPOSE):
+        for word in _WORDS.findall(name):
+            role |= _WORD_ROLES.get(word.lower(), 0)
     return role

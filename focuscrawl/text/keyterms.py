@@ -19,7 +19,12 @@ _MAX_CHARACTERS = 12  # in a phrase of a script without spaces
 _MAX_UNSPACED_TEXT = 4000
 _TERMS_PER_PAGE = 15  # that count towards the corpus
 _CORPUS_CANDIDATES = 50_000
-_CHARACTER = re.compile(rf".[{MARKS}]*")
+# No function words, but common in English on any subject.
+_TOO_GENERAL = frozenset(
+    {"use", "used", "uses", "using", "include", "includes", "including", "known", "called", "made"}
+    | {"first", "two", "three", "like", "well", "became", "later", "several", "usually", "get"}
+)
+_CHARACTER = re.compile(rf".[{MARKS}]{{0,8}}")
 _HIRAGANA = re.compile("[\u3041-\u309f]+")
 _THAI_FRAGMENT = re.compile("^[ะาๅ]|[เแโใไ]$")  # these vowels cannot begin, or end, a word
 
@@ -131,7 +136,7 @@ def _content_term(word: str, language: str) -> str:
 
 @lru_cache(maxsize=64)
 def _folded_stops(language: str) -> frozenset[str]:
-    return frozenset(fold(word, language) for word in stop_words(language))
+    return frozenset(fold(word, language) for word in stop_words(language) | _TOO_GENERAL)
 
 
 def _unspaced_phrases(run: str, language: str) -> Iterator[tuple[Key, str]]:

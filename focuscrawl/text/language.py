@@ -54,6 +54,8 @@ def identify(text: str, hint: str = "") -> str:
         return hint or UNKNOWN
     if language := _by_function_words(sample, hint):
         return language
+    if hint and _is_mostly_names(sample):
+        return hint
     return _by_model(sample, script, hint, letters)
 
 
@@ -86,11 +88,17 @@ def _by_function_words(sample: str, hint: str) -> str:
     distinct = {word for word in words if len(word) > 1}
     hits = {language: len(distinct & listed) for language, listed in word_lists().items()}
     best, second = sorted(hits, key=hits.__getitem__, reverse=True)[:2]
-    if best == hint and hits[best] > hits[second] and hits[best] >= 3:
+    if best == hint and hits[best] > hits[second] and hits[best] >= max(3, len(distinct) / 25):
         return best
     if best == "en" and hits[best] >= max(4, 1.5 * hits[second], len(distinct) / 12):
         return best
     return ""
+
+
+def _is_mostly_names(sample: str) -> bool:
+    """Lists of people and places say little about the language around them."""
+    words = _WORD.findall(sample)
+    return sum(map(str.istitle, words)) > 0.6 * len(words)
 
 
 def _by_model(sample: str, script: str, hint: str, letters: int) -> str:
