@@ -31,10 +31,8 @@ _COLUMNS = {
     "url": ("url", "link", "address", "uri"),
     "title": ("title",),
 }
-_YES = re.compile(r"\+?1(?:[.,]0+)?|y|yes|t|true|relevant|pos(?:itive)?|on[ _-]?topic")
-_NO = re.compile(
-    r"(?:0|-1)(?:[.,]0+)?|n|no|f|false|(?:ir|no[nt][ _-]?)relevant|neg(?:ative)?|off[ _-]?topic"
-)
+_YES = re.compile(r"1|y|yes|t|true|relevant|pos(?:itive)?|on[ _-]?topic")
+_NO = re.compile(r"0|-1|n|no|f|false|(?:ir|no[nt][ _-]?)relevant|neg(?:ative)?|off[ _-]?topic")
 _NEEDED = "a 'label' and a 'text', 'path' or 'url'"
 
 
@@ -58,7 +56,7 @@ def read_labels(
     """The file's rows. With `wanted`, labels are class names and that class is on topic."""
     path = Path(path)
     text = read_text(path, LIMIT)
-    is_json = re.match(r'\s*(?:#.*\s*)*(?:\[\s*)?\{\s*["}]', text[:10_000])
+    is_json = re.match(r'\s*(?:(?:#|//|```).*+\s*+)*(?:\[\s*)?\{\s*["}]', text[:10_000])
     records = list(_json_records(path, text) if is_json else _table_records(path, text))
     if skip_blank:
         records = [(line, fields) for line, fields in records if fields.get("label")]
@@ -123,7 +121,8 @@ def _labels(path: Path, values: Sequence[tuple[int, str]], wanted: str | None) -
 def _class_key(label: str) -> str:
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     key = key.replace("i\u0307", "i").replace("ı", "i").replace("−", "-")
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", key)  # a spreadsheet's 2.0 is class 2
+    # Spreadsheets and NumPy write class 1 as 1.0 or 1.000e+00.
+    return re.sub(r"^\+?(-?\d+)(?:[.,]0+)?(?:e\+?0+)?$", r"\1", key)
 
 
 def _columns(path: Path, line: int, names: Sequence[str]) -> dict[str, int]:
@@ -149,7 +148,7 @@ def _table_records(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
     width = len(header.cells)
     for row in rows(path, text, separator, after_line=header.line):
         fields = {role: row.cell(column) for role, column in columns.items()}
-        is_comment = row.cells[0].startswith("#") and not any(row.cells[1:])
+        is_comment = row.cells[0].startswith(("#", "//", "```")) and not any(row.cells[1:])
         if row.cells == header.cells or is_comment:
             continue
         if any(row.cells[width:]):
@@ -177,7 +176,7 @@ def _header(path: Path, text: str) -> tuple[Row, str, dict[str, int]]:
 def _json_records(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
     """Objects on lines of their own, spread over several, or in one array."""
     decoder = json.JSONDecoder(strict=False)
-    between = re.compile(r"(?:[\s,\[\]]+|#.*)*+")
+    between = re.compile(r"(?:[\s,\[\]]+|(?:#|//|```).*)*+")
     position, line = 0, 1
     while gap := between.match(text, position):
         line += gap[0].count("\n")

@@ -77,10 +77,10 @@ def read_text(path: Path | str, limit: int = DEFAULT_LIMIT) -> str:
             f"{path} is a spreadsheet, document or archive. Save it as CSV or plain text."
         )
     text = _decode(content)
-    if text is None or "\0" in text[:1000]:
+    if text is None or text[:1000].count("\0") > 2:
         raise FocusCrawlError(f"{path} is not a text file. Save it as UTF-8 text.")
     # Files that were joined together have marks in the middle; DOS ends a file with Ctrl-Z.
-    text = text.replace("\ufeff", "").rstrip("\x1a")
+    text = text.replace("\ufeff", "").replace("\0", "").rstrip("\x1a")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 

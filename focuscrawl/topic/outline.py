@@ -63,18 +63,30 @@ def _outline_lines(path: Path, text: str) -> Iterator[Line]:
             yield depth, "", content
 
 
+def _is_number(cell: str) -> bool:
+    return re.fullmatch(_NUMBER, cell.replace(",", ".")) is not None
+
+
+def _class_numbers(cells: list[str]) -> list[str]:
+    """Undo what a spreadsheet does to Dewey numbers: 004 to 4, 599 to 599.0, 599.5 to 599,5."""
+    numbers = [re.sub(r"^(\d+)\.0$", r"\1", cell.replace(",", ".")) for cell in cells]
+    if any(re.fullmatch(r"\d00", number) for number in numbers):
+        return [re.sub(r"^\d+", lambda whole: whole[0].zfill(3), number) for number in numbers]
+    return numbers
+
+
 def _table_lines(path: Path, text: str) -> Iterator[Line]:
     """Rows of a number and a caption, or of one caption whose column is its depth."""
     separator = max(
         "\t;,", key=lambda mark: sum(len(row.cells) > 1 for row in opening_rows(text, mark))
     )
     table = [row for row in rows(path, text, separator) if not row.cells[0].startswith("#")]
-    numbers = [next((c for c in row.cells if re.fullmatch(_NUMBER, c)), "") for row in table]
+    numbers = _class_numbers([next(filter(_is_number, row.cells), "") for row in table])
     start = next((at for at, number in enumerate(numbers) if number), 0)
     header = table[start - 1].cells if start else []
     synonyms = [at for at, name in enumerate(header) if column_name(name) in _SYNONYM_COLUMNS]
     for row, number in zip(table[start:], numbers[start:], strict=True):
-        filled = [at for at, cell in enumerate(row.cells) if cell and cell != number]
+        filled = [at for at, cell in enumerate(row.cells) if cell and not _is_number(cell)]
         if row.cells == header or not filled:
             continue
         caption = row.cells[filled[0]][:_LONGEST_LINE]

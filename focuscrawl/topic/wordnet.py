@@ -1,18 +1,16 @@
-"""What English words mean, read straight from WordNet's data files (see `man wndb`)."""
+"""What English words mean, by WordNet, and where WordNet is installed."""
 
-import mmap
 import os
 import re
 import sys
 import unicodedata
 import zipfile
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.topic.wordnet_files import CACHE_SIZE, Sense, SenseId, WordNetFiles
 
 _HOW_TO_GET = "apt install wordnet-base, or python -m nltk.downloader wordnet"
 _SYSTEM_FOLDERS = ("/usr/share/wordnet", "/usr/local/WordNet-3.0/dict")
@@ -20,33 +18,12 @@ _NLTK_PARENTS = (
     *("~", sys.prefix, f"{sys.prefix}/share", f"{sys.prefix}/lib"),
     *("/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib"),
 )
-_FILE_SUFFIX = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
-_ENDINGS = {
-    "n": "s: ses:s xes:x zes:z ches:ch shes:sh men:man ies:y",
-    "v": "s: ies:y es:e es: ed:e ed: ing:e ing:",
-    "a": "er: est: er:e est:e",
-    "r": "",
-}
-_INFLECTIONS = {pos: [rule.split(":") for rule in rules.split()] for pos, rules in _ENDINGS.items()}
 _WORD = re.compile(r"[^\W_]+(?:['.-][^\W_]+)*")
 # The head of "Birds of prey in Wales" or "Mercury (planet)" comes before the qualifier.
 _QUALIFIER = re.compile(r"[,(:;|]|\s(?:of|in|on|at|for|from|to|with|by|and|or|-)\s")
 # WordNet knows these only as abbreviations, such as "it" for information technology.
 _FUNCTION_WORDS = re.compile(r"\d+|.|a[mnst]|are|b[ey]|[dgns]o|has|[hmw]e|i[nst]|its|or|was|who")
 _LONGEST_ENTRY = 5  # words
-_CACHE_SIZE = 20_000
-
-SenseId = tuple[str, int]  # part of speech and offset in its data file
-
-
-class Sense(NamedTuple):
-    """One meaning: a WordNet synset."""
-
-    id: SenseId
-    words: tuple[str, ...]
-    gloss: str  # the definition, without its example sentences
-    broader: tuple[SenseId, ...]
-    narrower: tuple[SenseId, ...]
 
 
 def find_wordnet(folder: str | None = None) -> Path | None:
@@ -102,25 +79,22 @@ def _holds_wordnet(place: Path) -> bool:
 
 
 class WordNet:
-    """Files are mapped when first needed and searched in place, so opening costs nothing."""
-
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)
-        self._file = lru_cache(None)(self._open)
-        self._irregular = lru_cache(None)(self._read_irregular)
-        self._sense = lru_cache(_CACHE_SIZE)(self._read_sense)
-        self._ids = lru_cache(_CACHE_SIZE)(self._look_up)
-        self._description = lru_cache(_CACHE_SIZE)(self._describe)
-        self._ancestry = lru_cache(_CACHE_SIZE)(self._word_ancestry)
-        self._depth = lru_cache(_CACHE_SIZE)(self._depth_of)
+        files = WordNetFiles(self.folder)
+        self._sense, self._ids = files.sense, files.sense_ids
+        self._description = lru_cache(CACHE_SIZE)(self._describe)
+        self._ancestry = lru_cache(CACHE_SIZE)(self._word_ancestry)
+        self._depth = lru_cache(CACHE_SIZE)(self._depth_of)
 
     def __reduce__(self) -> tuple[type["WordNet"], tuple[Path]]:
         return WordNet, (self.folder,)
 
     def senses(self, phrase: str, parts_of_speech: str = "nvar") -> list[Sense]:
         """The meanings of exactly this phrase, in any inflection; the commonest first."""
-        lemma = "_".join(_WORD.findall(_plain(phrase)))
-        return [self._sense(id_) for pos in parts_of_speech for id_ in self._ids(lemma, pos)]
+        lemmas = _spellings(_plain(phrase))
+        ids = [id_ for pos in parts_of_speech for one in lemmas for id_ in self._ids(one, pos)]
+        return [self._sense(id_) for id_ in dict.fromkeys(ids)]
 
     def head_senses(self, phrase: str) -> list[Sense]:
         """The meanings of a phrase, or else of its longest known ending, down to the head word."""
@@ -166,7 +140,7 @@ class WordNet:
         head = _WORD.findall(_QUALIFIER.split(text, maxsplit=1)[0]) or whole
         while len(head) > 1 and head[-1].isdigit():
             head = head[:-1]
-        lemmas = ["_".join(whole)] if len(whole) <= 2 * _LONGEST_ENTRY else []
+        lemmas = _spellings(text) if len(whole) <= 2 * _LONGEST_ENTRY else []
         lemmas += ["_".join(head[-size:]) for size in range(min(len(head), _LONGEST_ENTRY), 0, -1)]
         if head and "-" in head[-1]:
             lemmas.append(head[-1].rpartition("-")[2])
@@ -204,90 +178,10 @@ class WordNet:
             path.append(above[0])
         return len(path) - 1
 
-    def _look_up(self, lemma: str, pos: str) -> tuple[SenseId, ...]:
-        if not lemma or not lemma.isascii():
-            return ()
-        index = self._file(f"index.{_FILE_SUFFIX[pos]}")
-        entries = [
-            fields
-            for form in dict.fromkeys(self._base_forms(lemma, pos))
-            if (fields := _find_line(index, form.encode()).split())
-        ]
-        try:
-            # "Birds" should mean birds, though some plurals are entries too: the form with
-            # more attested uses goes first.
-            entries.sort(key=lambda fields: -int(fields[5 + int(fields[3])]))
-            offsets = [int(offset) for fields in entries for offset in fields[-int(fields[2]) :]]
-        except (ValueError, IndexError) as error:
-            raise self._damaged() from error
-        return tuple((pos, offset) for offset in dict.fromkeys(offsets))
 
-    def _base_forms(self, lemma: str, pos: str) -> Iterator[str]:
-        yield lemma
-        yield from self._uninflected(lemma, pos)
-        if "_" in lemma:
-            start, _, last = lemma.rpartition("_")
-            first, _, rest = lemma.partition("_")
-            yield from (f"{start}_{form}" for form in self._irregular(pos).get(last, ()))
-            yield from (f"{form}_{rest}" for form in self._uninflected(first, pos))
-            yield lemma.replace("_", "-")
-        if "-" in lemma:
-            yield from self._base_forms(lemma.replace("-", "_"), pos)
-
-    def _uninflected(self, word: str, pos: str) -> Iterable[str]:
-        if irregular := self._irregular(pos).get(word):
-            return irregular
-        if word.endswith("'s"):
-            return [word[:-2]]
-        if word.endswith("ss") or len(word) < 4:
-            return []
-        return [word[: -len(end)] + base for end, base in _INFLECTIONS[pos] if word.endswith(end)]
-
-    def _read_irregular(self, pos: str) -> dict[str, list[str]]:
-        lines = self._file(f"{_FILE_SUFFIX[pos]}.exc")[:].decode("latin-1").splitlines()
-        return {words[0]: words[1:] for words in map(str.split, lines) if words}
-
-    def _read_sense(self, id_: SenseId) -> Sense:
-        pos, offset = id_
-        data = self._file(f"data.{_FILE_SUFFIX[pos]}")
-        line = data[offset : data.find(b"\n", offset)].decode("latin-1")
-        head, _, gloss = line.partition(" | ")
-        fields = head.split()
-        try:
-            if int(fields[0]) != offset:
-                raise self._damaged()
-            end = 4 + 2 * int(fields[3], 16)
-            pointers = [
-                fields[at : at + 3] for at in range(end + 1, end + 1 + 4 * int(fields[end]), 4)
-            ]
-            return Sense(
-                id_,
-                tuple(word.partition("(")[0].replace("_", " ") for word in fields[4:end:2]),
-                gloss.partition('; "')[0].strip(),
-                tuple((part, int(to)) for symbol, to, part in pointers if symbol[0] == "@"),
-                tuple((part, int(to)) for symbol, to, part in pointers if symbol[0] == "~"),
-            )
-        except (ValueError, IndexError) as error:
-            raise self._damaged() from error
-
-    def _open(self, name: str) -> mmap.mmap | bytes:
-        try:
-            if self.folder.is_dir():
-                path = self.folder / name
-                if not path.exists() or not path.stat().st_size:
-                    return b""
-                with path.open("rb") as file:
-                    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            with zipfile.ZipFile(self.folder) as archive:
-                members = [one for one in archive.namelist() if one.rpartition("/")[2] == name]
-                return archive.read(members[0]) if members else b""
-        except (OSError, zipfile.BadZipFile, zlib.error) as error:
-            raise self._damaged() from error
-
-    def _damaged(self) -> FocusCrawlError:
-        return FocusCrawlError(
-            f"WordNet in {self.folder} is damaged. Install it again, or use --wordnet off."
-        )
+def _spellings(text: str) -> list[str]:
+    """As an entry would be written: with its punctuation, as in "st._louis", and without."""
+    return list(dict.fromkeys(["_".join(text.split()), "_".join(_WORD.findall(text))]))
 
 
 def _plain(phrase: str) -> str:
@@ -296,20 +190,3 @@ def _plain(phrase: str) -> str:
         return text
     letters = unicodedata.normalize("NFKD", text.replace("’", "'"))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
-def _find_line(lines: mmap.mmap | bytes, key: bytes) -> bytes:
-    """Binary search of sorted lines for the one whose first field is `key`."""
-    key += b" "
-    low, high = 0, len(lines)
-    while low < high:
-        start = lines.rfind(b"\n", 0, (low + high) // 2) + 1
-        opening = lines[start : start + len(key)]
-        if opening > key:
-            high = start
-            continue
-        end = lines.find(b"\n", start) + 1 or len(lines)
-        if opening == key:
-            return lines[start:end]
-        low = end
-    return b""

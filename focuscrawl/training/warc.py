@@ -15,6 +15,12 @@ class Capture(NamedTuple):
     headers: dict[str, str]
 
 
+class _Unpacked(gzip.GzipFile):
+    def read(self, size: int | None = -1) -> bytes:
+        # A plain `read` drops what it has unpacked when it then meets damage.
+        return self.read1(-1 if size is None else size)
+
+
 def is_warc(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(4096)
@@ -36,7 +42,7 @@ def captures(path: Path, max_bytes: int) -> Iterator[Capture]:
     count = 0
     with path.open("rb") as file:
         # Unpacked here, as warcio refuses a file that was gzipped whole rather than by record.
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        stream = _Unpacked(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
         try:
             for record in ArchiveIterator(stream):
                 capture = _capture(record, max_bytes)

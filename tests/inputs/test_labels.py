@@ -24,10 +24,11 @@ def pairs(rows):
     [
         'label,text\n1,"owls, too"\n0,cars',
         "label,text\n1.0,owls, too\n0.0,cars\n",
+        '```\nlabel,text\n1.0e+00,"owls, too"\n0E+00,cars\0\n```\n',
         "My labels;;\n\nID; TEXT ;Label\n1;owls, too;Yes\n;;\n2;cars;NO\n",
         "# note\nrelevant\tcontent\nTRUE\towls, too\n# more\nfalse\tcars\n",
         'text, label\n"owls, too" , relevant\ntext,label\ncars, Not relevant\n',
-        '{"Label": true, "text": "owls, too"}\n\n{"text": "cars", "label": 0, "x": [1, 2]}\n',
+        '// note\n{"Label": true, "text": "owls, too"}\n\n{"text": "cars", "label": 0, "x": []}\n',
         '[\n {"label": ["yes"],\n "text": "owls, too"},\n {"label": -1, "text": "cars"}\n]',
     ],
 )

@@ -66,6 +66,12 @@ def test_a_number_means_its_class_and_all_below_in_a_flat_table(tmp_path, name, 
     assert "Cats" in science and "Technology" not in science
 
 
+def test_numbers_that_a_spreadsheet_changed(tmp_path):
+    text = "4,0;Computing\n500,0;Science\n599,0;Mammals\n599,5;Whales\n"
+    assert read(tmp_path, text, "500", "t.csv").phrases == ["Science", "Mammals", "Whales"]
+    assert read(tmp_path, text, "004", "t.csv").phrases == ["Computing"]
+
+
 def test_section_numbers_do_not_nest_by_digit(tmp_path):
     text = "1 Birds\n1.1 Owls\n1.10 Wrens\n10 Fish\n"
     assert read(tmp_path, text, "1.1").phrases == ["Owls"]

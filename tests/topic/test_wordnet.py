@@ -115,5 +115,6 @@ def test_a_wrong_folder_or_damaged_data_is_named(folder):
 @pytest.mark.skipif(find_wordnet(None) is None, reason="WordNet is not installed")
 def test_the_real_wordnet():
     wordnet = WordNet(find_wordnet(None))
+    assert "Missouri" in wordnet.describe("St. Louis")
     assert "mammal" in wordnet.describe("Aardvarks")
     assert wordnet.similarity("wolves", "fox") > 0.8 > wordnet.similarity("wolf", "piano")
