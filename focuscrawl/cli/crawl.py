@@ -1,0 +1,73 @@
+"""`focuscrawl crawl`."""
+
+import argparse
+from collections.abc import Iterable
+from typing import Any
+
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.steering.options import OPTIONS, REPEATED, parse_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    from focuscrawl.cli.seeds import add_engine_arguments
+
+    add_options(parser, OPTIONS)
+    parser.add_argument("--find-seeds", action="store_true", help="run `focuscrawl seeds` first")
+    add_engine_arguments(parser)
+
+
+def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    """Add these options of a crawl, and Scrapy's -s. One that is not given stays None."""
+    for name in names:
+        about = OPTIONS[name].metadata
+        flags = [*(["-o"] if name == "output" else []), f"--{name.replace('_', '-')}"]
+        if about["metavar"]:
+            action = "append" if name in REPEATED else "store"
+            parser.add_argument(*flags, action=action, metavar=about["metavar"], help=about["help"])
+        else:
+            parser.add_argument(*flags, action="store_const", const=True, help=about["help"])
+    parser.add_argument(
+        "-s", "--set", action="append", default=[], metavar="NAME=VALUE", help="a Scrapy setting"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.find_seeds:
+        arguments.seeds = [*(arguments.seeds or []), _found_seeds(arguments)]
+    return run_spider(arguments)
+
+
+def run_spider(arguments: argparse.Namespace, **extra: Any) -> int:
+    from focuscrawl.crawl.launch import launch, standalone_process
+    from focuscrawl.spiders.focused import FocusedSpider
+
+    settings = {}
+    for pair in arguments.set:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise FocusCrawlError(f"-s takes NAME=VALUE, not {pair!r}.")
+        settings[name] = value
+    wants_items = any(
+        name.startswith(("FEED", "ITEM_", "CLOSESPIDER_", "EXT")) for name in settings
+    )
+    process = standalone_process(settings)
+    crawler = process.create_crawler(FocusedSpider)
+    stop = launch(process, crawler, _given(arguments) | extra | {"_wants_items": wants_items})
+    return 130 if stop.reason == "shutdown" else int(stop.failed)
+
+
+def _given(arguments: argparse.Namespace) -> dict[str, Any]:
+    values = vars(arguments)
+    return {name: values[name] for name in OPTIONS if values.get(name) is not None}
+
+
+def _found_seeds(arguments: argparse.Namespace) -> str:
+    from focuscrawl.cli.seeds import find_seeds
+    from focuscrawl.output.export.run import check_output
+    from focuscrawl.topic.lookup import find_topic
+
+    options = parse_options(_given(arguments))
+    if options.output:
+        check_output(options.output)
+    topic, _ = find_topic(options.topic, options.keywords, options.ontology, options.concept)
+    return str(find_seeds(topic, argparse.Namespace(**vars(arguments) | {"delay": options.delay})))

@@ -1,0 +1,1 @@
+"""Commands for `scrapy`, by the COMMANDS_MODULE setting."""

@@ -1,0 +1,50 @@
+"""A job's summary as lines of text."""
+
+from focuscrawl.job.summary import Summary
+
+_ERRORS_SHOWN = 8
+_STATES_SHOWN = {
+    "waiting": "waiting",
+    "deferred": "to retry",
+    "pruned": "pruned",
+    "out_of_scope": "out of scope",
+    "disallowed": "disallowed by robots.txt",
+    "trap": "in traps",
+    "dead": "dead",
+    "failed": "failed",
+}
+
+
+def summary_lines(summary: Summary) -> list[str]:
+    if summary.running and not summary.stop:
+        standing = "Running."
+    else:
+        standing = (
+            f"Stopped: {summary.stop_message or 'it was cut short; the same --job resumes it'}."
+        )
+    pages = f"{summary.fetched:,} fetched, {summary.relevant:,} relevant"
+    pages += f" ({summary.harvest_rate:.0%}, by the model's own estimate)"
+    if summary.duplicates:
+        pages += f", {summary.duplicates:,} duplicate{'s' * (summary.duplicates > 1)}"
+    urls = summary.urls
+    errors = list(summary.errors.items())
+    others = sum(count for _, count in errors[_ERRORS_SHOWN:])
+    rows = {
+        "Pages": pages,
+        "URLs left": ", ".join(
+            f"{urls[s]:,} {name}" for s, name in _STATES_SHOWN.items() if s in urls
+        ),
+        "Statuses": _counts(sorted(summary.statuses.items())),
+        "Errors": _counts(errors[:_ERRORS_SHOWN] + ([("others", others)] if others else [])),
+        "Retired": "; ".join(f"{host}: {why}" for host, why in summary.retired_hosts.items()),
+        "Job": summary.job,
+    }
+    return [standing, *(summary_row(name, value) for name, value in rows.items() if value)]
+
+
+def summary_row(name: str, value: str) -> str:
+    return f"{name + ':':11}{value}"
+
+
+def _counts(counts: list[tuple[str, int]]) -> str:
+    return ", ".join(f"{name} ({count:,})" for name, count in counts)

@@ -1,0 +1,1 @@
+"""The thin Scrapy parts that carry out what `steering` decides."""

@@ -1,0 +1,133 @@
+"""Analysing responses in other processes, off the reactor and where a hang can be ended."""
+
+import asyncio
+import os
+import pickle
+import sys
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from focuscrawl.crawl.analyst_process import HEADER, frame
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.job.pages import StoredResponse
+from focuscrawl.steering.analysis import Analysis
+from focuscrawl.steering.plan import Plan
+
+_PIPE_BUFFER = 1 << 22
+_ADVICE = "Check for a full disk or a lack of memory, then run the same command again."
+
+
+class Analysts:
+    def __init__(
+        self, plan: Plan, count: int, seconds: float, on_failure: Callable[[Exception], None]
+    ) -> None:
+        setup = frame((plan.topic.to_data(), plan.focus, plan.limits))
+        self._workers = [_Worker(setup, seconds, on_failure) for _ in range(count)]
+
+    async def analyse(self, response: StoredResponse) -> Analysis | str:
+        return await min(self._workers, key=len).submit(frame(response))
+
+    async def close(self) -> None:
+        await asyncio.gather(*(worker.close() for worker in self._workers))
+
+
+class _Worker:
+    """One process, replaced if it hangs or dies, and the responses that wait for it."""
+
+    def __init__(self, setup: bytes, seconds: float, on_failure: Callable[[Exception], None]):
+        self._setup, self._seconds, self._on_failure = setup, seconds, on_failure
+        self._queue: deque[tuple[bytes, asyncio.Future[Analysis | str]]] = deque()
+        self._has_work = asyncio.Event()
+        self._input: asyncio.StreamWriter | None = None
+        self._task = asyncio.create_task(self._serve())
+
+    def __len__(self) -> int:
+        return len(self._queue)
+
+    def submit(self, message: bytes) -> asyncio.Future[Analysis | str]:
+        future: asyncio.Future[Analysis | str] = asyncio.get_running_loop().create_future()
+        self._queue.append((message, future))
+        self._has_work.set()
+        if self._input and not self._input.is_closing():
+            self._input.write(message)
+        elif self._task.done():
+            self._abandon()
+        return future
+
+    async def _serve(self) -> None:
+        try:
+            while True:
+                process = await asyncio.create_subprocess_exec(
+                    *(sys.executable, "-P", "-m", "focuscrawl.crawl.analyst_process"),
+                    stdin=asyncio.subprocess.PIPE,
+                    stdout=asyncio.subprocess.PIPE,
+                    limit=_PIPE_BUFFER,
+                    env=_environment(),
+                    start_new_session=True,
+                )
+                try:
+                    await self._converse(process)
+                finally:
+                    self._input = None
+                    with suppress(ProcessLookupError):
+                        process.kill()
+                    await process.communicate()
+        except (OSError, asyncio.IncompleteReadError) as error:
+            self._on_failure(FocusCrawlError(f"Pages cannot be analysed ({error}). {_ADVICE}"))
+            self._abandon()
+
+    async def _converse(self, process: asyncio.subprocess.Process) -> None:
+        assert process.stdin and process.stdout
+        self._input = process.stdin
+        self._input.write(b"".join([self._setup, *(message for message, _ in self._queue)]))
+        await _receive(process.stdout)
+        answered = False
+        while True:
+            while not self._queue:
+                self._has_work.clear()
+                await self._has_work.wait()
+                if process.returncode is not None:
+                    return
+            try:
+                async with asyncio.timeout(self._seconds):
+                    answer = await _receive(process.stdout)
+            except TimeoutError:
+                self._answer("analysis took too long (FOCUS_ANALYSIS_TIMEOUT)")
+                return
+            except asyncio.IncompleteReadError:
+                # Something else may have killed it. The page is to blame if it does so first thing.
+                if not answered:
+                    self._answer("analysis crashed")
+                return
+            answered = True
+            self._answer(answer)
+
+    def _answer(self, answer: Analysis | str) -> None:
+        future = self._queue.popleft()[1]
+        if not future.done():
+            future.set_result(answer)
+
+    def _abandon(self) -> None:
+        """The run has failed, and stores no more results: these URLs stay for the next."""
+        while self._queue:
+            self._answer("not analysed")
+
+    async def close(self) -> None:
+        self._task.cancel()
+        with suppress(asyncio.CancelledError):
+            await self._task
+
+
+async def _receive(source: asyncio.StreamReader) -> Analysis | str:
+    (size,) = HEADER.unpack(await source.readexactly(HEADER.size))
+    answer: Analysis | str | OSError = pickle.loads(await source.readexactly(size))
+    if isinstance(answer, OSError):
+        raise answer
+    return answer
+
+
+def _environment() -> dict[str, str]:
+    """The same import path as ours, and no BLAS threads to spin on the cores."""
+    path = os.pathsep.join(os.fspath(entry) or "." for entry in sys.path)
+    return {"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ) | {"PYTHONPATH": path}

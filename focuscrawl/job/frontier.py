@@ -1,0 +1,198 @@
+"""Every known URL, with the evidence for it. Implements `focus.interface.Frontier`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any, cast
+
+from focuscrawl.focus.interface import Candidate
+from focuscrawl.job.counters import Counters
+from focuscrawl.job.database import Database, Row
+from focuscrawl.job.entry import OPEN_STATES, REVISIT_PRIORITY, Entry, State, key_number
+from focuscrawl.job.origins import Origins
+from focuscrawl.job.packing import unpack_ids
+
+_RANKING = ("state", "priority", "inlinks", "tunnel", "evidence")
+_HISTORY = ("url", "depth", "reason", "parent", "anchor", "target", "hops", "attempts")
+_COLUMNS = (*_RANKING, *_HISTORY, "retry_at", "revisit", "origin", "id")
+_SELECT = f"SELECT {', '.join(_COLUMNS)}, key FROM urls"
+_INSERT = f"INSERT INTO urls ({', '.join(_COLUMNS)}, key) VALUES ({'?, ' * len(_COLUMNS)}?)"
+_UPDATE_ALL = f"UPDATE urls SET {' = ?, '.join(_COLUMNS[:-1])} = ? WHERE id = ?"
+_UPDATE_RANKING = f"UPDATE urls SET {' = ?, '.join(_RANKING)} = ? WHERE id = ?"
+_row_of = attrgetter(*_COLUMNS)
+_STATES = {state.value: state for state in State}
+_BATCH = 2000
+# A sweep looks at no more than this many rows for each that it may return.
+_SWEEP_REACH = 10
+
+
+class Frontier:
+    def __init__(self, database: Database, origins: Origins, counters: Counters) -> None:
+        self._database, self._origins, self._counters = database, origins, counters
+        # Within a transaction a URL is one object, so no change overwrites another.
+        self._loaded: dict[int, Entry] | None = None
+        self._new_keys: dict[int, int] = {}
+        self._last_id: int | None = None
+        self._swept_to = 0
+
+    def begin(self) -> None:
+        self._loaded = {}
+
+    def forget(self) -> None:
+        self._loaded, self._last_id = None, None
+        self._new_keys.clear()
+
+    def get(self, entry_id: int) -> Entry:
+        if self._loaded and entry_id in self._loaded:
+            return self._loaded[entry_id]
+        return self._select("WHERE id = ?", entry_id)[0]
+
+    def get_many(self, ids: Iterable[int]) -> list[Entry]:
+        return self._select("WHERE id = ANY(?) ORDER BY id", list(ids))
+
+    def find(self, url: str) -> Entry | None:
+        """The entry for any spelling of a resolved URL."""
+        key = key_number(url)
+        return self.find_keys([key]).get(key)
+
+    def find_keys(self, keys: list[int]) -> dict[int, Entry]:
+        rows = self._database.query(f"{_SELECT} WHERE key = ANY(?)", keys)
+        return {row[-1]: self._entry(row) for row in rows}
+
+    def create(self, url: str, key: int, depth: int) -> Entry:
+        """A new waiting entry, which `save` stores."""
+        if self._last_id is None:
+            self._last_id = self._highest_id()
+        self._last_id += 1
+        entry = Entry(self._last_id, url, depth, origin=self._origins.id_of(url))
+        self._new_keys[entry.id] = key
+        if self._loaded is not None:
+            self._loaded[entry.id] = entry
+        return entry
+
+    def best(self, count: int) -> list[Candidate]:
+        clause = "WHERE state = 'waiting' AND priority < ? ORDER BY priority DESC, id LIMIT ?"
+        return list(self._select(clause, REVISIT_PRIORITY, count))
+
+    def sweep(self, count: int) -> list[Candidate]:
+        if self._swept_to >= self._highest_id():
+            self._swept_to = 0
+        end = self._swept_to + count * _SWEEP_REACH
+        entries = self._select(
+            "WHERE id > ? AND id <= ? AND state IN ('waiting', 'pruned') ORDER BY id LIMIT ?",
+            self._swept_to,
+            end,
+            count,
+        )
+        self._swept_to = entries[-1].id if entries and len(entries) == count else end
+        return [entry for entry in entries if entry.waiting]
+
+    def children(self, page_id: int) -> list[Candidate]:
+        rows = self._database.query("SELECT links FROM pages WHERE id = ?", page_id)
+        linked = self.get_many(unpack_ids(rows[0][0])) if rows else []
+        return list({entry.id: entry for entry in map(self.destination, linked)}.values())
+
+    def destination(self, entry: Entry) -> Entry:
+        """Where its redirects end, as far as they are known."""
+        passed = {entry.id}
+        while entry.target is not None and entry.target not in passed:
+            passed.add(entry.target)
+            entry = self.get(entry.target)
+        return entry
+
+    def due_retries(self, now: float) -> list[Entry]:
+        return self._select("WHERE state = 'deferred' AND retry_at <= ? ORDER BY retry_at, id", now)
+
+    def next_retry(self) -> float | None:
+        rows = self._database.query("SELECT min(retry_at) FROM urls WHERE state = 'deferred'")
+        return cast(float | None, rows[0][0])
+
+    def turned_away(self, origin_id: int, state: State) -> list[Entry]:
+        """An origin's disallowed URLs, or those taken for a trap."""
+        return self._select(f"WHERE state = '{state.value}' AND origin = ?", origin_id)
+
+    def batches(self, state: State | None = None) -> Iterator[list[int]]:
+        """The ids of all entries, or of those in one state, a transaction's worth at a time."""
+        wanted = f"AND state = '{state.value}'" if state else ""
+        last = 0
+        while rows := self._database.query(
+            f"SELECT id FROM urls WHERE id > ? {wanted} ORDER BY id LIMIT ?", last, _BATCH
+        ):
+            last = rows[-1][0]
+            yield [row[0] for row in rows]
+
+    def rank_of(self, entry: Entry) -> int:
+        """1 for the waiting URL of highest priority."""
+        rows = self._database.query(
+            "SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?"
+            " AND (priority > ? OR id < ?)",
+            entry.priority,
+            entry.priority,
+            entry.id,
+        )
+        return int(rows[0][0]) + 1
+
+    def save(self, candidates: Iterable[Candidate]) -> None:
+        inserts: list[Sequence[Any]] = []
+        updates: list[Sequence[Any]] = []
+        rankings: list[Sequence[Any]] = []
+        split = len(_RANKING)
+        for entry in cast(Iterable[Entry], candidates):
+            old, row = entry.stored, _current_row(entry)
+            if row == old:
+                continue
+            entry.stored = row
+            if not old:
+                inserts.append((*row, self._new_keys.pop(entry.id)))
+            elif row[split:] == old[split:]:
+                rankings.append((*row[:split], entry.id))
+            else:
+                updates.append(row)
+            self._account(entry, old, row)
+        for sql, rows in ((_INSERT, inserts), (_UPDATE_ALL, updates), (_UPDATE_RANKING, rankings)):
+            if rows:
+                self._database.execute_many(sql, rows)
+
+    def _account(self, entry: Entry, old: Row, new: Row) -> None:
+        was = old[0] if old else None
+        if was != new[0]:
+            self._counters.add(f"state:{new[0]}")
+            if was:
+                self._counters.add(f"state:{was}", -1)
+        if old[:2] != new[:2] and "waiting" in (was, new[0]):
+            self._origins.queue_changed(entry.origin)
+
+    def _highest_id(self) -> int:
+        return self._database.query("SELECT max(id) FROM urls")[0][0] or 0
+
+    def _select(self, clause: str, *parameters: Any) -> list[Entry]:
+        return [
+            self._entry(row) for row in self._database.query(f"{_SELECT} {clause}", *parameters)
+        ]
+
+    def _entry(self, row: Row) -> Entry:
+        if self._loaded is None:
+            return _from_row(row)
+        entry = self._loaded.get(row[-2])
+        if entry is None:
+            entry = self._loaded[row[-2]] = _from_row(row)
+        return entry
+
+
+def _from_row(row: Row) -> Entry:
+    state, priority, inlinks, tunnel, evidence, url, depth, reason, parent = row[:9]
+    anchor, target, hops, attempts, retry_at, revisit, origin, entry_id, _ = row[9:]
+    waiting = state in OPEN_STATES and not revisit
+    # By position: this is the hottest constructor in a crawl.
+    return Entry(
+        entry_id, url, depth, waiting, inlinks, tunnel, evidence, priority, state == "pruned",
+        origin, _STATES[state], reason, parent, anchor, target, hops, attempts, retry_at, revisit,
+        row[:-1],
+    )  # fmt: skip
+
+
+def _current_row(entry: Entry) -> Row:
+    if entry.revisit:
+        entry.priority, entry.pruned = REVISIT_PRIORITY, False
+    if entry.state in OPEN_STATES:
+        entry.state = State.PRUNED if entry.pruned else State.WAITING
+    return (entry.state.value, float(entry.priority), *_row_of(entry)[2:])

@@ -1,0 +1,132 @@
+"""The job's tables. A change here needs a new FORMAT_VERSION and a migration."""
+
+FORMAT_VERSION = 1
+
+_TABLES = """
+CREATE TABLE facts (name TEXT PRIMARY KEY, value {blob} NOT NULL);
+CREATE TABLE counters (name TEXT PRIMARY KEY, value BIGINT NOT NULL);
+CREATE TABLE topics (seq {id}, fingerprint TEXT NOT NULL, model {blob} NOT NULL);
+CREATE TABLE lessons (seq {id}, lesson {blob} NOT NULL);
+CREATE TABLE seeds (id {id}, url TEXT NOT NULL, given INTEGER NOT NULL);
+
+CREATE TABLE urls (
+    id {id},
+    key BIGINT NOT NULL UNIQUE,
+    origin BIGINT NOT NULL,
+    state TEXT NOT NULL,
+    priority DOUBLE PRECISION NOT NULL,
+    depth INTEGER NOT NULL,
+    inlinks INTEGER NOT NULL,
+    tunnel INTEGER NOT NULL,
+    parent BIGINT,
+    target BIGINT,
+    hops INTEGER NOT NULL,
+    attempts INTEGER NOT NULL,
+    retry_at DOUBLE PRECISION,
+    revisit INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    url TEXT NOT NULL,
+    anchor TEXT NOT NULL,
+    evidence {blob} NOT NULL
+);
+CREATE INDEX urls_queue ON urls (origin, priority DESC, id) WHERE state = 'waiting';
+CREATE INDEX urls_best ON urls (priority DESC, id) WHERE state = 'waiting';
+CREATE INDEX urls_deferred ON urls (retry_at) WHERE state = 'deferred';
+CREATE INDEX urls_redirects ON urls (target) WHERE target IS NOT NULL;
+CREATE INDEX urls_trapped ON urls (origin) WHERE state = 'trap';
+CREATE INDEX urls_failed ON urls (id) WHERE state = 'failed';
+CREATE INDEX urls_disallowed ON urls (origin) WHERE state = 'disallowed';
+
+CREATE TABLE origins (
+    id {id},
+    name TEXT NOT NULL UNIQUE,
+    host TEXT NOT NULL,
+    site TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'ready',
+    reason TEXT NOT NULL DEFAULT '',
+    ready_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+    best DOUBLE PRECISION,
+    best_url BIGINT,
+    quiet_until DOUBLE PRECISION NOT NULL DEFAULT 0,
+    crawl_delay DOUBLE PRECISION NOT NULL DEFAULT 0,
+    slow INTEGER NOT NULL DEFAULT 0,
+    answered INTEGER NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0,
+    failed_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+    pages BIGINT NOT NULL DEFAULT 0,
+    rules_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+    rules_url TEXT NOT NULL DEFAULT '',
+    rules_hops INTEGER NOT NULL DEFAULT 0,
+    traps {blob}
+);
+CREATE INDEX origins_ready ON origins (best DESC, best_url)
+    WHERE state = 'ready' AND best IS NOT NULL;
+CREATE INDEX origins_snoozed ON origins (ready_at) WHERE state = 'snoozed';
+CREATE INDEX origins_host ON origins (host);
+CREATE INDEX origins_site ON origins (site);
+CREATE TABLE robots (origin {id}, rules {blob} NOT NULL);
+
+CREATE TABLE workers (name TEXT PRIMARY KEY, seen_at DOUBLE PRECISION NOT NULL);
+CREATE TABLE leases (
+    id {id},
+    worker TEXT NOT NULL,
+    origin BIGINT NOT NULL,
+    site TEXT NOT NULL,
+    entry BIGINT,
+    url TEXT NOT NULL,
+    leased_at DOUBLE PRECISION NOT NULL
+);
+
+CREATE TABLE pages (
+    id {id},
+    seq BIGINT NOT NULL UNIQUE,
+    url TEXT NOT NULL,
+    site TEXT NOT NULL,
+    title TEXT NOT NULL,
+    language TEXT NOT NULL,
+    content_type TEXT NOT NULL,
+    word_count INTEGER NOT NULL,
+    content_hash TEXT NOT NULL,
+    category TEXT NOT NULL,
+    note TEXT NOT NULL,
+    metadata TEXT NOT NULL,
+    first_score DOUBLE PRECISION NOT NULL,
+    score DOUBLE PRECISION NOT NULL,
+    model TEXT NOT NULL,
+    noindex INTEGER NOT NULL,
+    duplicate_of BIGINT,
+    gone INTEGER NOT NULL DEFAULT 0,
+    added_at DOUBLE PRECISION NOT NULL,
+    fetched_at DOUBLE PRECISION NOT NULL,
+    changed_at DOUBLE PRECISION NOT NULL,
+    checked_at DOUBLE PRECISION NOT NULL,
+    revisit_after DOUBLE PRECISION NOT NULL,
+    links {blob} NOT NULL
+);
+CREATE INDEX pages_duplicates ON pages (duplicate_of) WHERE duplicate_of IS NOT NULL;
+CREATE TABLE contents (
+    id {id},
+    status INTEGER NOT NULL,
+    headers TEXT NOT NULL,
+    marks {blob} NOT NULL,
+    sketch {blob} NOT NULL,
+    features {blob} NOT NULL,
+    text {blob} NOT NULL,
+    body {blob} NOT NULL
+);
+CREATE TABLE marks (mark BIGINT NOT NULL, page BIGINT NOT NULL, PRIMARY KEY (mark, page)) {bare};
+CREATE TABLE labels (
+    page BIGINT NOT NULL,
+    kind TEXT NOT NULL,
+    relevant INTEGER NOT NULL,
+    labelled_at DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (page, kind)
+);
+CREATE TABLE format (version INTEGER NOT NULL);
+INSERT INTO format VALUES ({version})
+"""
+
+
+def statements(*, id: str, blob: str, bare: str) -> list[str]:
+    """The statements that make an empty job, given a back end's words for these things."""
+    return _TABLES.format(id=id, blob=blob, bare=bare, version=FORMAT_VERSION).split(";")

@@ -1,0 +1,141 @@
+"""Opening a job, and the facts that it keeps about itself."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from focuscrawl.errors import FocusCrawlError, missing_extra
+from focuscrawl.job.counters import Counters
+from focuscrawl.job.database import Database
+from focuscrawl.job.frontier import Frontier
+from focuscrawl.job.leases import Leases
+from focuscrawl.job.origins import Origins
+from focuscrawl.job.pages import Pages
+from focuscrawl.job.schema import FORMAT_VERSION
+from focuscrawl.job.sqlite import SqliteDatabase
+from focuscrawl.topic.file import topic_from_bytes, topic_to_bytes
+from focuscrawl.topic.model import Topic
+
+
+class Job:
+    """Read at any time, also while a crawl runs; write only inside `transaction()`."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.name = database.name
+        self.counters = Counters(database)
+        self.origins = Origins(database)
+        self.frontier = Frontier(database, self.origins, self.counters)
+        self.leases = Leases(database)
+        self.pages = Pages(database, self.counters)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        try:
+            with self.database.transaction():
+                self.frontier.begin()
+                yield
+                self.origins.flush()
+                self.counters.flush()
+        except BaseException:
+            self.origins.forget()
+            self.counters.forget()
+            raise
+        finally:
+            self.frontier.forget()
+
+    def blob(self, name: str) -> bytes | None:
+        rows = self.database.query("SELECT value FROM facts WHERE name = ?", name)
+        return rows[0][0] if rows else None
+
+    def set_blob(self, name: str, value: bytes) -> None:
+        self.database.execute(
+            "INSERT INTO facts VALUES (?, ?)"
+            " ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+            *(name, value),
+        )
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        """A JSON value: "options", "threshold", "started_at", "stopped_at", "stop" and so on."""
+        value = self.blob(name)
+        return default if value is None else json.loads(value)
+
+    def set_fact(self, name: str, value: Any) -> None:
+        self.set_blob(name, json.dumps(value).encode())
+
+    def topic_fingerprints(self) -> list[str]:
+        """Of every model that the job has had, the current one last."""
+        rows = self.database.query("SELECT fingerprint FROM topics ORDER BY seq")
+        return [row[0] for row in rows]
+
+    def topic(self, position: int = -1) -> Topic:
+        """The current model, or with position 0 the one that the job began with."""
+        seqs = self.database.query("SELECT seq FROM topics ORDER BY seq")
+        if not seqs:
+            raise FocusCrawlError(f"The job {self.name} has not started yet. Crawl it first.")
+        ((model,),) = self.database.query("SELECT model FROM topics WHERE seq = ?", *seqs[position])
+        return topic_from_bytes(model, f"The model in the job {self.name}")
+
+    def add_topic(self, topic: Topic) -> None:
+        """Make it the current model. The earlier ones are kept."""
+        seq = len(self.topic_fingerprints()) + 1
+        self.database.execute(
+            "INSERT INTO topics VALUES (?, ?, ?)", seq, topic.fingerprint, topic_to_bytes(topic)
+        )
+
+    def seeds(self, given_only: bool = True) -> dict[int, str]:
+        """By entry id: the user's seeds, and if asked also where those redirected to."""
+        sql = "SELECT id, url FROM seeds WHERE given >= ? ORDER BY id"
+        return {row[0]: row[1] for row in self.database.query(sql, int(given_only))}
+
+    def add_seed(self, entry_id: int, url: str, given: bool) -> None:
+        self.database.execute(
+            "INSERT INTO seeds VALUES (?, ?, ?) ON CONFLICT (id)"
+            " DO UPDATE SET given = 1 WHERE excluded.given = 1",
+            *(entry_id, url, int(given)),
+        )
+
+
+def is_database_url(location: str) -> bool:
+    return location.lower().startswith(("postgresql://", "postgres://"))
+
+
+def open_job(location: str | Path, create: bool = False) -> Job:
+    """Open the job in a folder, or at a postgresql:// URL."""
+    database = _open_database(str(location), create)
+    try:
+        rows = database.query("SELECT version FROM format")
+        if not rows:
+            raise FocusCrawlError(f"The job {database.name} is damaged: it has no format version.")
+        if rows[0][0] > FORMAT_VERSION:
+            raise FocusCrawlError(
+                f"The job {database.name} has format {rows[0][0]}, newer than this focuscrawl"
+                f" reads ({FORMAT_VERSION}). Upgrade focuscrawl."
+            )
+    except BaseException:
+        database.close()
+        raise
+    return Job(database)
+
+
+def _open_database(location: str, create: bool) -> Database:
+    if is_database_url(location):
+        try:
+            from focuscrawl.job.postgres import PostgresDatabase
+        except ImportError:
+            raise missing_extra("A job in PostgreSQL", "postgres") from None
+        return PostgresDatabase(location, create)
+    if "://" in location:
+        raise FocusCrawlError("A job is a folder or a postgresql:// URL; other URLs are not.")
+    return SqliteDatabase(Path(location), create)

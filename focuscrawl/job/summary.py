@@ -1,0 +1,54 @@
+"""A job's standing in numbers."""
+
+from dataclasses import dataclass
+
+from focuscrawl.job.corpus import count_pages, timestamp
+from focuscrawl.job.counters import with_prefix
+from focuscrawl.job.store import Job
+
+_NAMED_HOSTS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    job: str
+    topic: str
+    threshold: float
+    running: bool
+    stop: str | None  # why the last run ended; None if it is running or was killed
+    stop_message: str
+    started_at: str | None
+    stopped_at: str | None
+    fetched: int
+    relevant: int  # what an export gives
+    harvest_rate: float
+    duplicates: int
+    urls: dict[str, int]  # by state
+    statuses: dict[str, int]  # HTTP statuses of pages; robots.txt is not counted
+    errors: dict[str, int]
+    retired_hosts: dict[str, str]  # a few that still hold URLs, with their reasons
+
+
+def summarise(job: Job) -> Summary:
+    totals = job.counters.read()
+    relevant = count_pages(job)
+    started, stopped = job.fact("started_at"), job.fact("stopped_at")
+    duplicates = job.database.query("SELECT count(*) FROM pages WHERE duplicate_of IS NOT NULL")
+    return Summary(
+        job=job.name,
+        topic=job.topic().name,
+        threshold=job.fact("threshold"),
+        running=job.database.is_claimed(),
+        stop=job.fact("stop"),
+        stop_message=job.fact("stop_message", ""),
+        started_at=started and timestamp(started),
+        stopped_at=stopped and timestamp(stopped),
+        fetched=totals["fetched"],
+        relevant=relevant,
+        harvest_rate=relevant / max(totals["fetched"], 1),
+        duplicates=duplicates[0][0],
+        urls=with_prefix(totals, "state:"),
+        statuses=with_prefix(totals, "status:"),
+        errors=with_prefix(totals, "error:"),
+        retired_hosts={origin.name: origin.reason for origin in job.origins.retired(_NAMED_HOSTS)},
+    )

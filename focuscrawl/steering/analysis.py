@@ -1,0 +1,69 @@
+"""Everything that can be worked out from one response alone, for a worker process to do."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from focuscrawl.extract.document import extract
+from focuscrawl.extract.errors import Unreadable
+from focuscrawl.extract.fingerprint import fingerprint
+from focuscrawl.focus.content_mark import content_mark
+from focuscrawl.focus.interface import FocusOptions, Reading
+from focuscrawl.focus.reader import PageReader
+from focuscrawl.job.entry import key_number
+from focuscrawl.job.packing import compress
+from focuscrawl.job.pages import Document, StoredResponse
+from focuscrawl.records import Limits
+from focuscrawl.topic.model import Topic
+
+# Scripts written without spaces: kana, Han, Thai, Lao, Khmer, Myanmar.
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f]+")
+_LETTERS_PER_UNSPACED_WORD = 2
+
+
+class Target(NamedTuple):
+    """What the job keeps of a link."""
+
+    url: str
+    key: int
+    anchor: str
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    document: Document
+    reading: Reading
+    targets: list[Target]  # one for each of the page's links
+    trap_mark: bytes
+
+
+class Analyst:
+    def __init__(self, topic: Topic, options: FocusOptions, limits: Limits) -> None:
+        self._reader = PageReader(topic, options)
+        self._limits = limits
+
+    def analyse(self, response: StoredResponse) -> Analysis | str:
+        """The analysis, or the reason that the response cannot be read."""
+        try:
+            page = extract(response.url, response.body, response.headers, self._limits)
+        except Unreadable as reason:
+            return str(reason)
+        reading = self._reader.read(page)
+        document = Document(
+            page=replace(page, text="", full_text="", links=()),
+            status=response.status,
+            headers=response.headers,
+            fingerprint=fingerprint(page),
+            word_count=_count_words(page.text),
+            features=reading.features,
+            category=reading.category,
+            packed_text=compress(page.text.encode()),
+            packed_body=compress(response.body),
+        )
+        targets = [Target(link.url, key_number(link.url), link.anchor) for link in page.links]
+        return Analysis(document, reading, targets, content_mark(page))
+
+
+def _count_words(text: str) -> int:
+    spaced = _UNSPACED.sub(" ", text)
+    return len(spaced.split()) + (len(text) - len(spaced) + 1) // _LETTERS_PER_UNSPACED_WORD

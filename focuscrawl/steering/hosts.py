@@ -1,0 +1,98 @@
+"""How each result changes a host's standing: its next request, backing off, retirement."""
+
+import re
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+from focuscrawl.job.leases import Lease
+from focuscrawl.job.origins import Origin, Origins
+from focuscrawl.steering.policy import SLOW_SECONDS, Policy
+from focuscrawl.steering.results import Answer, Failure, Fault
+
+# A host that has never answered is more likely a dead link than a server in trouble.
+_TRIES_OF_A_SILENT_HOST = 3
+_HOSTS_FOR_AN_OUTAGE = 3
+_LONGEST_WAIT = 365 * 86400
+
+
+def is_passing(status: int) -> bool:
+    """Whether the same request may succeed later."""
+    return status in (408, 429) or status >= 500
+
+
+def retry_after(answer: Answer, now: float) -> float:
+    """The seconds that Retry-After asks for. A date is read against the server's own clock."""
+    value = answer.headers.get("retry-after", "").partition("\n")[0].strip()
+    if re.fullmatch(r"\d+(\.\d+)?", value):
+        return min(float(value), _LONGEST_WAIT)
+    if (until := _http_date(value)) is None:
+        return 0.0
+    server_now = _http_date(answer.headers.get("date", "")) or now
+    return min(max(until - server_now, until - now, 0.0), _LONGEST_WAIT)
+
+
+def _http_date(text: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+class HostKeeper:
+    def __init__(self, origins: Origins, policy: Policy, delay: float) -> None:
+        self._origins, self._policy, self._delay = origins, policy, delay
+        self._silent_hosts: set[str] = set()
+        self._silent_since = 0.0
+        self.ever_answered = False
+        self.outage: tuple[float, str] | None = None  # since when, and the cause
+
+    def rest(self, origin: Origin, finished: float, answer: Answer | None = None) -> None:
+        """Owe the host its gap. Counted from a response's end, it holds between requests."""
+        gap = max(self._delay, origin.crawl_delay, self._origins.pace(origin.host).crawl_delay)
+        if answer:
+            origin.slow = int(answer.latency >= SLOW_SECONDS)
+            gap = max(gap, origin.slow * answer.latency, retry_after(answer, finished))
+        if gap:
+            origin.quiet_until = max(origin.quiet_until, finished + gap)
+            origin.snooze(origin.quiet_until)
+
+    def heard_from(self, origin: Origin) -> None:
+        origin.answered = 1
+        self.ever_answered = True
+        self._silent_hosts.clear()
+        self._silent_since = 0.0
+        self.outage = None
+
+    def succeeded(self, origin: Origin) -> None:
+        origin.failures, origin.reason = 0, ""
+
+    def failed(self, origin: Origin, lease: Lease, reason: str, now: float) -> None:
+        # Requests that were in flight together fail together, and count once.
+        if lease.leased_at >= origin.failed_at or not origin.failures:
+            origin.failures += 1
+            origin.failed_at = now
+        origin.reason = reason
+        waits = self._policy.backoff
+        if origin.failures > len(waits) or (
+            not origin.answered and origin.failures >= _TRIES_OF_A_SILENT_HOST
+        ):
+            origin.retire(reason)
+        else:
+            origin.snooze(now + waits[origin.failures - 1])
+
+    def unreachable(self, origin: Origin, lease: Lease, failure: Failure, now: float) -> None:
+        """No connection was made. If hosts that answered before fall silent together, it is us."""
+        self._silent_since = self._silent_since or now
+        if origin.answered:
+            self._silent_hosts.add(origin.host)
+        if not self.outage and (
+            failure.fault is Fault.PROXY or len(self._silent_hosts) >= _HOSTS_FOR_AN_OUTAGE
+        ):
+            self.outage = (now, failure.reason)
+            self._origins.pardon(failed_since=self._silent_since)
+        if not self.outage:
+            self.failed(origin, lease, failure.reason, now)
+        elif failure.fault is not Fault.PROXY:
+            # Let the next probe try another host, in case this one really is gone.
+            origin.snooze(now + 10)

@@ -1,0 +1,155 @@
+"""Putting seeds, links and redirect targets into the frontier."""
+
+from focuscrawl.focus.navigator import Navigator
+from focuscrawl.focus.url_shapes import url_trap
+from focuscrawl.job.entry import OPEN_STATES, Entry, State, key_number
+from focuscrawl.job.store import Job
+from focuscrawl.steering.analysis import Target
+from focuscrawl.steering.options import CrawlOptions
+from focuscrawl.steering.scope import Scope
+
+_LONGEST_ANCHOR = 200
+# The same key, written another way, may be where the page really is.
+_WORTH_ANOTHER_SPELLING = (State.REDIRECTED, State.DEAD, State.DISALLOWED)
+
+
+class Linker:
+    def __init__(self, job: Job, navigator: Navigator, options: CrawlOptions) -> None:
+        self._job, self._frontier, self._navigator = job, job.frontier, navigator
+        self._options = options
+        self.load_seeds()
+
+    def load_seeds(self) -> None:
+        self._seeds = self._job.seeds(given_only=False)
+        self._scope = Scope(self._options, self._seeds.values())
+
+    def add_seed(self, url: str) -> None:
+        entry, is_new = self._entry_for(url, depth=0)
+        if entry.id in self._seeds and not is_new:
+            return
+        self._note_seed(entry.id, url, given=True)
+        entry.depth, entry.parent, entry.anchor = 0, None, ""
+        if entry.state in (*OPEN_STATES, State.OUT_OF_SCOPE, State.TRAP):
+            entry.url = url
+            entry.become(State.WAITING)
+            self._navigator.seed(entry)
+        self._frontier.save([entry])
+
+    def targets(self, source: Entry, links: list[Target]) -> list[tuple[int, Entry]]:
+        """The entry behind each link, with the link's index. The caller saves them."""
+        known = self._frontier.find_keys([link.key for link in links])
+        found: dict[int, tuple[int, Entry]] = {}
+        for index, link in enumerate(links):
+            entry = known.get(link.key)
+            if entry is None:
+                entry = known[link.key] = self._frontier.create(
+                    link.url, link.key, source.depth + 1
+                )
+                entry.parent, entry.anchor = source.id, link.anchor[:_LONGEST_ANCHOR]
+                self._admit(entry)
+            else:
+                entry = self._frontier.destination(entry)
+                self._shorten(entry, source.depth + 1, source.id, link.anchor)
+            if entry.id != source.id:
+                found.setdefault(entry.id, (index, entry))
+        return list(found.values())
+
+    def redirect(self, source: Entry, url: str) -> Entry:
+        """Send the source's place in the queue to `url`, which is checked like any other."""
+        hops = source.hops + 1
+        target, is_new = self._entry_for(url, source.depth)
+        if source.id in self._seeds and not self._scope.denial(url):
+            self._note_seed(target.id, url, given=False)
+            self._scope.include(url)
+        if target is source:
+            source.url, source.hops = url, hops
+            source.become(State.WAITING)
+            if denial := self._scope.denial(url):
+                source.become(State.OUT_OF_SCOPE, denial)
+            return source
+        source.target = target.id
+        source.become(State.REDIRECTED)
+        if is_new:
+            target.parent, target.anchor = source.parent, source.anchor
+        else:
+            self._shorten(target, source.depth, source.parent, source.anchor)
+        respelt = target.state in _WORTH_ANOTHER_SPELLING and target.url != url
+        if respelt or target.state in (*OPEN_STATES, State.OUT_OF_SCOPE):
+            target.url, target.hops, target.target = url, hops, None
+            self._admit(target)
+        elif self._frontier.destination(target).target is not None:
+            source.target = None
+            source.become(State.DEAD, "redirect loop")
+            return source
+        self._navigator.redirect(source, target)
+        self._frontier.save([target])
+        return target
+
+    def add_sitemap(self, url: str, like: Entry) -> None:
+        """It takes the place in the queue of the URL that its robots.txt was read for."""
+        entry, is_new = self._entry_for(url, like.depth)
+        if is_new:
+            entry.parent, entry.anchor = like.parent, "sitemap"
+            self._navigator.seed(entry)
+            entry.priority = like.priority
+            if denial := self._scope.denial(url):
+                entry.become(State.OUT_OF_SCOPE, denial)
+            self._frontier.save([entry])
+
+    def recheck(self, entries: list[Entry]) -> None:
+        """Apply a scope that has changed."""
+        reopened = []
+        for entry in entries:
+            if entry.state is State.OUT_OF_SCOPE:
+                self._admit(entry)
+                reopened += [entry] if entry.waiting else []
+            elif entry.waiting and (refusal := self._refusal(entry)):
+                entry.become(State.OUT_OF_SCOPE, refusal)
+        if reopened:
+            self._navigator.rank(reopened)
+        self._frontier.save(entries)
+
+    def readmit(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            self._admit(entry)
+        self._frontier.save(entries)
+
+    def _entry_for(self, url: str, depth: int) -> tuple[Entry, bool]:
+        entry = self._frontier.find(url)
+        return entry or self._frontier.create(url, key_number(url), depth), entry is None
+
+    def _note_seed(self, entry_id: int, url: str, given: bool) -> None:
+        self._job.add_seed(entry_id, url, given)
+        self._seeds[entry_id] = url
+        self._scope.include(url)
+
+    def _refusal(self, entry: Entry) -> str | None:
+        return None if entry.id in self._seeds else self._scope.refusal(entry.url, entry.depth)
+
+    def _admit(self, entry: Entry) -> None:
+        if refusal := self._refusal(entry):
+            entry.become(State.OUT_OF_SCOPE, refusal)
+        elif entry.id not in self._seeds and (trap := url_trap(entry.url)):
+            entry.become(State.TRAP, trap)
+        else:
+            entry.become(State.WAITING)
+
+    def _shorten(self, entry: Entry, depth: int, parent: int | None, anchor: str) -> None:
+        """Note a shorter path. Under --max-depth that can bring what lies behind into reach."""
+        limited = self._options.max_depth is not None
+        if depth >= entry.depth or not (limited or entry.state is not State.FETCHED):
+            return
+        entry.depth, entry.parent, entry.anchor = depth, parent, anchor[:_LONGEST_ANCHOR]
+        if entry.state is State.OUT_OF_SCOPE:
+            self._admit(entry)
+        nearer = [entry] if entry.state is State.FETCHED else []
+        while nearer:
+            page = nearer.pop()
+            moved = [c for c in self._frontier.children(page.id) if c.depth > page.depth + 1]
+            children = [self._frontier.get(child.id) for child in moved]
+            for child in children:
+                if child.parent != page.id:
+                    child.parent, child.anchor = page.id, ""
+                child.depth = page.depth + 1
+            self.recheck(children)
+            nearer += [child for child in children if child.state is State.FETCHED]

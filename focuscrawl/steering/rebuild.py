@@ -1,0 +1,104 @@
+"""Deriving all scores and link evidence again from a job's stored pages.
+
+This is how a job takes on another model or strategy, and how it outlives a change in the
+encoding of evidence. If it is interrupted, the next run starts it again.
+"""
+
+from collections.abc import Callable
+from itertools import islice
+
+from focuscrawl.focus.interface import FocusOptions
+from focuscrawl.focus.navigator import EVIDENCE_VERSION
+from focuscrawl.job.entry import State
+from focuscrawl.job.store import Job
+from focuscrawl.records import Limits
+from focuscrawl.steering.analysis import Analysis, Analyst
+from focuscrawl.steering.learning import Learning, model_name
+from focuscrawl.steering.linking import Linker
+from focuscrawl.steering.options import CrawlOptions
+from focuscrawl.text.analyser import ANALYSER_VERSION
+
+_PAGES_PER_TRANSACTION = 100
+
+
+def basis(job: Job, options: FocusOptions) -> list[object]:
+    """All that the stored evidence depends on."""
+    return [
+        *(job.topic_fingerprints()[-1], EVIDENCE_VERSION, ANALYSER_VERSION),
+        *(options.strategy, options.tunnel, options.hard_focus, options.like_seeds),
+        *(sorted(options.languages), options.encoder),
+    ]
+
+
+def rebuild(
+    job: Job,
+    options: CrawlOptions,
+    focus: FocusOptions,
+    limits: Limits = Limits(),
+    on_progress: Callable[[int], None] = lambda pages: None,
+) -> None:
+    """The caller must be the job's only crawler."""
+    topic = job.topic()
+    analyst = Analyst(topic, focus, limits)
+    with job.transaction():
+        job.set_fact("basis", None)
+        Learning.erase(job)
+        learning = Learning(job, topic, focus)
+    navigator = learning.navigator
+    linker = Linker(job, navigator, options)
+    for ids in job.frontier.batches():
+        with job.transaction():
+            entries = job.frontier.get_many(ids)
+            for entry in entries:
+                entry.evidence, entry.inlinks, entry.tunnel = b"", 0, 0
+                entry.priority, entry.pruned = 0.0, False
+                if entry.depth == 0:
+                    navigator.seed(entry)
+            job.frontier.save(entries)
+
+    page_ids = (page_id for page_id, _, _ in job.pages.links())
+    done = 0
+    while batch := list(islice(page_ids, _PAGES_PER_TRANSACTION)):
+        analyses = {page_id: analyst.analyse(job.pages.response(page_id)) for page_id in batch}
+        with job.transaction():
+            scores = {
+                page_id: _visit_again(job, learning, linker, page_id, analysis)
+                for page_id, analysis in analyses.items()
+                if isinstance(analysis, Analysis)
+            }
+            job.pages.rescore(scores, model_name(topic), job.fact("threshold"), job.database.now())
+        done += len(batch)
+        on_progress(done)
+
+    for ids in job.frontier.batches(State.WAITING):
+        _rank(job, learning, ids)
+    for ids in job.frontier.batches(State.PRUNED):
+        _rank(job, learning, ids)
+    with job.transaction():
+        learning.snapshot(force=True)
+        learning.rejudge()
+        job.set_fact("basis", basis(job, focus))
+
+
+def _visit_again(
+    job: Job, learning: Learning, linker: Linker, page_id: int, analysis: Analysis
+) -> float:
+    source = job.frontier.get(page_id)
+    targets = linker.targets(source, analysis.targets)
+    ((original,),) = job.database.query("SELECT duplicate_of FROM pages WHERE id = ?", page_id)
+    visit = learning.navigator.visit(source, analysis.reading, targets, duplicate=bool(original))
+    learning.record(visit.lesson)
+    job.frontier.save([source, *(entry for _, entry in targets)])
+    job.database.execute("UPDATE pages SET first_score = ? WHERE id = ?", visit.score, page_id)
+    job.database.execute(
+        "UPDATE contents SET features = ? WHERE id = ?", analysis.reading.features, page_id
+    )
+    return visit.score
+
+
+def _rank(job: Job, learning: Learning, ids: list[int]) -> None:
+    with job.transaction():
+        entries = [entry for entry in job.frontier.get_many(ids) if entry.waiting]
+        # What a sitemap listed has no stored page behind it, and so no evidence left.
+        learning.navigator.rank([entry for entry in entries if entry.evidence])
+        job.frontier.save(entries)

@@ -1,0 +1,245 @@
+"""What each result does to the job."""
+
+from focuscrawl.focus.traps import TrapMemory
+from focuscrawl.job.entry import Entry, State
+from focuscrawl.job.leases import Lease
+from focuscrawl.job.origins import Origin
+from focuscrawl.job.store import Job
+from focuscrawl.records import Limits
+from focuscrawl.steering.analysis import Analysis
+from focuscrawl.steering.hosts import HostKeeper, is_passing
+from focuscrawl.steering.learning import Learning, model_name
+from focuscrawl.steering.leasing import close
+from focuscrawl.steering.linking import Linker
+from focuscrawl.steering.plan import Plan
+from focuscrawl.steering.policy import ROBOTS_REDIRECTS
+from focuscrawl.steering.results import Answer, Failure, Fault, Find
+from focuscrawl.steering.robots import Rules, read_rules
+from focuscrawl.urls import host_of, resolve
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_GONE = (404, 410)
+_SITEMAPS_PER_ORIGIN = 50
+
+
+class Settler:
+    def __init__(
+        self, job: Job, plan: Plan, learning: Learning, linker: Linker, keeper: HostKeeper
+    ) -> None:
+        self._job, self._plan, self._model = job, plan, model_name(plan.topic)
+        self._learning, self._linker, self._keeper = learning, linker, keeper
+
+    def settle(self, lease: Lease, outcome: Answer | Failure, finished: float) -> Find | None:
+        job = self._job
+        if not job.leases.end(lease):
+            return None
+        origin = job.origins.get(lease.origin)
+        entry = job.frontier.get(lease.entry) if lease.entry else None
+        answer, find = None, None
+        if isinstance(outcome, Failure):
+            self._no_answer(lease, origin, entry, outcome)
+        else:
+            answer = outcome
+            self._keeper.heard_from(origin)
+            if entry:
+                find = self._answer(lease, origin, entry, answer)
+            else:
+                self._robots_answer(lease, origin, answer)
+        self._keeper.rest(origin, finished, answer)
+        job.origins.save(origin)
+        if host_of(lease.url) != origin.host:
+            # robots.txt redirected there, and that host is owed its gap too.
+            asked = job.origins.get(job.origins.id_of(lease.url))
+            self._keeper.rest(asked, finished, answer)
+            job.origins.save(asked)
+        if entry:
+            job.frontier.save([entry])
+        return find
+
+    def _no_answer(
+        self, lease: Lease, origin: Origin, entry: Entry | None, failure: Failure
+    ) -> None:
+        fault, reason = failure
+        now = self._job.database.now()
+        if fault is not Fault.CANCELLED:
+            self._job.counters.add(f"error:{reason}")
+        if fault is Fault.BODY and entry:
+            self._dead(entry, reason, counted=False)
+        elif fault is Fault.RESPONSE and entry:
+            self._try_later(lease, origin, entry, reason)
+        elif fault in (Fault.BODY, Fault.RESPONSE):
+            self._rules_failed(lease, origin, reason)
+        else:
+            if entry:
+                entry.become(State.WAITING)
+            if fault is Fault.FORBIDDEN:
+                origin.rules_url, origin.rules_hops = "", 0
+                origin.retire(reason)
+            elif fault is not Fault.CANCELLED:
+                self._keeper.unreachable(origin, lease, failure, now)
+
+    def _robots_answer(self, lease: Lease, origin: Origin, answer: Answer) -> None:
+        job = self._job
+        if is_passing(answer.status):
+            job.counters.add(f"error:robots.txt: HTTP {answer.status}")
+            self._rules_failed(lease, origin, f"HTTP {answer.status}")
+            return
+        target = _location(answer, lease.url, self._plan.limits)
+        if target and origin.rules_hops < ROBOTS_REDIRECTS:
+            origin.rules_url, origin.rules_hops = target, origin.rules_hops + 1
+            return
+        # A 4xx, or redirects that lead nowhere, mean that there are no rules.
+        text = read_rules(answer.body) if 200 <= answer.status < 300 else ""
+        rules = Rules(text)
+        if text != job.origins.rules(origin.id):
+            job.origins.store_rules(origin.id, text)
+            self._reconsider(origin, State.DISALLOWED)
+        origin.rules_at, origin.rules_url, origin.rules_hops = job.database.now(), "", 0
+        origin.crawl_delay = rules.crawl_delay
+        self._keeper.succeeded(origin)
+        options = self._plan.options
+        if options.sitemaps and options.max_depth != 0 and origin.best_url:
+            best = job.frontier.get(origin.best_url)
+            for address in rules.sitemaps[:_SITEMAPS_PER_ORIGIN]:
+                if not best.revisit and (url := resolve(address, lease.url)):
+                    self._linker.add_sitemap(url, like=best)
+
+    def _reconsider(self, origin: Origin, state: State) -> None:
+        """Queue what was turned away; each is checked again when its turn comes."""
+        self._linker.readmit(self._job.frontier.turned_away(origin.id, state))
+
+    def _rules_failed(self, lease: Lease, origin: Origin, reason: str) -> None:
+        origin.rules_url, origin.rules_hops = "", 0
+        self._keeper.failed(origin, lease, f"robots.txt: {reason}", self._job.database.now())
+
+    def _answer(self, lease: Lease, origin: Origin, entry: Entry, answer: Answer) -> Find | None:
+        job, status, analysis = self._job, answer.status, answer.analysis
+        job.counters.add(f"status:{status}")
+        if is_passing(status):
+            self._try_later(lease, origin, entry, f"HTTP {status}", overloaded=status in (429, 503))
+            return None
+        self._keeper.succeeded(origin)
+        if status in _REDIRECTS:
+            self._redirect(entry, _location(answer, entry.url, self._plan.limits))
+        elif isinstance(analysis, Analysis):
+            refresh = analysis.document.page.redirect
+            if not refresh or refresh == entry.url:
+                return self._visit(origin, entry, analysis)
+            self._redirect(entry, refresh)
+        elif analysis:
+            self._dead(entry, analysis)
+        elif status == 304 and entry.revisit:
+            job.pages.confirm(entry.id, job.database.now())
+            close(job, entry, State.FETCHED)
+        elif status in _GONE and entry.revisit:
+            job.pages.mark_gone(entry.id, job.database.now())
+            job.pages.retire_moved(entry.id, job.database.now())
+            close(job, entry, State.DEAD, f"HTTP {status}")
+        else:
+            self._dead(entry, f"HTTP {status}", counted=False)
+        return None
+
+    def _dead(self, entry: Entry, reason: str, counted: bool = True) -> None:
+        if counted:
+            self._job.counters.add(f"error:{reason}")
+        if entry.revisit:
+            close(self._job, entry, State.FAILED, reason)
+        else:
+            entry.become(State.DEAD, reason)
+            self._learning.record(self._learning.navigator.miss(entry))
+
+    def _try_later(
+        self, lease: Lease, origin: Origin, entry: Entry, reason: str, overloaded: bool = False
+    ) -> None:
+        now = self._job.database.now()
+        policy = self._plan.policy
+        # One broken URL that fails again says nothing new about its host.
+        if overloaded or not entry.attempts:
+            self._keeper.failed(origin, lease, reason, now)
+        entry.attempts += 1
+        if entry.attempts > policy.retries:
+            close(self._job, entry, State.FAILED, reason)
+        else:
+            entry.retry_at = now + policy.backoff[min(entry.attempts, len(policy.backoff) - 1)]
+            entry.become(State.DEFERRED, reason)
+
+    def _redirect(self, entry: Entry, url: str | None) -> None:
+        if url is None:
+            self._dead(entry, "redirect to an unusable URL")
+        elif url == entry.url:
+            self._dead(entry, "redirect loop")
+        elif entry.hops >= self._plan.policy.max_redirects:
+            self._dead(entry, "too many redirects")
+        elif entry.revisit:
+            self._follow_moved_page(entry, url)
+        else:
+            self._linker.redirect(entry, url)
+
+    def _follow_moved_page(self, entry: Entry, url: str) -> None:
+        """The old record stands until the page is seen at its new place."""
+        entry.revisit, entry.priority = 0, 0.0
+        target = self._linker.redirect(entry, url)
+        if target.waiting:
+            target.revisit = 1
+            self._job.frontier.save([target])
+        elif target.state is State.FETCHED:
+            self._job.pages.mark_gone(entry.id, self._job.database.now())
+
+    def _visit(self, origin: Origin, entry: Entry, analysis: Analysis) -> Find | None:
+        job, document, now = self._job, analysis.document, self._job.database.now()
+        page = document.page
+        known = bool(entry.revisit) and job.pages.exists(entry.id)
+        if entry.revisit and entry.hops:
+            job.pages.retire_moved(entry.id, now)
+        original = None
+        if not (page.is_listing or page.noindex):
+            original = job.pages.find_original(entry.id, document.fingerprint)
+        close(job, entry, State.LISTING if page.is_listing else State.FETCHED)
+        targets = self._linker.targets(entry, analysis.targets)
+        links = [target.id for _, target in targets]
+        if known:
+            # The links that it had before have already been counted as evidence.
+            counted = set(job.pages.link_ids(entry.id))
+            job.frontier.save(target for _, target in targets if target.id in counted)
+            targets = [(index, target) for index, target in targets if target.id not in counted]
+        score, lesson = self._learning.navigator.visit(
+            entry, analysis.reading, targets, duplicate=original is not None
+        )
+        self._learning.record(lesson)
+        job.frontier.save(target for _, target in targets)
+        if page.note:
+            job.counters.add(f"error:{page.note}")
+        if page.is_listing:
+            return None
+        if known and job.pages.is_unchanged(entry.id, document):
+            job.pages.confirm(entry.id, now)
+            job.pages.restate(entry.id, document, links)
+            return None
+        job.pages.store(
+            entry.id,
+            document,
+            score=score,
+            model=self._model,
+            duplicate_of=original,
+            links=links,
+            now=now,
+        )
+        if not known:
+            origin.pages += 1
+            traps = TrapMemory(origin.traps or b"")
+            if traps.observe(entry.url, analysis.trap_mark, original is not None):
+                self._reconsider(origin, State.TRAP)
+            origin.traps = traps.dump()
+        languages = self._plan.options.languages
+        exported = (
+            score >= self._plan.threshold
+            and not (page.noindex or original)
+            and (not languages or page.language in languages)
+        )
+        return Find(entry.id, entry.url, page.title, score, exported)
+
+
+def _location(answer: Answer, base: str, limits: Limits) -> str | None:
+    location = answer.headers.get("location", "").partition("\n")[0]
+    url = resolve(location, base) if location and answer.status in _REDIRECTS else None
+    return url if url and len(url) <= limits.max_url_length else None

@@ -1,0 +1,60 @@
+import uuid
+
+import pytest
+
+from tests.support.commands import Commands
+from tests.support.postgres import Postgres, find_programs
+from tests.support.web import Web
+
+
+@pytest.fixture
+def serve():
+    """Starts more servers: `serve("127.0.0.2")`."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Web(*arguments, **options))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.close()
+
+
+@pytest.fixture
+def web(serve):
+    return serve()
+
+
+@pytest.fixture
+def cli(tmp_path, web):
+    commands = Commands(tmp_path, web.url)
+    yield commands
+    commands.stop_all()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("psycopg", reason="PostgreSQL tests need the 'postgres' extra")
+    programs = find_programs()
+    if programs is None:
+        pytest.skip("PostgreSQL is not installed")
+    server = Postgres(programs)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def shared_job(postgres):
+    """The URL of a job that does not exist yet."""
+    return postgres.url(uuid.uuid4().hex)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_job(request, tmp_path):
+    """A place for a job on each back end. To crawl into it, set `cli.job = any_job`."""
+    return (
+        str(tmp_path / "job")
+        if request.param == "sqlite"
+        else request.getfixturevalue("shared_job")
+    )
