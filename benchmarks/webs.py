@@ -21,7 +21,7 @@ from urllib.parse import unquote
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.records import Page
-from focuscrawl.urls import split
+from focuscrawl.urls import resolve, split
 
 MORE_TASKS = Path(__file__).with_name("harvest_tasks.toml")
 _POSITIVE_EXAMPLES = 20
@@ -66,6 +66,7 @@ def _extract_all(path: Path) -> Iterator[tuple[Page, tuple[str, ...]]]:
     with zipfile.ZipFile(path) as archive:
         for number, row in enumerate(archive.read("index.tsv").decode().splitlines()):
             url, labels, content_type = row.split("\t")
+            url = resolve(url) or url
             try:
                 page = extract(url, archive.read(str(number)), {"content-type": content_type})
             except Unreadable:

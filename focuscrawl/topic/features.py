@@ -1,45 +1,109 @@
-"""What a topic model sees of a page: its terms, with those of its title and opening apart."""
+"""What a topic model sees of a page: hashed terms, with those of its title and opening apart."""
 
 import math
+import zlib
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from focuscrawl.records import Page
-from focuscrawl.text.analyser import term_counts, tokens
+from focuscrawl.text.analyser import stop_terms, term_counts, tokens
 
-# No term holds a colon, so these prefixes cannot clash with one.
-TITLE = "t:"
-OPENING = "o:"
-_OPENING_LENGTH = 300  # characters
-_TEXT_LENGTH = 60_000  # characters; a long page has shown its topic by then
+Floats = NDArray[np.floating[Any]]
+Ids = NDArray[np.integer[Any]]
+
+# A feature's id is its term's hash plus its field's offset. The id 0 stands for nothing.
+TERMS = 1 << 18
+BODY, OPENING, TITLE = 0, TERMS, 2 * TERMS
+FEATURES = 3 * TERMS
+
+# A page's start says most about its topic; the rest of a long one wanders.
+BODY_LENGTH = 5000  # characters
+OPENING_LENGTH = 300
+_FIELD_LENGTHS = np.sqrt([1, 0.3, 0.25]) / math.sqrt(1.55)
+
+_ID_MASK = (1 << 20) - 1
+STOP_FLAG = 1 << 20
+_COUNT_SHIFT = 21
+_CACHED_TERMS = 100_000
+
+
+class TermIds(dict[str, int]):
+    """The id of each term in one language. A function word's id carries STOP_FLAG."""
+
+    def __init__(self, language: str) -> None:
+        self._stops = stop_terms(language)
+
+    def __missing__(self, term: str) -> int:
+        if len(self) >= _CACHED_TERMS:
+            self.clear()
+        self[term] = found = hashed(term) | (STOP_FLAG if term in self._stops else 0)
+        return found
+
+
+term_ids = lru_cache(maxsize=8)(TermIds)
+
+
+def hashed(text: str, size: int = TERMS) -> int:
+    """A number from 1 up to, but not including, `size`; the same in every process."""
+    return zlib.crc32(text.encode(errors="replace")) % (size - 1) + 1
+
+
+class Features:
+    """A page's terms and their counts, packed into four bytes each."""
+
+    def __init__(self, packed: bytes) -> None:
+        self.packed = packed
+        codes = np.frombuffer(packed, "<u4")
+        self.ids: Ids = (codes & _ID_MASK).astype(np.intp)
+        self.counts: Ids = codes >> _COUNT_SHIFT
+        self.is_content: NDArray[np.bool_] = codes & STOP_FLAG == 0
+
+    @classmethod
+    def of(cls, page: Page) -> "Features":
+        ids = term_ids(page.language)
+        body = body_of(page)[:BODY_LENGTH]
+        fields = {
+            BODY: f"{page.title[:OPENING_LENGTH]}\n{body}",
+            OPENING: body[:OPENING_LENGTH],
+            TITLE: page.title[:OPENING_LENGTH],
+        }
+        parts = []
+        for offset, text in fields.items():
+            counts = term_counts(text, page.language)
+            codes = np.fromiter(map(ids.__getitem__, counts), np.uint32, len(counts))
+            times = np.minimum(np.fromiter(counts.values(), np.uint32, len(counts)), 2047)
+            parts.append(codes + offset + (times << _COUNT_SHIFT))
+        return cls(np.concatenate(parts).astype("<u4").tobytes())
+
+    def vector(self, rarity: Floats | float = 1.0) -> Floats:
+        """Sublinear TF-IDF for `ids`, given their rarities. Each field has a fixed length."""
+        values = (1 + np.log(np.maximum(self.counts, 1))) * rarity
+        fields = self.ids // TERMS
+        lengths = np.sqrt(np.bincount(fields, values * values, minlength=3))
+        scaled: Floats = values * (_FIELD_LENGTHS / np.maximum(lengths, 1e-9))[fields]
+        return scaled
 
 
 def body_of(page: Page) -> str:
-    return (page.text or page.full_text)[:_TEXT_LENGTH]
+    return page.text or page.full_text
 
 
-def page_counts(page: Page) -> dict[str, int]:
-    body = body_of(page)
-    counts = term_counts(f"{page.title}\n{body}", page.language)
-    for prefix, text in ((TITLE, page.title), (OPENING, body)):
-        for term, count in term_counts(text[:_OPENING_LENGTH], page.language).items():
-            counts[prefix + term] = count
-    return counts
-
-
-def plain_term(feature: str) -> str:
-    return feature.rpartition(":")[2]
-
-
-def spellings(text: str, language: str) -> dict[str, str]:
-    """For each term, the word that first gave it."""
-    words: dict[str, str] = {}
-    for term, start, end in tokens(text, language):
-        if term not in words:
-            words[term] = text[start:end].replace("İ", "i").lower()
+def spellings(page: Page) -> dict[int, str]:
+    """For the id of each of a page's content terms, the word that first gave it."""
+    text = f"{page.title[:OPENING_LENGTH]}\n{body_of(page)[:BODY_LENGTH]}"
+    ids = term_ids(page.language)
+    words: dict[int, str] = {}
+    for term, start, end in tokens(text, page.language):
+        if (term_id := ids[term]) < TERMS and term_id not in words:
+            words[term_id] = text[start:end].replace("İ", "i").lower()
     return words
 
 
-def sigmoid(log_odds: float) -> float:
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+def sigmoid(log_odds: Any) -> Any:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
 def logit(chance: float) -> float:

@@ -1,67 +1,79 @@
 """Judging a page by the words and phrases that a user gave."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
 from focuscrawl.records import Page
 from focuscrawl.text.analyser import stop_terms, terms
-from focuscrawl.topic.features import OPENING, TITLE, body_of
+from focuscrawl.topic.features import BODY_LENGTH, OPENING_LENGTH, body_of
 
-NO_MATCH = -4.0  # log-odds of a page with none of the keywords
+NO_MATCH = -3.5  # log-odds of a page with none of the keywords
 _FULL_MATCH = 5.0
-_SHORTEST = 100  # terms; one mention in a shorter page counts no more than in a page this long
-_PLAIN_RATE = 0.015  # mentions a term, at which a page is as likely on the topic as not
+_SLOPE = 5.0
+_PROMINENT = 2  # mentions that one in the title, or in the opening, adds
+_APART = 0.25  # of a mention, for a phrase's words when they do not stand together
+_USUAL_LENGTH = 300  # terms
+_SHORTEST = 100  # terms; a mention in a shorter page counts no more than in a page this long
+_READ = 50_000  # characters
+_FEWEST, _MOST = 3, 8  # keywords that a page is measured against; no page has a long list's all
 
 
-@lru_cache(maxsize=256)
-def keyword_terms(phrases: tuple[str, ...], language: str) -> dict[str, tuple[str, ...]]:
-    """Each phrase's terms, stemmed as they would be on a page in this language."""
-    stemmed = {phrase: tuple(terms(phrase, language)) for phrase in phrases}
-    return {phrase: found for phrase, found in stemmed.items() if found}
+class Keywords:
+    """Phrases, stemmed as they would be on a page in one language."""
+
+    def __init__(self, phrases: Sequence[str], language: str) -> None:
+        self._language = language
+        self._expected = min(max(len(phrases), _FEWEST), _MOST)
+        stops = stop_terms(language)
+        # By their first content term: the phrase, its terms in a row, and its content terms.
+        self._index: dict[str, list[tuple[str, str, list[str]]]] = {}
+        for parts, phrase in {tuple(terms(one, language)): one for one in phrases}.items():
+            if content := [part for part in parts if part not in stops] or list(parts):
+                self._index.setdefault(content[0], []).append((phrase, _in_a_row(parts), content))
+
+    def mentions(self, text_terms: Sequence[str]) -> dict[str, float]:
+        """How often each phrase occurs in the output of `terms`."""
+        starts = self._index.keys() & text_terms
+        if not starts:
+            return {}
+        counts, running = Counter(text_terms), _in_a_row(text_terms)
+        found = {}
+        for start in sorted(starts):
+            for phrase, together, content in self._index[start]:
+                if apart := min(counts[part] for part in content):
+                    whole = running.count(together)
+                    found[phrase] = whole + _APART * (apart - whole)
+        return found
+
+    def gains(self, page: Page) -> dict[str, float]:
+        """What each phrase adds to the page's log-odds, from NO_MATCH."""
+        body = body_of(page)
+        start = terms(body[:BODY_LENGTH], self._language)
+        found = Counter(self.mentions(start))
+        for text in (page.title, body):
+            for phrase, times in self.mentions(
+                terms(text[:OPENING_LENGTH], self._language)
+            ).items():
+                found[phrase] += _PROMINENT * min(times, 1)
+        if len(body) > BODY_LENGTH:
+            # The rest of a long page counts by its rate, for pages that come late to the point.
+            rest = body[BODY_LENGTH:_READ]
+            share = 0.5 * BODY_LENGTH / max(len(rest), BODY_LENGTH)
+            for phrase, times in self.mentions(terms(rest, self._language)).items():
+                found[phrase] = max(found[phrase], times * share if times * share > 1 else 0)
+        # Roots, because one word said over and over may be meant in another sense.
+        size = math.sqrt(self._expected * math.sqrt(max(len(start), _SHORTEST) / _USUAL_LENGTH))
+        gains = {
+            phrase: _SLOPE * math.sqrt(times) / size for phrase, times in found.items() if times
+        }
+        excess = max(sum(gains.values()) / (_FULL_MATCH - NO_MATCH), 1)
+        return {phrase: gain / excess for phrase, gain in gains.items()}
 
 
-def mentions(phrases: tuple[str, ...], page: Page, counts: Mapping[str, int]) -> dict[str, float]:
-    """How strongly the page mentions each phrase. The title and the opening count extra."""
-    found: dict[str, float] = {}
-    running_text = ""
-    for phrase, parts in keyword_terms(phrases, page.language).items():
-        count = float(_together(parts, counts))
-        if not count:
-            continue
-        if len(parts) > 1:
-            if not running_text:
-                in_order = terms(f"{page.title}\n{body_of(page)}", page.language)
-                running_text = f" {'  '.join(in_order)} "
-            whole = running_text.count(f" {'  '.join(parts)} ")
-            # The words of a phrase also count a little when they stand apart.
-            stops = stop_terms(page.language)
-            apart = _together([part for part in parts if part not in stops] or parts, counts)
-            count = whole + 0.25 * (apart - whole)
-            if not whole:
-                found[phrase] = count
-                continue
-        found[phrase] = (
-            count
-            + 3 * bool(_together(parts, counts, TITLE))
-            + 2 * bool(_together(parts, counts, OPENING))
-        )
-    return found
+keywords_in = lru_cache(maxsize=64)(Keywords)
 
 
-def match_log_odds(found: Mapping[str, float], keyword_count: int, length: int) -> float:
-    """Log-odds of being on the topic, for a page of `length` terms with these mentions."""
-    if not found:
-        return NO_MATCH
-    total = sum(found.values())
-    # One word said over and over may be meant in another sense; several words seldom are.
-    variety = sum(map(math.sqrt, found.values())) ** 2 / total
-    breadth = math.sqrt(variety / min(keyword_count, 3))
-    # A long page gains less from its length than it would lose by a plain rate.
-    size = _SHORTEST * (max(length, _SHORTEST) / _SHORTEST) ** 0.75
-    strength = total * breadth / size / _PLAIN_RATE
-    return min(max(2.5 * math.log(strength / 1.5), NO_MATCH + strength), _FULL_MATCH)
-
-
-def _together(parts: Sequence[str], counts: Mapping[str, int], field: str = "") -> int:
-    return min(counts.get(field + part, 0) for part in parts)
+def _in_a_row(text_terms: Sequence[str]) -> str:
+    return f" {'  '.join(text_terms)} "

@@ -6,17 +6,28 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Page
-from focuscrawl.text.analyser import stop_terms, terms
+from focuscrawl.text.analyser import terms
 from focuscrawl.text.language import identify
-from focuscrawl.topic.features import body_of, page_counts, plain_term, sigmoid, spellings
-from focuscrawl.topic.keywords import NO_MATCH, match_log_odds, mentions
+from focuscrawl.topic.features import FEATURES, TERMS, Features, Floats, sigmoid, spellings
+from focuscrawl.topic.keywords import NO_MATCH, keywords_in
 
 LINK_EVIDENCE = ("anchor", "context", "title", "url", "parent")
-_KEYWORD_SHARE = 0.5  # of the keywords' log-odds, on top of a trained model
+_ADDED_KEYWORD_WEIGHT = 0.5  # for keywords on top of a trained model
+_ROW = np.dtype([("id", "<u4"), ("weight", "<f4"), ("rarity", "<f4")])
+
+
+class Sample(NamedTuple):
+    """What a model keeps of a training page, so that a crawl can go on learning from it."""
+
+    relevant: bool
+    features: bytes
+    opening: str = ""
 
 
 @dataclass(frozen=True)
@@ -24,74 +35,83 @@ class Topic:
     name: str
     threshold: float = 0.5
     keywords: tuple[str, ...] = ()
-    weights: Mapping[str, float] = field(default_factory=dict)  # by feature
-    rarity: Mapping[str, float] = field(default_factory=dict)  # inverse document frequencies
+    keyword_weight: float = 0.0
+    table: bytes = field(default=b"", repr=False)  # see `pack_table`
     unseen_rarity: float = 1.0
-    bias: float = 0.0
-    words: Mapping[str, str] = field(default_factory=dict)  # readable forms of the strongest terms
-    # Some training pages as (relevant, feature counts), so that a crawl can go on training.
-    examples: tuple[tuple[bool, Mapping[str, int]], ...] = ()
+    bias: float = NO_MATCH
+    words: Mapping[str, float] = field(default_factory=dict)  # the strongest, with their weights
+    samples: tuple[Sample, ...] = field(default=(), repr=False)
     link_weights: Mapping[str, float] = field(default_factory=dict)  # by LINK_EVIDENCE; default 1
     taxonomy: Any = None
 
     @cached_property
     def fingerprint(self) -> str:
         """A short, stable hash of all that decides a page's score."""
-        parts = [sorted(self.keywords), sorted(self.weights.items()), self.bias, self.taxonomy]
-        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
+        parts = [sorted(self.keywords), self.keyword_weight, self.bias, self.taxonomy]
+        described = json.dumps(parts, sort_keys=True).encode()
+        return hashlib.sha256(described + self.table).hexdigest()[:12]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """By feature id."""
+        return self._column("weight", 0.0)
+
+    @cached_property
+    def rarity(self) -> Floats:
+        """Inverse document frequencies, by feature id."""
+        return self._column("rarity", self.unseen_rarity)
 
     def score_page(self, page: Page) -> float:
         """The chance, from 0 to 1, that the page is on the topic."""
-        return sigmoid(self.log_odds(page, page_counts(page)))
+        return float(sigmoid(self.log_odds(page, Features.of(page))))
 
     def score_text(self, text: str, language: str | None = None) -> float:
         return self.score_page(Page("", text=text, language=language or identify(text)))
 
-    def log_odds(self, page: Page, counts: Mapping[str, int]) -> float:
-        """The score as log-odds, for a caller that has the `page_counts` already."""
-        if not self.weights:
-            return self.keyword_log_odds(page, counts)
-        trained = self.bias + sum(self._contributions(counts).values())
-        return trained + _KEYWORD_SHARE * (self.keyword_log_odds(page, counts) - NO_MATCH)
+    def log_odds(self, page: Page, features: Features) -> float:
+        gains = self._keyword_gains(page)
+        return self.bias + float(self.term_gains(features).sum()) + sum(gains.values())
 
-    def keyword_log_odds(self, page: Page, counts: Mapping[str, int]) -> float:
-        found = mentions(self.keywords, page, counts)
-        return match_log_odds(found, len(self.keywords), sum(counts.values()))
+    def vector(self, features: Features) -> Floats:
+        return features.vector(self.rarity[features.ids])
+
+    def term_gains(self, features: Features) -> Floats:
+        """What each feature adds to the log-odds."""
+        return self.vector(features) * self.weights[features.ids]
 
     def explain(self, page: Page, count: int = 10) -> list[tuple[str, float]]:
         """The words that move the page's log-odds most, either way, the strongest first."""
-        counts = page_counts(page)
-        words = spellings(f"{page.title}\n{body_of(page)}", page.language)
-        stops = stop_terms(page.language)
-        moved: dict[str, float] = {}
-        for term, amount in _by_term(self._contributions(counts)).items():
-            if term in words and term not in stops:
-                moved[words[term]] = amount
-        found = mentions(self.keywords, page, counts)
-        gain = self.keyword_log_odds(page, counts) - NO_MATCH
-        gain *= _KEYWORD_SHARE if self.weights else 1
-        for phrase, times in found.items():
-            moved[phrase] = moved.get(phrase, 0) + gain * times / sum(found.values())
+        features, words = Features.of(page), spellings(page)
+        moved = self._keyword_gains(page)
+        term_ids = (features.ids % TERMS).tolist()
+        for term_id, gain in zip(term_ids, self.term_gains(features).tolist(), strict=True):
+            if gain and (word := words.get(term_id)):
+                moved[word] = moved.get(word, 0.0) + gain
         return sorted(moved.items(), key=lambda pair: -abs(pair[1]))[:count]
 
     def strongest_terms(self, count: int = 10) -> list[tuple[str, float]]:
         """Up to `count` words for the topic and as many against it, by falling weight."""
-        weights = _by_term(self.weights)
-        named = {word: weights[term] for term, word in self.words.items() if term in weights}
-        named |= dict.fromkeys(self.keywords, max([1.0, *named.values()]))
+        named = dict.fromkeys(self.keywords, max([1.0, *self.words.values()]))
+        named |= {word: weight for word, weight in self.words.items() if word not in named}
         ranked = sorted(named.items(), key=lambda pair: -pair[1])
         against = [pair for pair in ranked if pair[1] < 0]
         return [pair for pair in ranked if pair[1] > 0][:count] + against[::-1][:count][::-1]
 
     def with_keywords(self, phrases: Iterable[str]) -> "Topic":
-        return replace(self, keywords=_clean([*self.keywords, *phrases]))
+        keywords = _clean([*self.keywords, *phrases])
+        if not keywords:
+            return self
+        weight = self.keyword_weight or (_ADDED_KEYWORD_WEIGHT if self.table else 1.0)
+        return replace(self, keywords=keywords, keyword_weight=weight)
 
     def to_data(self) -> dict[str, Any]:
         """The topic in built-in types alone."""
-        data = {part.name: getattr(self, part.name) for part in fields(self)}
-        data |= {name: dict(data[name]) for name in ("weights", "rarity", "words", "link_weights")}
-        examples = [[relevant, dict(counts)] for relevant, counts in self.examples]
-        return data | {"keywords": list(self.keywords), "examples": examples}
+        return {part.name: getattr(self, part.name) for part in fields(self)} | {
+            "keywords": list(self.keywords),
+            "words": dict(self.words),
+            "samples": [list(sample) for sample in self.samples],
+            "link_weights": dict(self.link_weights),
+        }
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "Topic":
@@ -101,52 +121,58 @@ class Topic:
                 name=str(data["name"]),
                 threshold=_number(data["threshold"]),
                 keywords=tuple(map(str, data["keywords"])),
-                weights=_numbers(data["weights"]),
-                rarity=_numbers(data["rarity"]),
+                keyword_weight=_number(data["keyword_weight"]),
+                table=_table(data["table"]),
                 unseen_rarity=_number(data["unseen_rarity"]),
                 bias=_number(data["bias"]),
-                words={str(term): str(word) for term, word in data["words"].items()},
-                examples=tuple(
-                    (bool(relevant), {str(term): max(int(n), 1) for term, n in counts.items()})
-                    for relevant, counts in data["examples"]
-                ),
+                words=_numbers(data["words"]),
+                samples=tuple(_sample(*sample) for sample in data["samples"]),
                 link_weights=_numbers(data["link_weights"]),
                 taxonomy=data["taxonomy"],
             )
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise FocusCrawlError("The topic model is damaged. Train it again.") from error
 
-    def _contributions(self, counts: Mapping[str, int]) -> dict[str, float]:
-        weights = self.weights
-        vector = unit_vector(counts, self.rarity, self.unseen_rarity)
-        return {term: value * weights[term] for term, value in vector.items() if term in weights}
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the large cached columns."""
+        return {part.name: getattr(self, part.name) for part in fields(self)}
+
+    def _keyword_gains(self, page: Page) -> dict[str, float]:
+        if not self.keywords:
+            return {}
+        gains = keywords_in(self.keywords, page.language).gains(page)
+        return {phrase: self.keyword_weight * gain for phrase, gain in gains.items()}
+
+    def _column(self, name: str, default: float) -> Floats:
+        rows = np.frombuffer(self.table, _ROW)
+        column = np.full(FEATURES, default, np.float32)
+        column[rows["id"]] = rows[name]
+        return column
 
 
 def keyword_topic(phrases: Iterable[str]) -> Topic:
     keywords = _clean(phrases)
     if not keywords:
         raise FocusCrawlError('The keywords hold no word. Give some, such as "bird, song thrush".')
-    return Topic(name=", ".join(keywords), keywords=keywords)
+    return Topic(name=", ".join(keywords)).with_keywords(keywords)
 
 
-def unit_vector(
-    counts: Mapping[str, int], rarity: Mapping[str, float], unseen_rarity: float
+def pack_table(weights: Floats, rarity: Floats, unseen_rarity: float) -> bytes:
+    """Two columns over all feature ids, without the rows that say nothing."""
+    ids = np.flatnonzero((weights != 0) | (rarity != np.float32(unseen_rarity)))
+    rows = np.zeros(len(ids), _ROW)
+    rows["id"], rows["weight"], rows["rarity"] = ids, weights[ids], rarity[ids]
+    return rows.tobytes()
+
+
+def strongest_words(
+    weights: Floats, words: Mapping[int, str], count: int = 100
 ) -> dict[str, float]:
-    """Sublinear TF-IDF, of length 1. Unknown terms count towards the length."""
-    vector = {
-        term: (1 + math.log(count)) * rarity.get(term, unseen_rarity)
-        for term, count in counts.items()
-    }
-    length = math.hypot(*vector.values()) or 1.0
-    return {term: value / length for term, value in vector.items()}
-
-
-def _by_term(amounts: Mapping[str, float]) -> dict[str, float]:
-    totals: dict[str, float] = {}
-    for feature, amount in amounts.items():
-        term = plain_term(feature)
-        totals[term] = totals.get(term, 0.0) + amount
-    return totals
+    """So many of these words, given by term id, for the topic, and as many against it."""
+    by_term = weights.reshape(-1, TERMS).sum(axis=0)
+    named = [(word, round(float(by_term[term_id]), 4)) for term_id, word in words.items()]
+    ranked = sorted((pair for pair in named if pair[1]), key=lambda pair: (-pair[1], pair[0]))
+    return dict(ranked[:count] + [pair for pair in ranked[-count:] if pair[1] < 0])
 
 
 def _clean(phrases: Iterable[str]) -> tuple[str, ...]:
@@ -162,3 +188,16 @@ def _number(value: Any) -> float:
 
 def _numbers(values: Mapping[Any, Any]) -> dict[str, float]:
     return {str(name): _number(value) for name, value in values.items()}
+
+
+def _table(packed: bytes) -> bytes:
+    rows = np.frombuffer(packed, _ROW)
+    if (rows["id"] >= FEATURES).any() or not np.isfinite([rows["weight"], rows["rarity"]]).all():
+        raise ValueError("not a table of weights")
+    return packed
+
+
+def _sample(relevant: Any, features: bytes, opening: Any) -> Sample:
+    if (Features(features).ids >= FEATURES).any():
+        raise ValueError("not a page's features")
+    return Sample(bool(relevant), features, str(opening))

@@ -1,8 +1,7 @@
 """From labelled pages to a topic model, and how well it does on pages it has not seen."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,18 +10,21 @@ from numpy.typing import NDArray
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Page
-from focuscrawl.text.analyser import stop_terms
-from focuscrawl.topic.features import body_of, page_counts, plain_term, spellings
-from focuscrawl.topic.model import Topic, unit_vector
+from focuscrawl.topic.features import FEATURES, Features, Floats, body_of, sigmoid, spellings
+from focuscrawl.topic.likeness import LIKENESS_BIAS, likeness_weights
+from focuscrawl.topic.model import Sample, Topic, pack_table, strongest_words
 from focuscrawl.urls import resolve, site_of
 
-Floats = NDArray[np.float64]
+Labels = NDArray[np.bool_]
+Rows = NDArray[np.intp]
 
 CRAWL_SHARE = 0.25  # the share of on-topic pages that scores and the threshold allow for
 _FOLDS = 5
-_FEATURES = 100_000
-_KEPT_EXAMPLES = 150  # of each kind
-_NAMED_TERMS = 200  # of each sign
+_STRENGTH = 10.0  # scikit-learn's C
+_USUAL_SLOPE = 2.0  # from margins to log-odds, when too few pages can be held out to tell
+_SAMPLES = 150  # of each kind, kept in the model
+_OPENING_LENGTH = 400
+_PAGES_FOR_WORDS = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,75 +48,79 @@ def train(
     examples: Iterable[Example], name: str, keywords: Iterable[str] = (), encoder: Any = None
 ) -> tuple[Topic, Evaluation | None]:
     """The evaluation is None when there are too few examples of either kind to hold some out."""
-    usable = [(one, counts) for one in examples if (counts := page_counts(one.page))]
+    usable = [(one, found) for one in examples if (found := Features.of(one.page)).packed]
     pages = [one.page for one, _ in usable]
-    counts = [counts for _, counts in usable]
+    features = [found for _, found in usable]
     labels = np.array([one.relevant for one, _ in usable], dtype=bool)
     if not labels.any():
         raise FocusCrawlError("Training needs at least one on-topic example with text in it.")
-    stops = frozenset().union(*(stop_terms(page.language) for page in pages))
-    topic, evaluation = _fit(name, counts, labels, pages)
+    evaluation = None
+    if labels.all():
+        table = pack_table(likeness_weights(features), np.ones(FEATURES), 1.0)
+        topic = Topic(name, table=table, bias=LIKENESS_BIAS)
+    else:
+        topic, evaluation = _classifier(name, features, labels, *_folds(pages, labels))
+    words: dict[int, str] = {}
+    for page in pages[:: math.ceil(len(pages) / _PAGES_FOR_WORDS)]:
+        words.update(spellings(page))
     topic = replace(
-        topic, words=_readable(topic, pages, stops), examples=_kept_examples(counts, labels)
+        topic,
+        words=strongest_words(topic.weights, words),
+        samples=_samples(pages, features, labels),
     )
     return topic.with_keywords(keywords), evaluation
 
 
-def _fit(name, counts, labels, pages):
-    from sklearn.feature_extraction import DictVectorizer
+def _classifier(
+    name: str,
+    features: Sequence[Features],
+    labels: Labels,
+    folds: Sequence[tuple[Rows, Rows]],
+    by_site: bool,
+) -> tuple[Topic, Evaluation | None]:
+    slope, shift, threshold, evaluation = _USUAL_SLOPE, 0.0, 0.5, None
+    if folds:
+        margins = np.zeros(len(labels))
+        for rest, held in folds:
+            model = _fit(name, [features[row] for row in rest], labels[rest])
+            margins[held] = [model.bias + model.term_gains(features[row]).sum() for row in held]
+        slope, shift = _calibration(margins, labels)
+        scores = sigmoid(slope * margins + shift)
+        threshold = _threshold(scores, labels)
+        evaluation = _evaluation(scores >= threshold, labels, len(folds), by_site)
+    model = _fit(name, features, labels)
+    table = pack_table(slope * model.weights, model.rarity, model.unseen_rarity)
+    return replace(
+        model, table=table, bias=slope * model.bias + shift, threshold=threshold
+    ), evaluation
+
+
+def _fit(name: str, features: Sequence[Features], labels: Labels) -> Topic:
+    """Logistic regression on TF-IDF, not yet calibrated."""
+    from scipy.sparse import csr_matrix
     from sklearn.linear_model import LogisticRegression
 
-    frequencies = Counter(term for one in counts for term in one)
-    total = len(counts)
-    stops = frozenset().union(*(stop_terms(page.language) for page in pages))
-    if labels.all():
-        rarity = {term: 0.0 for term in frequencies if plain_term(term) in stops}
-        vectors = [unit_vector(one, rarity, 1.0) for one in counts]
-        centre: Counter[str] = Counter()
-        for vector in vectors:
-            centre.update(vector)
-        length = math.hypot(*centre.values()) or 1.0
-        weights = {term: 20 * value / length for term, value in centre.items() if value}
-        return Topic(name, weights=weights, rarity=rarity, bias=-5.0), None
-    rarity = {t: math.log((1 + total) / (1 + n)) + 1 for t, n in frequencies.most_common(_FEATURES)}
-    unseen = math.log((1 + total) / 2) + 1
-    vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform(unit_vector(one, rarity, unseen) for one in counts)
-
-    def fitted(rows):
-        return LogisticRegression(C=10, class_weight="balanced").fit(matrix[rows], labels[rows])
-
-    model = fitted(np.arange(total))
-    folds, by_site = _folds(pages, labels)
-    slope, shift, threshold, evaluation = 2.0, 0.0, 0.5, None
-    if folds:
-        margins = np.zeros(total)
-        for rest, held in folds:
-            margins[held] = fitted(rest).decision_function(matrix[held])
-        slope, shift = _calibration(margins, labels)
-        scores = 1 / (1 + np.exp(-(slope * margins + shift)))
-        threshold = _threshold(scores, labels)
-        right = int((labels & (scores >= threshold)).sum())
-        chosen = int((scores >= threshold).sum())
-        evaluation = Evaluation(
-            right / max(chosen, 1),
-            right / int(labels.sum()),
-            2 * right / (chosen + int(labels.sum())),
-            len(folds),
-            by_site,
-        )
-    weights = {
-        term: weight
-        for term, weight in zip(
-            vectorizer.feature_names_, (slope * model.coef_[0]).tolist(), strict=True
-        )
-        if term in rarity
-    }
-    bias = float(slope * model.intercept_[0] + shift)
-    return Topic(name, threshold, (), weights, rarity, unseen, bias), evaluation
+    ids, columns = np.unique(np.concatenate([one.ids for one in features]), return_inverse=True)
+    unseen = float(_rarity(1, len(features)))
+    rarity = np.full(FEATURES, unseen, np.float32)
+    rarity[ids] = _rarity(np.bincount(columns), len(features))
+    values = np.concatenate([one.vector(rarity[one.ids]) for one in features])
+    starts = np.cumsum([0, *(len(one.ids) for one in features)])
+    model = LogisticRegression(C=_STRENGTH, class_weight="balanced", max_iter=500)
+    model.fit(csr_matrix((values, columns, starts)), labels)
+    weights = np.zeros(FEATURES, np.float32)
+    weights[ids] = model.coef_[0]
+    table = pack_table(weights, rarity, unseen)
+    return Topic(name, table=table, unseen_rarity=unseen, bias=float(model.intercept_[0]))
 
 
-def _folds(pages: Sequence[Page], labels: NDArray[np.bool_]) -> tuple[list[Any], bool]:
+def _rarity(pages_with_term: Any, pages: int) -> Any:
+    """The root of the usual IDF: a topic's own words are common among its examples."""
+    return np.sqrt(1 + np.maximum(np.log((1 + pages) / (1 + pages_with_term)), 0))
+
+
+def _folds(pages: Sequence[Page], labels: Labels) -> tuple[list[tuple[Rows, Rows]], bool]:
+    """Rows to train on and rows to hold out, and whether each site stays on one side."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
     urls = [resolve(page.url) for page in pages]
@@ -131,7 +137,8 @@ def _folds(pages: Sequence[Page], labels: NDArray[np.bool_]) -> tuple[list[Any],
     return list(StratifiedKFold(count, shuffle=True, random_state=0).split(sites, labels)), False
 
 
-def _calibration(margins: Floats, labels: NDArray[np.bool_]) -> tuple[float, float]:
+def _calibration(margins: Floats, labels: Labels) -> tuple[float, float]:
+    """Platt's scaling of held-out margins, with his softened labels: a slope and a shift."""
     from sklearn.linear_model import LogisticRegression
 
     on, off = int(labels.sum()), int((~labels).sum())
@@ -142,41 +149,45 @@ def _calibration(margins: Floats, labels: NDArray[np.bool_]) -> tuple[float, flo
         np.repeat([True, False], len(labels)),
         np.concatenate([weight * target, weight * (1 - target)]),
     )
-    slope = float(model.coef_[0, 0])
-    return (slope, float(model.intercept_[0])) if slope > 1 else (2.0, 0.0)
+    slope, shift = float(model.coef_[0, 0]), float(model.intercept_[0])
+    # A few held-out pages can suggest any line at all.
+    trust = min(on, off) / (min(on, off) + 5) if slope > 0 else 0.0
+    return trust * slope + (1 - trust) * _USUAL_SLOPE, trust * shift
 
 
-def _crawl_weights(labels: NDArray[np.bool_]) -> Floats:
+def _crawl_weights(labels: Labels) -> Floats:
     share = float(labels.mean())
     return np.where(labels, CRAWL_SHARE / share, (1 - CRAWL_SHARE) / (1 - share))
 
 
-def _threshold(scores: Floats, labels: NDArray[np.bool_]) -> float:
+def _threshold(scores: Floats, labels: Labels) -> float:
+    """The middle of the cuts that come near the best F1; 0.5 if there are few pages to go by."""
     weights = _crawl_weights(labels)
-    cuts = np.arange(0.2, 0.81, 0.05)
+    cuts = np.linspace(0.2, 0.8, 13)
     chosen = (scores >= cuts[:, None]) * weights
     f1 = 2 * chosen[:, labels].sum(axis=1) / (chosen.sum(axis=1) + weights[labels].sum())
-    return round(float(np.median(cuts[f1 >= f1.max() - 0.01])), 3)
+    best = float(np.median(cuts[f1 >= f1.max() - 0.01]))
+    fewest = int(min(labels.sum(), (~labels).sum()))
+    return round(0.5 + (best - 0.5) * fewest / (fewest + 20), 2)
 
 
-def _readable(topic: Topic, pages: Sequence[Page], stops: frozenset[str]) -> dict[str, str]:
-    ranked = sorted(topic.weights, key=topic.weights.__getitem__)
-    wanted = set(map(plain_term, ranked[:_NAMED_TERMS] + ranked[-_NAMED_TERMS:])) - stops
-    words: dict[str, str] = {}
-    for page in pages:
-        text = f"{page.title}\n{body_of(page)}"
-        if missing := wanted.intersection(page_counts(page)) - words.keys():
-            found = spellings(text, page.language)
-            words |= {term: found[term] for term in sorted(missing) if term in found}
-    return words
+def _evaluation(chosen: Labels, labels: Labels, folds: int, by_site: bool) -> Evaluation:
+    right, picked, wanted = int((chosen & labels).sum()), int(chosen.sum()), int(labels.sum())
+    return Evaluation(
+        right / max(picked, 1), right / wanted, 2 * right / (picked + wanted), folds, by_site
+    )
 
 
-def _kept_examples(
-    counts: Sequence[Mapping[str, int]], labels: NDArray[np.bool_]
-) -> tuple[tuple[bool, Mapping[str, int]], ...]:
-    kept = []
+def _samples(
+    pages: Sequence[Page], features: Sequence[Features], labels: Labels
+) -> tuple[Sample, ...]:
+    samples = []
     for relevant in (True, False):
         rows = np.flatnonzero(labels == relevant)
-        step = math.ceil(len(rows) / _KEPT_EXAMPLES) or 1
-        kept += [(relevant, dict(counts[row])) for row in rows[::step]]
-    return tuple(kept)
+        for row in rows[:: math.ceil(len(rows) / _SAMPLES) or 1]:
+            samples.append(Sample(relevant, features[row].packed, opening_of(pages[row])))
+    return tuple(samples)
+
+
+def opening_of(page: Page) -> str:
+    return " ".join(f"{page.title}. {body_of(page)[:_OPENING_LENGTH]}".split())[:_OPENING_LENGTH]
