@@ -8,7 +8,6 @@ from focuscrawl.cli import sources
 from focuscrawl.cli.terminal import say
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import check_writable
-from focuscrawl.topic.encoder import Encoder
 from focuscrawl.topic.file import save_topic
 from focuscrawl.topic.lookup import MODELS, SUFFIX, split_keywords
 from focuscrawl.topic.model import Topic, keyword_topic
@@ -23,7 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("name", nargs="?", metavar="NAME", help="the topic's name; writes models/NAME.joblib")
     add("-o", "--output", type=sources.path, metavar="FILE", help="write the model here instead")
     add("--keywords", metavar='"a, b c"', help="words and phrases to keep on top of the model")
-    add("--encoder", metavar="NAME", help="an ONNX sentence encoder's name or folder")
     sources.add_source_arguments(parser)
 
 
@@ -36,11 +34,10 @@ def run(arguments: argparse.Namespace) -> int:
     keywords = arguments.keywords and keyword_topic(split_keywords(arguments.keywords)).keywords
     named = sources.sources_of(arguments)
     check_writable(output)
-    encoder = Encoder(arguments.encoder) if arguments.encoder else None
     examples = gather_examples(named, partial(sources.fetch, arguments), sources.report_skipped)
     on_topic = sum(example.relevant for example in examples)
     off_topic = len(examples) - on_topic
-    topic, evaluation = train(examples, name, keywords or (), encoder)
+    topic, evaluation = train(examples, name, keywords or ())
     # Saved before anything is printed: a reader such as `head` may close the output early.
     save_topic(topic, output)
     say(f"Trained on {on_topic:,} on-topic and {sources.counted(off_topic, 'off-topic page')}.")
