@@ -13,6 +13,7 @@ _ESCAPES = re.compile(r"%[0-9A-Fa-f]{2}")
 _NESTED = re.compile(r"%252525|(?:amp(?:;|%3B)){3}", re.IGNORECASE)
 _STUTTER = re.compile(r"([-_+,.~][^-_+,.~/&]{1,24})\1{4}")
 _NUMBERED = re.compile(r"[a-z]{0,12}[-_]?\d+(?:[-_.]\d+)*(?:\.[a-z]{2,5})?")
+_HEX_ID = re.compile(r"(?<![^/])(?=[a-f-]*\d)[\da-f][\da-f-]{5,}(?![^/.])")
 _YEAR = r"(?<![\da-z])(1[6-9]\d\d|2[0-4]\d\d)"
 _NAMED_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _MONTH = rf"(?:0?[1-9]|1[0-2]|w\d\d?|{_NAMED_MONTH})"
@@ -100,7 +101,7 @@ def with_numbered_months(url: str) -> str:
 def families(url: str) -> list[str]:
     """Names for the URLs like this one on its origin, from the narrowest to the widest."""
     _, _, path, query = split(url)
-    *folders, name = _ESCAPES.sub("_", path.lower()).strip("/").split("/")
+    *folders, name = _HEX_ID.sub("0", _ESCAPES.sub("_", path.lower())).strip("/").split("/")
     folders = [_DIGITS.sub("#", part) if _NUMBERED.fullmatch(part) else part for part in folders]
     if _NUMBERED.fullmatch(name):
         name = _DIGITS.sub("#", name)
