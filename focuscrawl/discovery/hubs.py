@@ -69,7 +69,7 @@ def hits(
     base = _unit(relevance * np.bincount(targets, inward, size))
     authorities = base
     for _ in range(_ROUNDS):
-        hubs = _unit(purity * np.bincount(sources, weights * authorities[targets], size))
+        hubs = _unit(purity * np.bincount(sources, authorities[targets], size))
         authorities = _unit(relevance * np.bincount(targets, inward * hubs[sources], size))
         authorities = (1 - _RESTART) * authorities + _RESTART * base
     return hubs, authorities

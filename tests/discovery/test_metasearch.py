@@ -66,7 +66,7 @@ def test_keywords_are_asked_together_and_one_by_one():
 
 def test_a_models_terms_are_paired_with_its_strongest():
     weights = {"bird": 3.0, "nest": 2.0, "wing": 1.0, "oven": -2.0}
-    topic = Topic("birds", weights=weights, words={word: word for word in weights})
+    topic = Topic("birds", words=weights)
     assert topic_queries(topic) == ["bird nest wing", "bird nest", "bird wing"]
 
 
