@@ -1,0 +1,1 @@
+"""A small made-up web on loopback, to try the crawler with no network."""
