@@ -39,6 +39,8 @@ class Topic:
 
     def score_html(self, html: str | bytes) -> float:
         """From 0 to 1. Bytes are decoded as the page declares, or as they look."""
+        if not html.strip():
+            return self.score_text("")
         if isinstance(html, str):
             body, content_type = html.encode(errors="replace"), "text/html; charset=utf-8"
         else:

@@ -178,7 +178,9 @@ def read_deletions(job: Job, selection: Selection) -> Iterator[str]:
         return
     selected, parameters = _all_of(list(_worth_exporting(job, selection)))
     select = f"SELECT url, seq, metadata, CASE WHEN {selected} THEN 1 ELSE 0 END FROM pages"
-    where, more = _all_of(list(_in_range(selection)))
+    # A page that still stands as it was first stored cannot have been selected before.
+    altered = f"(changed_at <> added_at OR {_LABEL} IS NOT NULL)"
+    where, more = _all_of([(altered, []), *_in_range(selection)])
     for rows in _batches(job, select, where, parameters + more):
         for url, _, metadata, is_selected in rows:
             published = json.loads(metadata).get("published", "")

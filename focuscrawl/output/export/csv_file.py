@@ -37,7 +37,7 @@ def _cell(value: Any) -> str | float:
     if isinstance(value, int | float):
         return value
     text = "; ".join(value) if isinstance(value, list) else value or ""
-    return _FORMULA.sub("'", _INNER_FORMULA.sub("'", _CONTROLS.sub(" ", text)))
+    return _INNER_FORMULA.sub("'", _FORMULA.sub("'", _CONTROLS.sub(" ", text)))
 
 
 def _fit(text: str) -> str:

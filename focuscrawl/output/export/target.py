@@ -46,17 +46,19 @@ class Target:
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         """A file is whole or untouched. WARC is left to compress itself."""
-        if self.path is None:
-            with _standard_output() as file:
-                yield file
-            return
-        with replacing(self.path) as scratch, scratch.open("wb") as file:
-            if self.compressed and self.format != "warc":
-                # With no name or time in its header, the same pages give the same bytes.
-                with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
-                    yield cast(BinaryIO, packed)
-            else:
-                yield file
+        try:
+            with _replacement(self.path) if self.path else _standard_output() as file:
+                if self.compressed and self.format != "warc":
+                    # With no name or time in its header, the same pages give the same bytes.
+                    with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                        yield cast(BinaryIO, packed)
+                else:
+                    yield file
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = self.path or "to standard output"
+            raise FocusCrawlError(f"Cannot write {place}: {error.strerror or error}.") from error
 
 
 def target_named(name: str) -> Target:
@@ -77,13 +79,12 @@ def target_named(name: str) -> Target:
 
 
 @contextmanager
-def _standard_output() -> Iterator[BinaryIO]:
-    try:
-        sys.stdout.flush()
-        # A buffer of our own, so that a failed write is not tried again as Python exits.
-        with open(sys.stdout.fileno(), "wb", closefd=False) as file:
-            yield file
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise FocusCrawlError(f"Cannot write to standard output: {error.strerror}.") from error
+def _replacement(path: Path) -> Iterator[BinaryIO]:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        yield file
+
+
+def _standard_output() -> BinaryIO:
+    sys.stdout.flush()
+    # A buffer of our own, so that a failed write is not tried again as Python exits.
+    return open(sys.stdout.fileno(), "wb", closefd=False)

@@ -1,0 +1,110 @@
+import json
+import re
+import threading
+import time
+
+from warcio.archiveiterator import ArchiveIterator
+
+from focuscrawl.job.corpus import Selection, read_deletions, settled_time
+from focuscrawl.job.store import open_job
+from tests.support.pages import bird_page, bird_site, bird_tree, car_page
+from tests.support.web import Reply
+
+
+def follow(cli, index, since="2000"):
+    """Bring an index up to date. Returns the changes by URL, and the time to use next."""
+    told = cli.run("export", cli.job, "--since", since, "-o", "changes.jsonl")
+    changes = {record["url"]: record for record in cli.records("changes.jsonl")}
+    for url, record in changes.items():
+        if record.pop("deleted"):
+            index.pop(url, None)
+        else:
+            index[url] = record
+    return changes, re.search(r"--since (\S+)", told)[1]
+
+
+def whole(cli):
+    lines = cli.run("export", cli.job).splitlines()
+    return {record["url"]: record for record in map(json.loads, lines)}
+
+
+def test_an_index_follows_a_refresh(cli, web, any_job):
+    cli.job = any_job
+    front, edited, gone, strayed, hidden, copied, _ = urls = bird_site(web, "a.test", 6)
+    cli.crawl(front)
+    index = {}
+    _, since = follow(cli, index)
+    assert sorted(index) == sorted(urls)
+
+    new, mirror, off_topic = (f"http://a.test/{name}" for name in ("new", "mirror", "cars"))
+    web[edited] = bird_page("rewritten", new, mirror, off_topic)
+    web[gone] = Reply(status=410)
+    web[strayed] = car_page("strayed")
+    web[hidden] = bird_page(hidden, head='<meta name="robots" content="noindex">')
+    web[new], web[mirror], web[off_topic] = bird_page("new"), bird_page(copied), car_page("cars")
+    cli.run("refresh", cli.job, "--all")
+    cli.crawl(front)
+    cli.run("export", cli.job, "--since", since, "-o", "changes.warc")
+    changes, since = follow(cli, index, since)
+
+    assert sorted(changes) == sorted([edited, gone, strayed, hidden, copied, new])
+    assert changes[gone] == {"url": gone}
+    assert index[copied]["other_urls"] == [mirror]
+    assert texts(index) == texts(whole(cli))
+    assert follow(cli, index, since)[0] == {}
+    with (cli.folder / "changes.warc").open("rb") as file:
+        kinds = {
+            item.rec_headers["WARC-Target-URI"]: item.rec_type for item in ArchiveIterator(file)
+        }
+    assert (kinds[gone], kinds[new]) == ("metadata", "response")
+
+
+def texts(records):
+    return {url: (record["text"], record["other_urls"]) for url, record in records.items()}
+
+
+def test_exports_chained_during_a_crawl_miss_nothing(cli, web):
+    urls = bird_tree(web, 60)
+    released = threading.Event()
+    web[urls[-1]] = lambda hit: released.wait(25) and bird_page("last")
+    crawl = cli.start_crawl(urls[0], "--delay", 0.1)
+    web.wait_for(10)
+    index = {}
+    first, since = follow(cli, index)
+    assert 0 < len(first) < len(urls)
+    released.set()
+    cli.wait(crawl)
+    follow(cli, index, since)
+    assert sorted(index) == sorted(urls)
+
+
+def test_a_change_that_is_still_being_stored_is_waited_for(cli, web, any_job):
+    cli.job = any_job
+    cli.crawl(bird_site(web, "a.test", 0))
+    stamped = threading.Event()
+
+    def store_slowly():
+        with writer.transaction():
+            writer.pages.mark_gone(1, writer.database.now())
+            stamped.set()
+            time.sleep(0.3)
+
+    with open_job(any_job) as writer, open_job(any_job) as reader:
+        assert writer.database.claim()
+        since = Selection(changed_since=settled_time(reader))
+        thread = threading.Thread(target=store_slowly)
+        thread.start()
+        stamped.wait()
+        settled_time(reader)
+        assert list(read_deletions(reader, since)) == ["http://a.test/"]
+        thread.join()
+
+
+def test_a_review_s_label_is_a_change(cli, web):
+    cli.crawl(bird_site(web, "a.test", 0))
+    index = {}
+    _, since = follow(cli, index)
+    with open_job(cli.job) as job, job.transaction():
+        job.database.execute("INSERT INTO labels VALUES (1, 'review', 0, ?)", job.database.now())
+    assert list(follow(cli, index, since)[0]) == ["http://a.test/"]
+    assert index == {}

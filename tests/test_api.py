@@ -1,0 +1,107 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+import focuscrawl
+from focuscrawl import FocusCrawlError, load_topic, read_job
+from focuscrawl.topic.file import save_topic
+from focuscrawl.topic.model import keyword_topic
+from tests.support.commands import CHECKOUT
+from tests.support.pages import KEYWORDS, bird_page, bird_site, car_page, html, prose
+
+MANUAL = (CHECKOUT / "docs" / "python.md").read_text(encoding="utf-8")
+EXAMPLES = re.findall(r"(?:`([\w/.]+)`:\n\n)?```python\n(.*?)```", MANUAL, re.DOTALL)
+SCORING, READING = (code for path, code in EXAMPLES if not path)
+
+
+def python(code, folder=CHECKOUT):
+    return subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
+
+
+def test_the_manual_names_the_whole_api():
+    assert sorted(re.findall(r"^\| `(\w+)", MANUAL, re.MULTILINE)) == sorted(focuscrawl.__all__)
+    assert all(getattr(focuscrawl, name).__name__ == name for name in focuscrawl.__all__)
+    assert not hasattr(focuscrawl, "open_job")
+
+
+def test_importing_the_package_loads_no_library():
+    loaded = python("import sys, focuscrawl; print(*sys.modules)").split()
+    assert not {"scrapy", "numpy", "focuscrawl.api"} & set(loaded)
+
+
+def test_the_scoring_example():
+    assert python(SCORING).split() == ["True", "False"]
+
+
+def test_a_model_by_path_with_keywords_on_top(tmp_path):
+    path = tmp_path / "birds.joblib"
+    save_topic(keyword_topic(KEYWORDS.split(", ")), path)
+    topic = load_topic(path)
+    assert topic.score_html(bird_page("a")) > topic.threshold > topic.score_html(car_page("a"))
+    wider = load_topic(path, keywords=["engine", "brake"])
+    assert wider.score_html(car_page("a")) > topic.score_html(car_page("a"))
+
+
+def test_text_ignores_a_page_s_charset_and_bytes_follow_it():
+    topic = load_topic(keywords="φωλιά")
+    page = "<meta charset=iso-8859-7><title>Φωλιά</title><p>Η φωλιά είναι στο δέντρο.</p>"
+    assert topic.score_html(page) == topic.score_html(page.encode("iso-8859-7")) > topic.threshold
+    assert topic.score_html("") == topic.score_text("") < topic.threshold
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (load_topic, "a model, or keywords"),
+        (lambda: load_topic("no such words"), "use keywords="),
+        (lambda: load_topic("no/such.joblib"), "no model file"),
+        (lambda: next(read_job("no/such/job")), "no job"),
+        (lambda: next(read_job("job", threshold=2)), "from 0 to 1"),
+    ],
+)
+def test_mistakes(mistake, message):
+    with pytest.raises(FocusCrawlError, match=message):
+        mistake()
+
+
+def test_the_project_in_the_manual_crawls_and_its_job_is_read(cli, web):
+    for path, code in filter(all, EXAMPLES):
+        (cli.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (cli.folder / path).write_text(code)
+        (cli.folder / path).with_name("__init__.py").touch()
+    (cli.folder / "scrapy.cfg").write_text("[settings]\ndefault = birdwatch.settings\n")
+    (cli.folder / "seeds.txt").write_text("http://a.test/\nhttp://c.test/\n")
+    web["http://a.test/"] = bird_page("front", "http://b.test/")
+    web["http://b.test/"] = html("Heron", f"{prose('heron')} <i class=species>Ardea cinerea</i>")
+    web["http://c.test/"] = html("Cars", f"{prose('car', 'cars')} <i class=species>Beetle</i>")
+
+    program, *words = re.search(r"```sh\n(.*)", MANUAL)[1].split()
+    cli.run(*words, "-a", "wordnet=off", program=program)
+
+    (item,) = cli.records("sightings.jsonl")
+    assert item.pop("score") > 0.5
+    assert item == {"url": "http://b.test/", "region": "Crete", "species": ["Ardea cinerea"]}
+    assert python(READING, cli.folder).split()[::2] == ["http://a.test/", "http://b.test/"]
+    assert len(list(read_job(cli.folder / "crawls" / "birds", threshold=0))) == 3
+
+
+def test_scrapy_s_own_feeds_and_pipelines(cli, web):
+    urls = bird_site(web, "a.test", 2)
+    web[urls[2]] = car_page("cars")
+    (cli.folder / "stamp.py").write_text(
+        "class Stamp:\n    def process_item(self, item):\n        return item | {'stamp': 'ναι'}\n"
+    )
+    cli.environment["PYTHONPATH"] = str(cli.folder)
+    options = {"keywords": KEYWORDS, "seeds": urls[0], "job": cli.job, "delay": 0, "wordnet": "off"}
+    cli.scrapy(
+        *(f"-a{name}={value}" for name, value in options.items()),
+        *("-s", 'ITEM_PIPELINES={"stamp.Stamp": 1}'),
+        *("-O", cli.folder / "feed.jsonl", "-O", cli.folder / "feed.csv"),
+    )
+    items = cli.records("feed.jsonl")
+    assert [item.pop("stamp") for item in items] == ["ναι", "ναι"]
+    unscored = [record | {"score": None} for record in read_job(cli.job)]
+    assert [item | {"score": None} for item in items] == unscored
+    assert (cli.folder / "feed.csv").read_text(encoding="utf-8").count("ναι") == 2
