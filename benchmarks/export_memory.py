@@ -23,7 +23,7 @@ from pathlib import Path
 from focuscrawl.job.pages import Document, StoredResponse
 
 SAMPLE = 200  # pages from each web
-FORMATS = ("jsonl", "jsonl.gz", "csv", "parquet", "warc.gz")
+FORMATS = ("jsonl", "parquet", "warc.gz")
 
 
 def sample(folder: Path) -> Iterator[StoredResponse]:
@@ -80,7 +80,7 @@ def measure(job: Path, output: Path) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--pages", type=int, default=2000, help="in the smaller job")
+    parser.add_argument("--pages", type=int, default=1000, help="in the smaller job")
     parser.add_argument("--formats", nargs="+", default=FORMATS)
     arguments = parser.parse_args()
     few, many = arguments.pages, 10 * arguments.pages

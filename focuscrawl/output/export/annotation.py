@@ -22,7 +22,7 @@ class Annotator:
         """`model` names an installed pipeline, or its folder."""
         self._model = model
         self._load()
-        self.language: str = self._pipeline.lang
+        self.language = self._pipeline.lang or "xx"
 
     def _load(self) -> None:
         try:

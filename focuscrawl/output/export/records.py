@@ -1,9 +1,9 @@
 """The records of an export, with the chosen text and annotations."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.util import find_spec
 
 from focuscrawl.errors import missing_extra
 from focuscrawl.extract.errors import Unreadable
@@ -19,8 +19,8 @@ class Records:
     """Counts what it gives as "pages" and "deletions", and as "unannotated" what it skipped."""
 
     def __init__(self, job: Job, selection: Selection, text: str, model: str | None) -> None:
-        if text == "precise" and find_spec("trafilatura") is None:
-            raise missing_extra("--text precise", "precise")
+        if text == "precise":
+            _require_trafilatura()
         self._job, self._selection, self._text = job, selection, text
         self._incremental = selection.changed_since is not None
         self.annotator = Annotator(model) if model else None
@@ -72,3 +72,12 @@ class Records:
             return self.annotator.conllu(text, page.url, page.seq)
         self.counts["unannotated"] += 1
         return None
+
+
+def _require_trafilatura() -> None:
+    try:
+        # It warns of SOCKS support for its own downloader, which is not used.
+        with warnings.catch_warnings(action="ignore"):
+            import trafilatura  # noqa: F401
+    except ImportError:
+        raise missing_extra("--text precise", "precise") from None
