@@ -1,0 +1,37 @@
+"""What the commands that inspect a job have in common."""
+
+import argparse
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from focuscrawl.cli.terminal import printable
+from focuscrawl.output.export.target import Target
+
+
+def add_job_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("job", metavar="JOB", help="a crawl's folder or postgresql:// URL")
+
+
+def add_json_argument(parser: argparse.ArgumentParser, help: str = "print it as JSON") -> None:
+    parser.add_argument("--json", action="store_true", help=help)
+
+
+def say_json(value: Any) -> None:
+    """On one line. What could drive a terminal is escaped, so the value stays the same."""
+    line = json.dumps(value, ensure_ascii=False)
+    safe = (c if printable(c) and c not in "\u2028\u2029" else f"\\u{ord(c):04x}" for c in line)
+    print("".join(safe), flush=True)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def output_file(name: str, *inputs: str | None) -> Target:
+    """Checked now, before the work. "-" is standard output."""
+    path = None if name in ("-", "/dev/stdout") else Path(os.path.expanduser(name))  # noqa: PTH111
+    target = Target(path)
+    target.check(inputs)
+    return target

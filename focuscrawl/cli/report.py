@@ -1,0 +1,26 @@
+"""`focuscrawl report`: a job's report and datasheet, as one HTML page."""
+
+import argparse
+
+from focuscrawl.cli.inspecting import add_job_argument, output_file
+from focuscrawl.cli.terminal import say
+from focuscrawl.job.store import open_job
+from focuscrawl.output.report.page import render_report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_job_argument(parser)
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", default="report.html", help="report.html by default"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with open_job(arguments.job) as job:
+        target = output_file(arguments.output)
+        page = render_report(job)
+    with target.open() as file:
+        file.write(page.encode(errors="replace"))
+    if target.path:
+        say(f"Wrote {target.path}.")
+    return 0

@@ -1,0 +1,94 @@
+"""`focuscrawl review`: label pages in the browser, and retrain; or do both without one."""
+
+import argparse
+import threading
+import webbrowser
+from contextlib import suppress
+
+from focuscrawl.cli.inspecting import add_job_argument, output_file
+from focuscrawl.cli.terminal import say, warn
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.job.store import Job, open_job
+from focuscrawl.output.review.label_files import import_labels, write_labels
+from focuscrawl.steering.retrain import retrain
+from focuscrawl.topic.file import topic_to_bytes
+from focuscrawl.topic.model import Topic
+
+_PAGES_PER_NOTICE = 2000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_job_argument(parser)
+    page = parser.add_argument_group("the page")
+    page.add_argument("--audit", action="store_true", help="start on the random sample")
+    page.add_argument("--port", type=int, default=0, metavar="N", help="a free one by default")
+    page.add_argument("--no-browser", action="store_true", help="only print the page's address")
+    steps = parser.add_argument_group("instead of the page, in this order")
+    steps.add_argument("--import-labels", metavar="FILE", help="a table with url and label columns")
+    steps.add_argument("--retrain", action="store_true", help="retrain and judge the pages again")
+    steps.add_argument("--export-labels", metavar="FILE", help="CSV or .jsonl, as train reads them")
+    steps.add_argument("--save-model", metavar="FILE", help="write the job's model")
+    steps.add_argument(
+        "--model", type=int, metavar="N", help="which to save: 1 is the first (the latest)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.model is not None and not arguments.save_model:
+        raise FocusCrawlError("--model says which model --save-model writes. Give that too.")
+    files = (arguments.import_labels, arguments.export_labels, arguments.save_model)
+    with open_job(arguments.job) as job:
+        job.topic()  # fails for a job that has not started
+        if arguments.retrain or any(name is not None for name in files):
+            _run_steps(job, arguments)
+            return 0
+    _serve(arguments)
+    return 0
+
+
+def _run_steps(job: Job, arguments: argparse.Namespace) -> None:
+    source, labels, model = arguments.import_labels, arguments.export_labels, arguments.save_model
+    labels_file = None if labels is None else output_file(labels, source)
+    model_file = None if model is None else output_file(model, source, labels)
+    tell = warn if any(file and not file.path for file in (labels_file, model_file)) else say
+    if source is not None:
+        tell(import_labels(job, source))
+    if arguments.retrain:
+        tell(retrain(arguments.job, _progress).message)
+    if labels_file:
+        with labels_file.open() as file:
+            count = write_labels(job, file, as_json=labels.lower().endswith((".jsonl", ".ndjson")))
+        tell(f"Wrote {count:,} label{'s' * (count != 1)} to {labels}.")
+    if model_file:
+        topic = _numbered_topic(job, arguments.model)
+        with model_file.open() as file:
+            file.write(topic_to_bytes(topic))
+        tell(f"Wrote the model {topic.fingerprint} to {model}.")
+
+
+def _progress(done: int, total: int) -> None:
+    if done and not done % _PAGES_PER_NOTICE:
+        warn(f"Judged {done:,} of {total:,} pages again.")
+
+
+def _numbered_topic(job: Job, number: int | None) -> Topic:
+    count = len(job.topic_fingerprints())
+    if number is not None and not 1 <= number <= count:
+        raise FocusCrawlError(f"The job has no model {number}: its latest is number {count}.")
+    return job.topic((number or count) - 1)
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    from focuscrawl.output.review.server import ReviewServer
+
+    server = ReviewServer(arguments.job, arguments.port)
+    address = server.address + ("#audit" if arguments.audit else "")
+    say(f"Review is at {address}")
+    say("Each label is saved at once. Ctrl-C stops it.")
+    if not arguments.no_browser:
+        # Some browsers return only when they are closed.
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        server.serve()
+    if server.desk.retraining.running:
+        warn("Retraining was cut short. Finish it with --retrain, or resume the crawl.")

@@ -1,0 +1,69 @@
+"""`focuscrawl search`: a job as a search engine for its topic."""
+
+import argparse
+import os
+import sys
+
+from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, one_line, say_json
+from focuscrawl.cli.terminal import printable, say, warn
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.job.store import open_job
+from focuscrawl.output.addresses import readable
+from focuscrawl.output.search.run import Hit, search
+
+_PAGES_PER_NOTICE = 5000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_job_argument(parser)
+    parser.add_argument("query", metavar="QUERY", nargs="+", help='words, and "quoted phrases"')
+    parser.add_argument("--limit", metavar="N", type=int, default=10, help="pages to show (10)")
+    parser.add_argument("--all", action="store_true", help="search the off-topic pages too")
+    add_json_argument(parser, "print a JSON line for each page")
+    parser.epilog = "Put -- before a query that starts with a dash."
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.limit < 1:
+        raise FocusCrawlError(f"--limit takes a whole number, 1 or more, not {arguments.limit}.")
+    query = " ".join(arguments.query)
+    with open_job(arguments.job) as job:
+        results = search(job, query, arguments.limit, arguments.all, on_progress=_progress)
+    for number, hit in enumerate(results.hits, 1):
+        if arguments.json:
+            say_json(_record(hit))
+        else:
+            _show(number, hit)
+    total = results.total
+    tally = f"{total:,} pages match." if total > 1 else f"{'One' if total else 'No'} page matches."
+    if results.left_out:
+        tally += f" --all adds {results.left_out:,} that the crawl does not export."
+    (warn if arguments.json else say)(tally)
+    return 0
+
+
+def _progress(done: int, total: int) -> None:
+    if total > _PAGES_PER_NOTICE and not done % _PAGES_PER_NOTICE:
+        warn(f"Indexing new pages, for later searches too: {done:,} of {total:,}")
+
+
+def _record(hit: Hit) -> dict[str, object]:
+    return {
+        "url": hit.page.url,
+        "title": hit.page.title,
+        "snippet": "".join(piece.text for piece in hit.snippet),
+        "score": round(hit.page.score, 6),
+        "language": hit.page.language,
+        "exported": hit.exported,
+    }
+
+
+def _show(number: int, hit: Hit) -> None:
+    bold = "\x1b[1m{}\x1b[0m" if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else "{}"
+    passage = "".join(
+        (bold if mark else "{}").format(printable(text)) for text, mark in hit.snippet
+    )
+    note = "" if hit.exported else ", not exported"
+    say(f"{number:>2}. {one_line(hit.page.title) or '(no title)'}")
+    say(f"    {readable(hit.page.url)}  (score {hit.page.score:.2f}{note})")
+    print(f"    {passage}\n")

@@ -1,0 +1,26 @@
+"""`focuscrawl status`: a job's standing, while it runs or after."""
+
+import argparse
+from dataclasses import asdict
+
+from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, say_json
+from focuscrawl.cli.summary import summary_lines, summary_row
+from focuscrawl.cli.terminal import say
+from focuscrawl.job.store import open_job
+from focuscrawl.job.summary import summarise
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_job_argument(parser)
+    add_json_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with open_job(arguments.job) as job:
+        summary = summarise(job)
+    if arguments.json:
+        say_json(asdict(summary))
+    else:
+        standing, *rows = summary_lines(summary)
+        say("\n".join([standing, summary_row("Topic", summary.topic), *rows]))
+    return 0

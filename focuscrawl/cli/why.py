@@ -1,0 +1,56 @@
+"""`focuscrawl why`: what became of a URL, and why."""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, one_line, say_json
+from focuscrawl.cli.summary import summary_row
+from focuscrawl.cli.terminal import say
+from focuscrawl.job.store import open_job
+from focuscrawl.output.addresses import readable
+from focuscrawl.output.why import Explanation, explain
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_job_argument(parser)
+    parser.add_argument("url", metavar="URL", help="in any spelling")
+    add_json_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with open_job(arguments.job) as job:
+        found = explain(job, arguments.url)
+    if arguments.json:
+        say_json(asdict(found))
+    else:
+        say("\n".join(_lines(found)))
+    return 0
+
+
+def _lines(found: Explanation) -> Iterator[str]:
+    yield " redirects to\n".join(map(readable, [*found.redirected_from, found.url]))
+    yield found.message
+    links = f"{found.inlinks:,} link{'s' * (found.inlinks != 1)}"
+    rows = {
+        "Title": found.title,
+        "Fetched": found.fetched_at,
+        "For": _amounts([pair for pair in found.terms if pair[1] > 0]),
+        "Against": _amounts([pair for pair in found.terms if pair[1] < 0]),
+        "Priority": None if found.priority is None else f"{found.priority:.3g}, from {links}",
+        "Evidence": _amounts(found.evidence),
+    }
+    if any(rows.values()):
+        yield ""
+        yield from (summary_row(name, one_line(value)) for name, value in rows.items() if value)
+    if found.path:
+        yield "\nPath from a seed:"
+    for number, step in enumerate(found.path):
+        if number:
+            yield f'    | "{one_line(step.anchor)}"' if step.anchor else "    |"
+        score = "" if step.score is None else f"  (score {step.score:.2f})"
+        yield f"  {readable(step.url)}{score}"
+
+
+def _amounts(pairs: list[tuple[str, float]]) -> str:
+    return ", ".join(f"{name} {amount:+.2f}" for name, amount in pairs)

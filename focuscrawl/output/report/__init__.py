@@ -1,0 +1,1 @@
+"""A job's report and datasheet, as one HTML page."""

@@ -1,0 +1,1 @@
+"""Searching a job's pages."""
