@@ -1,0 +1,105 @@
+import os
+import random
+import resource
+import signal
+import time
+from collections import Counter
+from pathlib import Path
+
+from tests.support.pages import bird_page, bird_tree, car_page
+from tests.support.web import Reply, redirect
+
+
+def test_ctrl_c_writes_the_results_and_the_same_command_carries_on(web, cli):
+    urls = bird_tree(web, 80, wait=0.05)
+    process = cli.start_crawl(urls[0])
+    web.wait_for(15)
+    process.send_signal(signal.SIGINT)
+    assert "interrupted" in cli.wait(process, status=130)
+    assert cli.exported() == sorted(web.fetched()) != sorted(urls)
+    cli.crawl(urls[0])
+    assert cli.exported() == sorted(urls) == sorted(web.fetched())
+
+
+def test_a_crawl_killed_at_50_random_moments_exports_the_same_pages(web, cli):
+    urls = bird_tree(web, 900, wait=0.01)
+    for number in range(300, 900, 10):
+        web[urls[number]] = redirect(f"/moved{number}")
+        web[urls[number].replace("/p", "/moved")] = bird_page(number)
+        web[urls[number + 1]] = car_page(number)
+    cli.crawl(urls[0], "--job", "undisturbed")
+    undisturbed, requests = cli.exported(), len(web.fetched())
+    web.log.clear()
+    chance = random.Random(3)
+    for _ in range(50):
+        process = cli.start_crawl(urls[0])
+        if chance.random() < 0.2:
+            time.sleep(chance.random())
+        else:
+            web.wait_for(len(web.fetched()) + chance.randint(1, 14))
+            time.sleep(chance.random() / 100)
+        process.kill()
+        cli.wait(process, status=-signal.SIGKILL)
+    assert 100 < len(set(web.fetched())) < requests
+    cli.crawl(urls[0])
+    assert cli.exported() == undisturbed and len(undisturbed) == 840
+    assert len(web.fetched()) - requests <= 50 * 16
+
+
+def test_a_killed_analysis_process_costs_no_page(web, cli):
+    urls = bird_tree(web, 80, wait=0.05)
+    process = cli.start_crawl(urls[0], "-s", "FOCUS_ANALYSTS=1")
+    web.wait_for(15)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    os.kill(int(children[0]), signal.SIGKILL)
+    cli.wait(process)
+    assert cli.exported() == sorted(urls)
+
+
+def test_a_full_disk_stops_the_crawl_and_it_resumes_whole(web, cli):
+    urls = bird_tree(web, 200)
+
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
+
+    assert "disk is full" in cli.crawl(urls[0], status=1, preexec_fn=small_disk)
+    assert 0 < len(web.fetched()) < len(urls)
+    cli.crawl(urls[0])
+    assert cli.exported() == sorted(urls)
+
+
+def test_the_crawl_pauses_while_the_network_is_away(web, cli, serve):
+    urls = bird_tree(web, 80, wait=0.05)
+    process = cli.start_crawl(urls[0])
+    web.wait_for(15)
+    web.close()
+    while "network seems to be down" not in (line := process.stdout.readline()):
+        assert line
+    bird_tree(serve(port=web.server_port), 80)
+    cli.wait(process)
+    assert cli.exported() == sorted(urls)
+
+
+def test_hosts_that_fall_silent_together_stop_the_crawl_and_burn_no_urls(cli, serve):
+    cli.without_proxy()
+
+    def fill(site, wait):
+        urls = [f"{site.url}/{number}" for number in range(20)]
+        for url in urls:
+            site[url] = Reply(bird_page(url, *urls), wait=wait)
+        return urls
+
+    sites = [serve(f"127.0.0.{number}") for number in range(2, 6)]
+    urls = [url for site in sites for url in fill(site, 0.1)]
+    process = cli.start_crawl(urls[::20], "--delay", 0.2, "-s", "FOCUS_NETWORK_WAIT=1")
+    for site in sites:
+        site.wait_for(2)
+    for site in sites:
+        site.close()
+    assert "network is down" in cli.wait(process, status=1)
+    again = [serve(*site.server_address) for site in sites]
+    for site in again:
+        fill(site, 0)
+    cli.crawl(urls[::20])
+    assert cli.exported() == sorted(urls)
+    assert max(Counter(url for site in again for url in site.fetched()).values()) == 1

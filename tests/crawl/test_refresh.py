@@ -1,0 +1,74 @@
+from focuscrawl.job.store import open_job
+from tests.support.pages import bird_page, bird_site, car_page
+from tests.support.web import Reply, redirect
+
+A = "http://a.test"
+MODIFIED = "Wed, 01 Jan 2025 00:00:00 GMT"
+
+
+def refresh(web, cli, *words):
+    web.log.clear()
+    cli.run("refresh", cli.job, "-o", "out.jsonl", "-s", "FOCUS_BACKOFF=0,0,0,0,0", *words)
+    return {record["url"].removeprefix(A): record for record in cli.records()}
+
+
+def let_hours_pass(cli, hours):
+    with open_job(cli.job) as job, job.transaction():
+        job.database.execute("UPDATE pages SET checked_at = checked_at - ?", hours * 3600)
+
+
+def test_each_answer_to_a_revisit(web, cli, any_job):
+    cli.job = any_job
+    urls = bird_site(web, "a.test", 8)
+    validators = {"ETag": '"v1"', "Last-Modified": MODIFIED}
+    web[f"{A}/p0"] = Reply(bird_page("p0"), headers=validators)
+    cli.crawl(urls[0])
+    before = {record["url"].removeprefix(A): record for record in cli.records()}
+    web[f"{A}/p0"] = Reply(status=304)
+    web[f"{A}/p1"] = bird_page("rewritten", "/new")
+    web[f"{A}/p2"] = car_page("now about cars")
+    web[f"{A}/p3"], web[f"{A}/p4"] = Reply(status=404), Reply(status=410)
+    web[f"{A}/p5"], web[f"{A}/p6"] = Reply(status=500), Reply(status=403)
+    web[f"{A}/moved"], web[f"{A}/p7"] = web.routes[f"{A}/p7"], redirect("/moved")
+    web[f"{A}/new"] = bird_page("new")
+
+    after = refresh(web, cli, "--all")
+    assert sorted(after) == ["/", "/moved", "/p0", "/p1", "/p5", "/p6"]
+    assert all(after[path] == before[path] for path in ("/", "/p0", "/p5", "/p6"))
+    assert after["/p1"]["title"] == "Bird notes rewritten"
+    (asked,) = (hit.headers for hit in web.log if hit.url == f"{A}/p0")
+    assert (asked["if-none-match"], asked["if-modified-since"]) == ('"v1"', MODIFIED)
+    assert f"{A}/new" not in web.fetched()
+    web.log.clear()
+    cli.crawl(urls[0])
+    assert web.fetched() == [f"{A}/new"]
+
+
+def test_pages_that_changed_are_due_sooner(web, cli):
+    urls = bird_site(web, "a.test", 2)
+    cli.crawl(urls[0])
+    refresh(web, cli)
+    assert web.log == []
+    let_hours_pass(cli, 25)
+    web[f"{A}/p1"] = bird_page("changed")
+    refresh(web, cli)
+    assert sorted(web.fetched()) == urls
+    let_hours_pass(cli, 13)
+    refresh(web, cli)
+    assert web.fetched() == [f"{A}/p1"]
+
+
+def test_hubs_are_revisited_and_other_off_topic_pages_are_not(web, cli):
+    web[f"{A}/"] = bird_page("home", "/hub", "/cars")
+    web[f"{A}/hub"], web[f"{A}/cars"] = car_page("hub", "/found"), car_page("cars")
+    web[f"{A}/found"] = bird_page("found")
+    cli.crawl(f"{A}/")
+    refresh(web, cli, "--all")
+    assert sorted(web.fetched()) == [f"{A}/", f"{A}/found", f"{A}/hub"]
+
+
+def test_a_copy_takes_the_place_of_a_page_that_is_gone(web, cli):
+    web[f"{A}/"] = web[f"{A}/copy"] = bird_page("home", "/copy")
+    cli.crawl(f"{A}/")
+    web[f"{A}/"] = Reply(status=410)
+    assert list(refresh(web, cli, "--all")) == ["/copy"]

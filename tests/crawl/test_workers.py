@@ -1,0 +1,65 @@
+import json
+import time
+
+from tests.support.pages import bird_page, bird_tree
+from tests.support.postgres import PASSWORD
+
+
+def start_workers(cli, seed, count, *words):
+    return [cli.start_crawl(seed, "-o", f"out{n}.jsonl", *words) for n in range(count)]
+
+
+def test_workers_keep_the_delay_and_the_budget_between_them(web, cli, shared_job):
+    cli.job = shared_job
+    urls = bird_tree(web, 200)
+    for worker in start_workers(cli, urls[0], 3, "--delay", 0.3, "--max-pages", 70):
+        assert PASSWORD not in cli.wait(worker)
+    assert len(web.fetched()) == len(set(web.fetched())) == 70
+    assert len(web.requested()) == 74
+    assert min(gap for n in range(4) for gap in web.gaps(f"tree{n}.test")) >= 0.3
+    assert cli.exported("out0.jsonl") == cli.exported("out2.jsonl") == sorted(web.fetched())
+
+
+def test_the_others_finish_the_work_of_a_killed_worker(web, cli, shared_job):
+    cli.job = shared_job
+    urls = bird_tree(web, 150, wait=0.2)
+    (doomed,) = start_workers(cli, urls[0], 1)
+    web.wait_for(8)
+    doomed.kill()
+    for worker in start_workers(cli, urls[0], 2):
+        cli.wait(worker)
+    assert cli.exported("out1.jsonl") == sorted(urls)
+    assert len(urls) < len(web.fetched()) <= len(urls) + 16
+
+
+def test_workers_ride_out_a_database_restart(web, cli, shared_job, postgres):
+    cli.job = shared_job
+    urls = bird_tree(web, 150, wait=0.1)
+    workers = start_workers(cli, urls[0], 2)
+    web.wait_for(40)
+    postgres.stop()
+    time.sleep(2)
+    postgres.start()
+    output = "".join(cli.wait(worker) for worker in workers)
+    assert "Waiting for it to come back" in output and PASSWORD not in output
+    assert cli.exported("out0.jsonl") == sorted(urls) == sorted(web.fetched())
+
+
+def test_one_database_holds_several_jobs_and_never_the_password(web, cli, shared_job, postgres):
+    for name in ("a", "b"):
+        web[f"http://{name}.test/"] = bird_page(name)
+        cli.job = shared_job + name
+        output = cli.crawl(f"http://{name}.test/", "-s", "LOG_LEVEL=DEBUG")
+        assert cli.exported() == [f"http://{name}.test/"] and PASSWORD not in output
+    status = cli.run("status", cli.job, "--json")
+    assert json.loads(status)["fetched"] == 1 and PASSWORD not in status
+    logs = (postgres.folder / "data/pg_wal").glob("0*")
+    assert not any(PASSWORD.encode() in path.read_bytes() for path in logs)
+
+
+def test_a_bad_database_url_fails_briefly_without_its_password(web, cli, shared_job):
+    for password in ("wrong-word", "wrong@word", "wrong%word", "wrong/word"):
+        cli.job = shared_job.replace(PASSWORD, password)
+        output = cli.crawl("http://a.test/", status=1)
+        assert "wrong" not in output and "postgresql://" in output
+    assert web.log == []

@@ -1,0 +1,135 @@
+"""One suite for both back ends: the helm is driven against a made-up web, with no network."""
+
+import random
+import time
+from collections import Counter
+
+import pytest
+
+from focuscrawl.focus.interface import FocusOptions
+from focuscrawl.job.corpus import read_pages
+from focuscrawl.job.counters import with_prefix
+from focuscrawl.job.entry import State, key_number
+from focuscrawl.job.pages import StoredResponse
+from focuscrawl.job.store import open_job
+from focuscrawl.records import Limits
+from focuscrawl.steering.analysis import Analyst
+from focuscrawl.steering.helm import Helm
+from focuscrawl.steering.plan import prepare
+from focuscrawl.steering.policy import Policy
+from focuscrawl.steering.results import Answer, Failure, Fault, Result
+from tests.support.pages import KEYWORDS, bird_page
+
+PATIENT = Policy(backoff=(0,) * 50, retries=50)
+
+
+@pytest.fixture
+def job(any_job):
+    with open_job(any_job, create=True) as opened:
+        yield opened
+
+
+def add(job, **priorities):
+    with job.transaction():
+        entries = []
+        for name, priority in priorities.items():
+            url = f"http://{name[0]}.test/{name}"
+            entries.append(job.frontier.create(url, key_number(url), 1))
+            entries[-1].priority = priority
+        job.frontier.save(entries)
+
+
+def assert_consistent(job):
+    query = job.database.query
+    by_state = dict(query("SELECT state, count(*) FROM urls GROUP BY state"))
+    totals = job.counters.read()
+    assert with_prefix(totals, "state:") == by_state
+    assert (
+        totals["fetched"] == query("SELECT count(*) FROM pages")[0][0] == by_state.get("fetched", 0)
+    )
+    leased = {row[0] for row in query("SELECT id FROM urls WHERE state = 'leased'")}
+    assert leased == {lease.entry for lease in job.leases.all() if lease.entry}
+    best = query("SELECT origin, max(priority) FROM urls WHERE state = 'waiting' GROUP BY origin")
+    assert dict(best) == dict(query("SELECT id, best FROM origins WHERE best IS NOT NULL"))
+
+
+def test_the_best_ready_origin_follows_priorities_and_snoozes(job):
+    add(job, a1=0.2, a2=0.9, b1=0.5)
+    with job.transaction():
+        first = job.origins.best_ready(set())
+        assert job.frontier.get(first.best_url).url == "http://a.test/a2"
+        assert job.origins.best_ready({first.id}).host == "b.test"
+        first.snooze(100)
+        job.origins.save(first)
+        job.origins.wake(99)
+        assert job.origins.best_ready(set()).host == "b.test"
+        job.origins.wake(100)
+        assert job.origins.best_ready(set()).host == "a.test"
+        (top,) = job.frontier.best(1)
+        top.pruned = True
+        job.frontier.save([top])
+        assert job.origins.best_ready(set()).host == "b.test"
+    assert job.frontier.find("http://a.test/a2/index.html").state is State.PRUNED
+
+
+def test_sweeps_go_round_every_open_url(job):
+    add(job, **{f"a{number}": 0 for number in range(25)})
+    swept = [entry.id for _ in range(4) for entry in job.frontier.sweep(10)]
+    assert swept == [*range(1, 26), *range(1, 11)]
+
+
+def test_a_failed_transaction_leaves_nothing(job):
+    with pytest.raises(ZeroDivisionError), job.transaction():
+        job.frontier.save([job.frontier.create("http://a.test/", 1, 0)])
+        job.set_fact("half", 1 / 0)
+    add(job, a1=1)
+    assert len(job.frontier.best(9)) == 1
+    assert_consistent(job)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_happens_to_leases_no_page_is_lost_or_stored_twice(any_job, seed):
+    chance = random.Random(seed)
+    urls = [f"http://host{number % 5}.test/p{number}" for number in range(40)]
+    links = {url: [urls[(n + 1) % 40], *chance.sample(urls, 3)] for n, url in enumerate(urls)}
+    moves = {
+        url: (url + "/" if n % 2 else url + "-new") for n, url in enumerate(urls) if n % 7 == 3
+    }
+    links |= {target: links[source] for source, target in moves.items()}
+    given = {"keywords": KEYWORDS, "seeds": urls[0], "job": any_job, "delay": 0, "wordnet": "off"}
+    troubles = [Answer(503), *(Failure(f, "x") for f in (Fault.RESPONSE, Fault.CANCELLED))]
+
+    def start():
+        helm = Helm(*prepare(given, PATIENT))
+        return helm, Analyst(helm.plan.topic, FocusOptions(), Limits())
+
+    def answer(url):
+        if chance.random() < 0.2:
+            return chance.choice(troubles)
+        if url in moves:
+            return Answer(301, {"location": moves[url]})
+        if url not in links:
+            return Answer(404)
+        response = StoredResponse(url, bird_page(url, *links[url]).encode(), {}, 200)
+        return Answer(200, analysis=analyst.analyse(response))
+
+    (helm, analyst), held, stored = start(), [], Counter()
+    for _ in range(2000):
+        chance.shuffle(held)
+        done = [held.pop() for _ in range(chance.randint(0, len(held)))]
+        results = [Result(lease, answer(lease.url), time.time()) for lease in done]
+        turn = helm.turn(results + results[:1])
+        held += [order.lease for order in turn.orders]
+        stored.update(find.url for find in turn.finds.values())
+        assert_consistent(helm.job)
+        if turn.stop:
+            break
+        if chance.random() < 0.05:
+            with helm.job.transaction():
+                helm.job.leases.keep_only(set())
+            helm.job.close()
+            (helm, analyst), held = start(), []
+    assert turn.stop.reason == "finished" and not held
+    assert sorted(page.url for page in read_pages(helm.job)) == sorted(links.keys() - moves.keys())
+    assert set(stored.values()) == {1}
+    helm.job.close()
