@@ -19,6 +19,7 @@ class FocusOptions:
     encoder: str | None = None  # a sentence encoder's name or folder
     random_seed: int = 0
     max_pages: int | None = None
+    layers: bytes = b""  # what `context-graph` has learned from an earlier job
 
 
 @dataclass(slots=True)

@@ -133,6 +133,7 @@ class CrawlOptions:
         DEFAULT_TUNNEL, _whole(0), "N", f"off-topic pages in a row to cross ({DEFAULT_TUNNEL})"
     )
     hard_focus: bool = _flag("follow links only from relevant pages and seeds")
+    layers_from: str | None = _option(None, _text, "JOB", "an earlier job, to teach context-graph")
     wordnet: str | None = _option(None, _text, "DIR", "WordNet's folder, or off (found by itself)")
     encoder: str | None = _option(None, _text, "NAME", "an ONNX sentence encoder's name or folder")
     repeatable: int | None = _option(None, _whole(0), "SEED", "same web and number, same crawl")
@@ -153,7 +154,7 @@ class CrawlOptions:
 
 OPTIONS = {option.name: option for option in fields(CrawlOptions)}
 REPEATED = ("seeds", "allow", "deny")
-_NEVER_STORED = ("job", "output", "save_model", "seeds")
+_NEVER_STORED = ("job", "layers_from", "output", "save_model", "seeds")
 # The job holds the topic itself, and a limit belongs to the run that it was given for.
 NEVER_INHERITED = ("topic", "keywords", "ontology", "concept", "max_pages", "max_time")
 

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from focuscrawl.inputs.seeds import read_seeds
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job, is_database_url, open_job
 from focuscrawl.records import Limits
+from focuscrawl.steering.layers import adopt_layers
 from focuscrawl.steering.options import NEVER_INHERITED, OPTIONS, CrawlOptions, parse_options
 from focuscrawl.steering.policy import Policy
 from focuscrawl.topic.lookup import find_topic
@@ -98,6 +99,8 @@ def prepare(
         else:
             _adopt(job, topic)
         tell(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
+        adopt_layers(job, options, tell)
+        focus = replace(focus, layers=job.blob("layers") or b"")
         return job, Plan(options, focus, job.topic(), seeds, policy, limits, refresh)
     except BaseException:
         job.close()
