@@ -225,5 +225,5 @@ def _pages(job: Job, rows: list[Row]) -> Iterator[StoredPage]:
     for row in rows:
         declared = json.loads(row[-2])
         metadata = Metadata(**declared | {"opt_out": tuple(declared.get("opt_out", ()))})
-        values = (*row[:-2], metadata, decompress(row[-1]).decode(), copies[row[0]])
+        values: Row = (*row[:-2], metadata, decompress(row[-1]).decode(), copies[row[0]])
         yield StoredPage(*values)
