@@ -60,7 +60,7 @@ def measure(
     with open_job(folder) as job:
         pages = job.database.query("SELECT id, url FROM pages WHERE duplicate_of IS NULL")
         on_topic = {page for page, url in pages if is_on_topic(url)}
-        before, asked, questions = exported(job), set(), Questions()
+        before, asked, questions = exported(job), set[int](), Questions()
         while len(asked) < answers and (page := questions.next(job)):
             set_label(job, page, REVIEW, page in on_topic)
             asked.add(page)

@@ -42,7 +42,7 @@ def snippet(text: str, language: str, phrases: Iterable[Phrase]) -> list[Piece]:
     if end < len(text):
         space = text.rfind(" ", end - _WORD_REACH, end)
         end = space if space > 0 else end
-    before, after = [Piece("… ")] * (start > 0), [Piece(" …")] * (end < len(text))
+    before, after = [Piece("…")] * (start > 0), [Piece("…")] * (end < len(text))
     return [*before, *_pieces(text, spans, marks, start, end), *after]
 
 

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from focuscrawl import __version__
 from focuscrawl.output.addresses import readable
@@ -34,6 +35,14 @@ def _environment() -> Environment:
         "signed": lambda amount: f"{amount:+.2f}".replace("-", "−"),
         "plural": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
         "moment": lambda stamp: stamp[:16].replace("T", " ") + " UTC",
-        "readable": readable,
+        "address": _address,
     }
     return environment
+
+
+def _address(url: str) -> Markup:
+    """Each part stands apart, as right-to-left letters would swap the parts around them."""
+    parts = re.split("([/?&=])", readable(url))
+    return Markup().join(
+        part if part.isascii() else Markup("<bdi>{}</bdi>").format(part) for part in parts
+    )

@@ -4,14 +4,14 @@ import heapq
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from focuscrawl.job.corpus import Selection, StoredPage, condition, get_pages, timestamp
 from focuscrawl.job.store import Job
 from focuscrawl.text.keyterms import corpus_key_terms
 
-ROWS = 10
+_SITES, _HUBS = 11, 7  # the two tables stand side by side, equally tall
 KEY_TERM_SAMPLE = 500
 _KEY_TERMS = 36
 _SAMPLES = 5
@@ -34,21 +34,21 @@ class Hub(NamedTuple):
 class Corpus:
     """Totals over the exported pages."""
 
-    ids: set[int]
-    words: int
-    sites: Counter[str]
-    languages: Counter[str]
-    content_types: Counter[str]
-    categories: Counter[str]
-    licences: Counter[str]
-    opt_outs: Counter[str]
-    opted_out: int  # pages with any such signal
-    first_fetched: str | None
-    last_fetched: str | None
+    ids: set[int] = field(default_factory=set)
+    words: int = 0
+    sites: Counter[str] = field(default_factory=Counter)
+    languages: Counter[str] = field(default_factory=Counter)
+    content_types: Counter[str] = field(default_factory=Counter)
+    categories: Counter[str] = field(default_factory=Counter)
+    licences: Counter[str] = field(default_factory=Counter)
+    opt_outs: Counter[str] = field(default_factory=Counter)
+    opted_out: int = 0  # pages with any such signal
+    first_fetched: str | None = None
+    last_fetched: str | None = None
 
 
 def survey(job: Job) -> Corpus:
-    corpus = Corpus(set(), 0, *(Counter[str]() for _ in range(6)), 0, None, None)  # type: ignore
+    corpus = Corpus()
     times = []
     columns = "id, word_count, site, language, content_type, category, fetched_at, metadata"
     for page, words, site, language, kind, category, fetched_at, metadata in _exported(
@@ -80,7 +80,7 @@ def _exported(job: Job, columns: str) -> Iterator[tuple[Any, ...]]:
 
 
 def best_sites(job: Job, corpus: Corpus) -> list[Site]:
-    best = corpus.sites.most_common(ROWS)
+    best = corpus.sites.most_common(_SITES)
     sql = "SELECT site, count(*) FROM pages WHERE site = ANY(?) GROUP BY site"
     fetched = {row[0]: row[1] for row in job.database.query(sql, [site for site, _ in best])}
     return [Site(site, count, fetched[site]) for site, count in best]
@@ -97,7 +97,7 @@ def best_hubs(job: Job, corpus: Corpus) -> list[Hub]:
         for page, _, links in job.pages.links()
         if page not in unlisted
     )
-    best = {-page: count for count, page in heapq.nlargest(ROWS, counts) if count}
+    best = {-page: count for count, page in heapq.nlargest(_HUBS, counts) if count}
     pages = {page.id: page for page in get_pages(job, list(best))}
     return [Hub(pages[page].url, pages[page].title, count) for page, count in best.items()]
 

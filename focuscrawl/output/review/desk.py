@@ -24,7 +24,7 @@ class Retraining:
 class Desk:
     def __init__(self, location: str) -> None:
         self._location = location
-        # The analyser's caches and the models are not made for several threads at once.
+        # Held while the questions or the judges are in use.
         self.lock = threading.Lock()
         self.questions = Questions()
         self.retraining = Retraining()

@@ -1,11 +1,12 @@
 """Review labels to and from a file."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.inputs.labels import read_labels
+from focuscrawl.inputs.labels import LabelledRow, read_labels
 from focuscrawl.inputs.textfile import mistake_at, typed_path
 from focuscrawl.job.corpus import get_pages
 from focuscrawl.job.labels import REVIEW, get_labels, set_labels
@@ -16,6 +17,7 @@ from focuscrawl.output.export.json_files import write_lines
 
 _BATCH = 100
 _LINES_NAMED = 5
+_WANTED_ADVICE = re.compile(r"(?<=\. )[^.]*--wanted[^.]*\.$")
 
 
 def write_labels(job: Job, file: BinaryIO, as_json: bool = False) -> int:
@@ -24,7 +26,7 @@ def write_labels(job: Job, file: BinaryIO, as_json: bool = False) -> int:
     if as_json:
         write_lines(file, _records(job, labels))
     else:
-        columns: Any = {"label": int, "url": str, "title": str, "text": str}
+        columns: dict[str, type] = {"label": int, "url": str, "title": str, "text": str}
         write_csv(file, _records(job, labels), columns)
     return len(labels)
 
@@ -43,7 +45,7 @@ def import_labels(job: Job, source: str | Path) -> str:
     labels: dict[int, bool] = {}
     lines: dict[int, int] = {}
     unknown: list[int] = []
-    for row in read_labels(path, skip_blank=True):
+    for row in _rows(path):
         page = _page_at(job, row.url) if row.url else None
         if page is None:
             unknown.append(row.line)
@@ -66,6 +68,14 @@ def import_labels(job: Job, source: str | Path) -> str:
         named = ", ".join(map(str, unknown[:_LINES_NAMED])) + ", …" * (len(unknown) > _LINES_NAMED)
         message += f" Rows left out, as they name no fetched page: {len(unknown):,} (line {named})."
     return message
+
+
+def _rows(path: Path) -> list[LabelledRow]:
+    try:
+        return read_labels(path, skip_blank=True)
+    except FocusCrawlError as error:
+        # That option is `train`'s alone.
+        raise FocusCrawlError(_WANTED_ADVICE.sub("Use 1 and 0.", str(error))) from error
 
 
 def _page_at(job: Job, url: str) -> int | None:

@@ -1,6 +1,7 @@
 """The review page, and the parts of it that its script asks for."""
 
 import io
+import re
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -66,7 +67,7 @@ def style() -> Response:
 def question() -> dict[str, Any]:
     """The next page to label, or with `page` that one. An audit shows none of the model's view."""
     job, kind = _job(), _kind(request.args.get("kind"))
-    skipped = {int(n) for n in request.args.get("skip", "").split(",") if n[:19].isdecimal()}
+    skipped = set(map(int, re.findall("[0-9]{1,18}", request.args.get("skip", ""))))
     with _desk().lock:
         wanted = request.args.get("page", type=int) or (
             audit(job).next_page if kind == AUDIT else _desk().questions.next(job, skipped)
@@ -81,6 +82,8 @@ def question() -> dict[str, Any]:
         }
         text = stored.text[:_TEXT_SHOWN]
         lines = [line for line in text.splitlines() if line.strip()]
+        if len(lines) > 1 and lines[0] == stored.title:
+            del lines[0]
         paragraphs: list[list[Piece]] = [marked(line, stored.language, marks) for line in lines]
     html = render(
         "question.html",

@@ -16,6 +16,8 @@ from focuscrawl.output.search.query import match_expression, phrases_of
 
 Progress = Callable[[int, int], None]  # told how many pages are indexed, and of how many
 
+_TOPIC_BONUS = 0.25  # for a score of 1; the query's words matter more
+
 
 @dataclass(frozen=True, slots=True)
 class Hit:
@@ -48,8 +50,8 @@ def search(
         *(*parameters, list(matches)),
     )
     wanted = [row for row in rows if off_topic or row[2]]
-    # Being on the topic at most doubles a page's worth; the words matter more.
-    best = heapq.nlargest(limit, wanted, key=lambda row: (matches[row[0]] * (1 + row[1]), -row[0]))
+    worth = {page: matches[page] * (1 + _TOPIC_BONUS * score) for page, score, _ in wanted}
+    best = heapq.nlargest(limit, wanted, key=lambda row: (worth[row[0]], -row[0]))
     pages = {page.id: page for page in get_pages(job, [row[0] for row in best])}
     hits = [_hit(pages[page], bool(exported), query) for page, _, exported in best]
     return Results(hits, len(wanted), len(rows) - len(wanted), unindexed)

@@ -173,10 +173,7 @@ function back() {
 }
 
 const actions = { yes: () => answer(true), no: () => answer(false), skip, undo, retrain, back };
-const keys = {
-  y: "yes", arrowright: "yes", n: "no", arrowleft: "no",
-  s: "skip", u: "undo", z: "undo", r: "retrain", escape: "back",
-};
+const keys = { y: "yes", n: "no", s: "skip", u: "undo", r: "retrain", escape: "back" };
 
 for (const [id, action] of Object.entries(actions)) $(id).onclick = () => act(action);
 $("import").onclick = () => $("file").click();
@@ -209,7 +206,7 @@ document.addEventListener("keydown", (event) => {
   // On a Greek or Persian keyboard, go by where the key is.
   const latin = /^[ -~]+$/.test(event.key);
   const key = (latin ? event.key : event.code.replace("Key", "")).toLowerCase();
-  if (key === "/") $("query").focus();
+  if (key === "/" || key === "slash") $("query").focus();
   else if (Object.hasOwn(keys, key)) act(actions[keys[key]]);
   else return;
   event.preventDefault();

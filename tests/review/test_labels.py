@@ -1,0 +1,107 @@
+import csv
+import random
+
+import pytest
+
+from focuscrawl.job.corpus import count_pages, get_pages, read_pages
+from focuscrawl.job.labels import AUDIT, REVIEW, audit, confidence_interval, get_labels, set_label
+from focuscrawl.topic.file import load_topic
+from tests.review import site
+
+
+def test_a_label_returns_the_one_it_replaces_and_marks_a_real_change(job, page_id):
+    page = page_id(site.BIRDS[2])
+    times = [get_pages(job, [page])[0].changed_at]
+    for label, previous in ((True, None), (False, True), (None, False)):
+        assert set_label(job, page, REVIEW, label) is previous
+        times.append(get_pages(job, [page])[0].changed_at)
+    assert times[0] == times[1] < times[2] < times[3]
+    assert get_labels(job) == {}
+
+
+def test_an_audit_measures_and_changes_nothing(job):
+    exported = count_pages(job)
+    for number in range(10):
+        set_label(job, audit(job).next_page, AUDIT, number < 7)
+    sample = audit(job)
+    assert (sample.sampled, sample.precision) == (10, 0.7)
+    assert 0.39 < sample.low < 0.7 < sample.high < 0.9
+    assert count_pages(job) == exported
+
+
+def test_pages_that_join_the_export_take_their_place_in_the_sample(job):
+    while page := audit(job).next_page:
+        set_label(job, page, AUDIT, True)
+    whole = audit(job)
+    assert (whole.sampled, whole.low) == (count_pages(job), 1.0)
+    with job.transaction():
+        job.set_fact("threshold", 0)
+    widened = audit(job)
+    assert widened.waiting > 0
+    assert widened.sampled + widened.waiting == whole.sampled
+    assert widened.next_page not in get_labels(job, AUDIT)
+
+
+def test_the_interval_is_wilsons_and_covers_the_truth():
+    assert confidence_interval(8, 10, 10**9) == pytest.approx((0.4902, 0.9433), abs=1e-4)
+    chance, pages = random.Random(0), [True] * 160 + [False] * 40
+    intervals = [confidence_interval(sum(chance.sample(pages, 60)), 60, 200) for _ in range(1000)]
+    assert 920 < sum(low <= 0.8 <= high for low, high in intervals) < 980
+
+
+@pytest.mark.parametrize("name", ["labels.csv", "labels.jsonl"])
+def test_exported_labels_train_a_model_and_come_back(run, job, folder, page_id, tmp_path, name):
+    labels = {page_id(url): site.on_topic(url) for url in (*site.BIRDS[:3], site.GREEK, *site.CARS)}
+    for page, label in labels.items():
+        set_label(job, page, REVIEW, label)
+    run("review", folder, "--export-labels", tmp_path / name)
+    run("train", "--labels", tmp_path / name, "-o", tmp_path / "model.joblib")
+    topic = load_topic(tmp_path / "model.joblib")
+    assert topic.score_text("the feather of a bird") > topic.score_text("the fuel of an engine")
+    for page in labels:
+        set_label(job, page, REVIEW, None)
+    assert "4 on topic, 8 off topic" in run("review", folder, "--import-labels", tmp_path / name)
+    assert get_labels(job) == labels
+
+
+def test_exported_labels_hold_no_formula(run, job, folder, page_id, tmp_path):
+    set_label(job, page_id("http://markup.test/?a=%27b%27&c=1"), REVIEW, True)
+    run("review", folder, "--export-labels", tmp_path / "labels.csv")
+    with (tmp_path / "labels.csv").open(encoding="utf-8-sig", newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert row["title"] == f"'{site.NASTY}"
+
+
+def test_a_spreadsheet_is_imported_as_people_save_it(run, job, folder, page_id, tmp_path):
+    rows = ["My labels", "URL;Label", "el.test/Νίσυρος;yes", f"{site.COPY};no", f"{site.MOVED};1"]
+    rows += [f"{site.CARS[0]};", "", "http://unknown.test/;1"]
+    (tmp_path / "sheet.csv").write_bytes("\r\n".join(rows).encode("utf-16"))
+    assert "1 (line 8)" in run("review", folder, "--import-labels", tmp_path / "sheet.csv")
+    wanted = {site.GREEK: True, site.BIRDS[0]: False, site.BIRDS[1]: True}
+    assert get_labels(job) == {page_id(url): label for url, label in wanted.items()}
+    assert site.BIRDS[0] not in {page.url for page in read_pages(job)}
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ([f"{site.BIRDS[0]},1", f"{site.COPY},0"], "line 2 gives this page"),
+        ([f"{site.BIRDS[0]},1", f"{site.BIRDS[1]},maybe"], "neither yes nor no"),
+        (["http://unknown.test/,1"], "names a page that this job has fetched"),
+    ],
+)
+def test_a_mistaken_file_stores_nothing(run, job, folder, tmp_path, rows, words):
+    (tmp_path / "sheet.csv").write_text("\n".join(["url,label", *rows]))
+    output = run("review", folder, "--import-labels", tmp_path / "sheet.csv", status=1)
+    assert words in output
+    assert "--wanted" not in output
+    assert get_labels(job) == {}
+
+
+def test_no_output_replaces_an_input(run, folder, tmp_path):
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text(f"url,label,notes\n{site.FRONT},1,mine")
+    run("review", folder, "--import-labels", sheet, "--export-labels", sheet, status=1)
+    assert "mine" in sheet.read_text()
+    run("report", folder, "-o", f"{folder}/job.sqlite", status=1)
+    assert "fetched" in run("status", folder)

@@ -1,0 +1,56 @@
+import lxml.html
+
+from focuscrawl.job.corpus import count_pages
+from focuscrawl.job.labels import AUDIT, audit, set_label
+from focuscrawl.job.store import open_job
+from focuscrawl.output import charts
+from focuscrawl.output.report import contents, losses
+from focuscrawl.output.report.page import render_report
+from tests.review import site
+
+
+def text_of(job):
+    return " ".join(lxml.html.fromstring(render_report(job)).body.text_content().split())
+
+
+def test_it_is_a_datasheet_too(job):
+    text = text_of(job)
+    for words in (site.FRONT, "--denyads", "1 exact or near", "http://free.test/1", "noai", "404"):
+        assert words in text
+    assert "it matches --deny (1)" in text
+
+
+def test_its_figures_agree_with_the_export(job, monkeypatch):
+    monkeypatch.setattr(charts, "_CURVE_POINTS", 7)
+    exported, fetched = count_pages(job), job.counters.read()["fetched"]
+    curve, fates = charts.harvest_curve(job), losses.page_fates(job)
+    assert (curve.exported, curve.fetched) == (exported, fetched)
+    assert (fates["Exported"], fates["Marked noindex"], fates.total()) == (exported, 1, fetched)
+    assert sum(one.exported for one in charts.score_histogram(job).bins) == exported
+    corpus = contents.survey(job)
+    assert contents.best_hubs(job, corpus)[0][::2] == (site.FRONT, exported - 1)
+    assert contents.best_sites(job, corpus)[0] == ("birds.test", 12, 13)
+
+
+def test_it_calls_the_harvest_rate_an_estimate_until_an_audit(job):
+    assert "the model's own estimate" in text_of(job)
+    for number in range(8):
+        set_label(job, audit(job).next_page, AUDIT, number > 1)
+    assert "a precision of 75% (95% confidence interval" in text_of(job)
+
+
+def test_crawled_markup_stays_text(run, job, folder, tmp_path):
+    with job.transaction():
+        job.database.execute("UPDATE pages SET title = ?", site.NASTY + "\u202e")
+    run("report", folder, "-o", tmp_path / "report.html")
+    page = lxml.html.parse(tmp_path / "report.html").getroot()
+    assert site.NASTY in page.text_content()
+    assert "\u202e" not in page.text_content()
+    assert not page.xpath("//script | //img | //link | //*[@src] | //*[@onerror]")
+
+
+def test_a_job_without_pages_has_a_report(cli, run):
+    cli.crawl("http://empty.test/", status=1)
+    with open_job(cli.job) as job:
+        assert "0 relevant pages" in text_of(job)
+    assert "No page matches" in run("search", cli.job, "bird")

@@ -1,0 +1,120 @@
+import json
+
+import pytest
+
+from focuscrawl.job.entry import State
+from focuscrawl.job.labels import REVIEW, set_label
+from focuscrawl.output.addresses import readable
+from focuscrawl.output.why import explain
+from tests.review import site
+
+
+@pytest.mark.parametrize(
+    ("url", "fate", "words"),
+    [
+        (site.BIRDS[2], "exported", "reaches the threshold"),
+        (site.CARS[0], "off_topic", "below the threshold"),
+        (site.COPY, "duplicate", site.BIRDS[0]),
+        (site.NOINDEX, "noindex", "not to be indexed"),
+        (site.DEAD, "dead", "404"),
+        (site.PRIVATE, "disallowed", "robots.txt"),
+        (site.DENIED, "out_of_scope", "--deny"),
+        (site.TRAP, "trap", "trap"),
+        ("http://birds.test/unlinked", "never_seen", "fetched from its host"),
+        ("http://elsewhere.test/", "never_seen", "not come across its host"),
+    ],
+)
+def test_each_fate_is_told(job, url, fate, words):
+    found = explain(job, url)
+    assert found.fate == fate
+    assert words in found.message
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "el.test/Νίσυρος",
+        "HTTP://EL.test:80/Νίσυρος/?utm_source=x#top",
+        " <https://www.el.test/Νίσυρος> ",
+    ],
+)
+def test_any_spelling_finds_the_url(job, spelling):
+    assert explain(job, spelling).url == site.GREEK
+
+
+def test_a_redirect_is_followed(job):
+    found = explain(job, site.MOVED)
+    assert (found.redirected_from, found.url) == ([site.MOVED], site.BIRDS[1])
+
+
+def test_the_path_runs_from_a_seed_with_its_anchors(job):
+    path = [(step.url, step.anchor) for step in explain(job, site.COPY).path]
+    assert path == [(site.FRONT, ""), (site.BIRDS[0], "bird nest"), (site.COPY, "bird nest")]
+
+
+def test_a_label_outranks_the_score(job, page_id):
+    set_label(job, page_id(site.CARS[0]), REVIEW, True)
+    set_label(job, page_id(site.BIRDS[2]), REVIEW, False)
+    assert explain(job, site.CARS[0]).fate == "exported"
+    assert "you labelled it off topic" in explain(job, site.BIRDS[2]).message
+
+
+def test_gone_pages_and_other_languages_are_held_back(job, page_id):
+    with job.transaction():
+        job.set_fact("options", job.fact("options") | {"languages": ["en"]})
+        job.pages.mark_gone(page_id(site.BIRDS[2]), 1.0)
+    assert explain(job, site.GREEK).fate == "other_language"
+    assert explain(job, site.BIRDS[2]).fate == "gone"
+
+
+def change(job, url, state, reason="", on_origin=lambda origin: None):
+    with job.transaction():
+        entry = job.frontier.find(url)
+        entry.become(state, reason)
+        job.frontier.save([entry])
+        origin = job.origins.get(entry.origin)
+        on_origin(origin)
+        job.origins.save(origin)
+    return explain(job, url)
+
+
+def test_a_waiting_url_has_a_rank_and_its_hosts_standing(job):
+    assert change(job, site.DEAD, State.WAITING).message == "Waiting at rank 1 of 1."
+    snoozed = change(job, site.DEAD, State.WAITING, on_origin=lambda one: one.snooze(4e9))
+    assert "snoozed until 2096" in snoozed.message
+    retired = change(job, site.DEAD, State.WAITING, on_origin=lambda one: one.retire("HTTP 503"))
+    assert "retired for this run: HTTP 503" in retired.message
+
+
+@pytest.mark.parametrize("state", State)
+def test_every_state_has_a_sentence(job, state):
+    found = change(job, site.DEAD, state, "some {cause}")
+    assert found.fate == state.value
+    assert found.message.endswith(".")
+
+
+def test_the_command_prints_text_and_json(run, folder):
+    assert "Path from a seed" in run("why", folder, site.BIRDS[2])
+    found = json.loads(run("why", folder, site.BIRDS[2], "--json"))
+    assert found["score"] > found["threshold"]
+    assert any(word in site.KEYWORDS and amount > 0 for word, amount in found["terms"])
+    assert "not a web address" in run("why", folder, "two words", status=1)
+
+
+def test_status_prints_text_and_json(run, folder, job):
+    fetched = job.counters.read()["fetched"]
+    assert f"{fetched} fetched" in run("status", folder)
+    summary = json.loads(run("status", folder, "--json"))
+    assert (summary["fetched"], summary["duplicates"], summary["running"]) == (fetched, 1, False)
+
+
+@pytest.mark.parametrize("words", ["status", "why a.test", "search a", "report", "review"])
+def test_a_missing_job_is_a_short_message(run, tmp_path, words):
+    command, *rest = words.split()
+    assert "no job" in run(command, tmp_path / "none", *rest, status=1)
+
+
+def test_only_visible_letters_are_unescaped():
+    assert readable(site.GREEK) == "http://el.test/Νίσυρος"
+    for hidden in ("%E2%80%AE", "%2F", "%FF", "%C2%9B", "%C2%A0"):
+        assert readable(f"http://a.test/{hidden}") == f"http://a.test/{hidden}"
