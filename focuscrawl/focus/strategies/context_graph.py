@@ -117,7 +117,7 @@ class ContextGraph(Strategy):
 
     def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
         (chances,) = self._chances(_evidence([candidate])["features"]).tolist()
-        names = [*(f"chance of {hops} hop{'s' * (hops > 1)}" for hops in _HOPS[:FAR]), "of more"]
+        names = [f"chance of {hops}" for hops in ("1 hop", "2 hops", "3 hops", "more hops")]
         return list(zip(names, chances, strict=True))
 
     def state(self) -> bytes:
