@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
@@ -25,16 +25,16 @@ def replacing(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise _unwritable(path, error) from error
     finally:
-        if scratch.exists():
+        with suppress(OSError):
             scratch.unlink()
 
 
 def check_writable(path: Path) -> None:
     """Fail now, rather than after the work whose result goes to `path`."""
-    if path.is_dir():
-        raise FocusCrawlError(f"Cannot write {path}: it is a folder. Name a file.")
     if _is_stream(path):
         return
+    if path.is_dir():
+        raise FocusCrawlError(f"Cannot write {path}: it is a folder. Name a file.")
     scratch = _scratch_path(path.resolve())
     try:
         scratch.parent.mkdir(parents=True, exist_ok=True)
@@ -45,7 +45,10 @@ def check_writable(path: Path) -> None:
 
 
 def _is_stream(path: Path) -> bool:
-    return path.is_char_device() or path.is_fifo()
+    try:
+        return path.is_char_device() or path.is_fifo()
+    except OSError as error:
+        raise _unwritable(path, error) from error
 
 
 def _scratch_path(path: Path) -> Path:

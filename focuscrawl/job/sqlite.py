@@ -53,7 +53,6 @@ class SqliteDatabase:
                 if verdict != "ok":
                     raise sqlite3.DatabaseError(verdict.splitlines()[-1])
             connection.execute("PRAGMA synchronous = NORMAL")
-            connection.execute("PRAGMA cache_size = -65536")
             connection.execute("PRAGMA wal_autocheckpoint = 8000")
         except sqlite3.Error:
             connection.close()
@@ -118,6 +117,8 @@ class SqliteDatabase:
                 self._lock.acquire(timeout=0.3)
         except Timeout:
             return False
+        # Readers stream, and would fill a large cache for nothing.
+        self.execute("PRAGMA cache_size = -65536")
         return True
 
     def is_claimed(self) -> bool:

@@ -23,6 +23,7 @@ from focuscrawl.steering.linking import Linker
 from focuscrawl.steering.plan import Plan
 from focuscrawl.steering.rebuild import basis, rebuild
 from focuscrawl.steering.results import Find, Order, Result
+from focuscrawl.steering.resuming import apply_scope, queue_known_sitemaps, reopen_failed
 from focuscrawl.steering.revisits import queue_revisits
 from focuscrawl.steering.settling import Settler
 from focuscrawl.steering.stops import Stop
@@ -31,7 +32,6 @@ _HEARTBEAT_SECONDS = 3.0
 _PROBE_SECONDS = 2.0
 # How soon an idle worker looks again for what the others have added.
 _SHARED_POLL_SECONDS = 0.1
-_SCOPE_OPTIONS = ("scope", "allow", "deny", "max_depth")
 
 
 @dataclass(slots=True)
@@ -79,9 +79,10 @@ class Helm:
             for url in plan.seeds:
                 self._linker.add_seed(url)
         self._settler = Settler(job, plan, self.learning, self._linker, self._keeper)
-        self._apply_scope()
+        apply_scope(job, self._linker, plan.options)
+        queue_known_sitemaps(job, self._linker, plan.options)
         if not others:
-            self._reopen_failed()
+            reopen_failed(job)
         if plan.refresh:
             self._tell(f"Revisiting {queue_revisits(job, plan.refresh == 'all'):,} pages.")
 
@@ -102,33 +103,6 @@ class Helm:
     def _report_alive(self) -> None:
         with self.job.transaction():
             self.job.leases.report_alive(self.worker)
-
-    def _apply_scope(self) -> None:
-        job, options = self.job, self.plan.options
-        seeds = len(job.seeds()) if options.scope != "web" else 0
-        wanted = repr([seeds, *(getattr(options, name) for name in _SCOPE_OPTIONS)])
-        if job.fact("scope", wanted) != wanted:
-            for ids in job.frontier.batches():
-                with job.transaction():
-                    self._linker.recheck(job.frontier.get_many(ids))
-        with job.transaction():
-            job.set_fact("scope", wanted)
-
-    def _reopen_failed(self) -> None:
-        """What failed gets another try, and so do seeds if the job has nothing else to show."""
-        job = self.job
-        batches = list(job.frontier.batches(State.FAILED))
-        if not job.counters.read()["fetched"]:
-            batches += [*job.frontier.batches(State.DEAD), *job.frontier.batches(State.DISALLOWED)]
-            with job.transaction():
-                job.database.execute("UPDATE origins SET rules_at = 0")
-        for ids in batches:
-            with job.transaction():
-                entries = job.frontier.get_many(ids)
-                for entry in entries:
-                    entry.attempts = entry.hops = 0
-                    entry.become(State.WAITING)
-                job.frontier.save(entries)
 
     def _take_back(self, leases: list[Lease]) -> None:
         """Their requests may have been sent a moment ago, so each host gets its gap."""

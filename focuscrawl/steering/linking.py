@@ -7,8 +7,10 @@ from focuscrawl.job.store import Job
 from focuscrawl.steering.analysis import Target
 from focuscrawl.steering.options import CrawlOptions
 from focuscrawl.steering.scope import Scope
+from focuscrawl.urls import resolve
 
 _LONGEST_ANCHOR = 200
+_SITEMAPS_PER_ORIGIN = 50
 # The same key, written another way, may be where the page really is.
 _WORTH_ANOTHER_SPELLING = (State.REDIRECTED, State.DEAD, State.DISALLOWED)
 
@@ -85,16 +87,20 @@ class Linker:
         self._frontier.save([target])
         return target
 
-    def add_sitemap(self, url: str, like: Entry) -> None:
-        """It takes the place in the queue of the URL that its robots.txt was read for."""
-        entry, is_new = self._entry_for(url, like.depth)
-        if is_new:
-            entry.parent, entry.anchor = like.parent, "sitemap"
-            self._navigator.seed(entry)
-            entry.priority = like.priority
-            if denial := self._scope.denial(url):
-                entry.become(State.OUT_OF_SCOPE, denial)
-            self._frontier.save([entry])
+    def add_sitemaps(self, addresses: list[str], like: Entry) -> None:
+        """They take the place in the queue of the URL that their robots.txt was read for."""
+        if not self._options.sitemaps or self._options.max_depth == 0:
+            return
+        urls = (resolve(address, like.url) for address in addresses[:_SITEMAPS_PER_ORIGIN])
+        for url in filter(None, urls):
+            entry, is_new = self._entry_for(url, like.depth)
+            if is_new:
+                entry.parent, entry.anchor = like.parent, "sitemap"
+                self._navigator.seed(entry)
+                entry.priority = min(entry.priority, like.priority)
+                if denial := self._scope.denial(url):
+                    entry.become(State.OUT_OF_SCOPE, denial)
+                self._frontier.save([entry])
 
     def recheck(self, entries: list[Entry]) -> None:
         """Apply a scope that has changed."""

@@ -54,21 +54,24 @@ def rebuild(
                 entry.priority, entry.pruned = 0.0, False
                 if entry.depth == 0:
                     navigator.seed(entry)
+                # Sitemaps and feeds are not stored, so their evidence has to be fetched again.
+                if entry.state is State.LISTING:
+                    entry.become(State.WAITING)
+                    navigator.seed(entry)
             job.frontier.save(entries)
 
-    page_ids = (page_id for page_id, _, _ in job.pages.links())
-    done = 0
+    in_order = [page_id for page_id, _, _ in job.pages.links()]
+    page_ids, ahead = iter(in_order), set(in_order)
     while batch := list(islice(page_ids, _PAGES_PER_TRANSACTION)):
         analyses = {page_id: analyst.analyse(job.pages.response(page_id)) for page_id in batch}
         with job.transaction():
             scores = {
-                page_id: _visit_again(job, learning, linker, page_id, analysis)
+                page_id: _visit_again(job, learning, linker, page_id, analysis, ahead)
                 for page_id, analysis in analyses.items()
                 if isinstance(analysis, Analysis)
             }
             job.pages.rescore(scores, model_name(topic), job.fact("threshold"), job.database.now())
-        done += len(batch)
-        on_progress(done)
+        on_progress(len(in_order) - len(ahead))
 
     for ids in job.frontier.batches(State.WAITING):
         _rank(job, learning, ids)
@@ -81,10 +84,15 @@ def rebuild(
 
 
 def _visit_again(
-    job: Job, learning: Learning, linker: Linker, page_id: int, analysis: Analysis
+    job: Job, learning: Learning, linker: Linker, page_id: int, analysis: Analysis, ahead: set[int]
 ) -> float:
     source = job.frontier.get(page_id)
     targets = linker.targets(source, analysis.targets)
+    ahead.discard(page_id)
+    source.waiting = False
+    for _, target in targets:
+        # As the navigator first met them: a page's evidence is pooled until it is fetched.
+        target.waiting |= target.id in ahead
     ((original,),) = job.database.query("SELECT duplicate_of FROM pages WHERE id = ?", page_id)
     visit = learning.navigator.visit(source, analysis.reading, targets, duplicate=bool(original))
     learning.record(visit.lesson)
@@ -99,6 +107,5 @@ def _visit_again(
 def _rank(job: Job, learning: Learning, ids: list[int]) -> None:
     with job.transaction():
         entries = [entry for entry in job.frontier.get_many(ids) if entry.waiting]
-        # What a sitemap listed has no stored page behind it, and so no evidence left.
         learning.navigator.rank([entry for entry in entries if entry.evidence])
         job.frontier.save(entries)

@@ -19,7 +19,6 @@ from focuscrawl.urls import host_of, resolve
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _GONE = (404, 410)
-_SITEMAPS_PER_ORIGIN = 50
 
 
 class Settler:
@@ -97,12 +96,8 @@ class Settler:
         origin.rules_at, origin.rules_url, origin.rules_hops = job.database.now(), "", 0
         origin.crawl_delay = rules.crawl_delay
         self._keeper.succeeded(origin)
-        options = self._plan.options
-        if options.sitemaps and options.max_depth != 0 and origin.best_url:
-            best = job.frontier.get(origin.best_url)
-            for address in rules.sitemaps[:_SITEMAPS_PER_ORIGIN]:
-                if not best.revisit and (url := resolve(address, lease.url)):
-                    self._linker.add_sitemap(url, like=best)
+        if origin.best_url and not self._plan.refresh:
+            self._linker.add_sitemaps(rules.sitemaps, like=job.frontier.get(origin.best_url))
 
     def _reconsider(self, origin: Origin, state: State) -> None:
         """Queue what was turned away; each is checked again when its turn comes."""

@@ -24,6 +24,7 @@ SEED = "http://a.test/"
         (["--seeds", "absent.txt"], "absent.txt"),
         (["--seeds", "empty.txt"], "empty.txt"),
         (["-o", "empty.txt/out.jsonl"], "Cannot write"),
+        (["-o", "x" * 300 + ".jsonl"], "Cannot write"),
         (["--save-model", "empty.txt/model.joblib"], "Cannot write"),
         (["--job", "empty.txt"], "job folder"),
         (["-s", "FOCUS_MAX_LINK=5"], "FOCUS_MAX_LINKS"),

@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import ipaddress
+import json
 import random
 import socket
 import ssl
@@ -202,7 +203,7 @@ def test_hostile_responses_are_recorded_and_leave_the_crawl_running(web, cli):
     web.fallback = lambda hit: redirect(f"/{len(web.log)}") if "//hops.test/" in hit.url else None
     web[f"{A}/"], web["http://hops.test/robots.txt"] = bird_page("home"), ""
     seeds = [f"http://{name}.test/" for name in (*hostile, "hops", "a")]
-    output = cli.crawl(seeds, "--max-depth", 0, "-s", "REDIRECT_MAX_TIMES=3")
+    cli.crawl(seeds, "--max-depth", 0, "-s", "REDIRECT_MAX_TIMES=3")
     assert f"{A}/" in cli.exported()
     reasons = {name: cli.fate(f"http://{name}.test/")[1] for name in hostile}
     assert "decompression" in reasons["bomb"] and "decompressed" in reasons["garbled"]
@@ -210,5 +211,5 @@ def test_hostile_responses_are_recorded_and_leave_the_crawl_running(web, cli):
     assert "pieces" in reasons["crumbs"] and "binary" in reasons["binary"]
     assert "not a document" in reasons["video"]
     assert sum("hops.test" in url for url in web.fetched()) == 4
-    (errors,) = (line for line in output.splitlines() if line.startswith("Errors"))
+    errors = " ".join(json.loads(cli.run("status", cli.job, "--json"))["errors"])
     assert "nest" in errors and "links" in errors

@@ -1,0 +1,31 @@
+# Each target makes the environment that it needs. Set PYTHON to choose the interpreter.
+PYTHON ?= python3
+BIN = .venv/bin
+EXTRAS = test,lint,postgres,parquet,precise
+
+.PHONY: install demo test lint
+
+install: .venv/base
+
+demo: .venv/base
+	$(BIN)/focuscrawl demo
+
+test: .venv/development
+	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+lint: .venv/development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/base: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/development: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]'
+	touch $@ .venv/base

@@ -1,0 +1,48 @@
+"""Bringing a job's frontier in line with the options of a new run."""
+
+from focuscrawl.job.entry import State
+from focuscrawl.job.store import Job
+from focuscrawl.steering.linking import Linker
+from focuscrawl.steering.options import CrawlOptions
+from focuscrawl.steering.robots import Rules
+
+
+def apply_scope(job: Job, linker: Linker, options: CrawlOptions) -> None:
+    seeds = len(job.seeds()) if options.scope != "web" else 0
+    wanted = [options.scope, seeds, list(options.allow), list(options.deny), options.max_depth]
+    if job.fact("scope", wanted) != wanted:
+        for ids in job.frontier.batches():
+            with job.transaction():
+                linker.recheck(job.frontier.get_many(ids))
+    with job.transaction():
+        job.set_fact("scope", wanted)
+
+
+def queue_known_sitemaps(job: Job, linker: Linker, options: CrawlOptions) -> None:
+    """For the robots.txt files that were read before --sitemaps was given."""
+    wanted = options.sitemaps and options.max_depth != 0
+    with job.transaction():
+        if wanted and not job.fact("sitemaps"):
+            for origin_id, first_url in job.database.query(
+                "SELECT origin, min(id) FROM urls"
+                " WHERE origin IN (SELECT origin FROM robots) GROUP BY origin"
+            ):
+                rules = Rules(job.origins.rules(origin_id))
+                linker.add_sitemaps(rules.sitemaps, like=job.frontier.get(first_url))
+        job.set_fact("sitemaps", wanted)
+
+
+def reopen_failed(job: Job) -> None:
+    """What failed gets another try, and so does everything if the job has nothing to show."""
+    batches = list(job.frontier.batches(State.FAILED))
+    if not job.counters.read()["fetched"]:
+        batches += [*job.frontier.batches(State.DEAD), *job.frontier.batches(State.DISALLOWED)]
+        with job.transaction():
+            job.database.execute("UPDATE origins SET rules_at = 0")
+    for ids in batches:
+        with job.transaction():
+            entries = job.frontier.get_many(ids)
+            for entry in entries:
+                entry.attempts = entry.hops = 0
+                entry.become(State.WAITING)
+            job.frontier.save(entries)
