@@ -31,6 +31,9 @@ DEFAULTS: dict[str, Any] = {
     "RETRY_TIMES": _POLICY.retries,
     "CONCURRENT_REQUESTS": _POLICY.concurrency,
     "CONCURRENT_REQUESTS_PER_DOMAIN": _POLICY.per_host,
+    # Scrapy starts this many tasks for every response, and ours yields one item at most.
+    "CONCURRENT_ITEMS": 1,
+    "WARN_ON_GENERATOR_RETURN_VALUE": False,
     "FEED_EXPORT_ENCODING": "utf-8",
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,

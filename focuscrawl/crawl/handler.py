@@ -1,6 +1,6 @@
 """Scrapy's HTTP/1.1 handler, made to connect only to addresses that have been checked.
 
-It builds on private parts of Scrapy, which is why the project pins Scrapy's minor version.
+It builds on private parts of Scrapy and Twisted, which is why their versions are pinned.
 """
 
 import asyncio
@@ -20,6 +20,7 @@ from zope.interface import implementer
 
 from focuscrawl.crawl.addresses import PrivateAddressError, Resolver, is_plainly_private, is_public
 from focuscrawl.crawl.meta import MAY_BE_PRIVATE, REFUSAL, abort_downloads, is_robots
+from focuscrawl.crawl.tls import VerifyingPolicy
 from focuscrawl.steering.policy import ROBOTS_BYTES
 from focuscrawl.urls import name_and_port
 
@@ -42,6 +43,8 @@ class GuardedHandler(HTTP11DownloadHandler):
         pool.maxPersistentPerHost = crawler.settings.getint("CONCURRENT_REQUESTS")
         pool._factory = self._pool._factory
         self._pool = pool
+        if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
+            self._contextFactory = VerifyingPolicy(self._contextFactory)
         cached = crawler.settings.getbool("DNSCACHE_ENABLED")
         self._resolver = Resolver(crawler.settings.getint("DNSCACHE_SIZE") if cached else 0)
         self._timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")

@@ -12,6 +12,7 @@ from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
 from focuscrawl.crawl import configuration
+from focuscrawl.crawl.interrupts import interruptible
 from focuscrawl.crawl.meta import RECORD
 from focuscrawl.crawl.middlewares import report_failure
 from focuscrawl.crawl.run import Run
@@ -49,7 +50,8 @@ class FocusedSpider(Spider):
             if name not in OPTIONS and (name.startswith("_") or hasattr(cls, name))
         }
         spider = super().from_crawler(crawler, *args, **own)
-        spider._open_job(spider._given_options() | kwargs)
+        with interruptible():
+            spider._open_job(spider._given_options() | kwargs)
         return spider
 
     def _given_options(self) -> dict[str, Any]:

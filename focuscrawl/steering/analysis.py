@@ -18,6 +18,7 @@ from focuscrawl.topic.model import Topic
 
 # Scripts written without spaces: kana, Han, Thai, Lao, Khmer, Myanmar.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f]+")
+_UNSPACED_LANGUAGES = ("ja", "zh", "th", "lo", "km", "my")
 _LETTERS_PER_UNSPACED_WORD = 2
 
 
@@ -54,7 +55,7 @@ class Analyst:
             status=response.status,
             headers=response.headers,
             fingerprint=fingerprint(page),
-            word_count=_count_words(page.text),
+            word_count=_count_words(page.text, page.language),
             features=reading.features,
             category=reading.category,
             packed_text=compress(page.text.encode()),
@@ -64,6 +65,8 @@ class Analyst:
         return Analysis(document, reading, targets, content_mark(page))
 
 
-def _count_words(text: str) -> int:
+def _count_words(text: str, language: str) -> int:
+    if language not in _UNSPACED_LANGUAGES:
+        return len(text.split())
     spaced = _UNSPACED.sub(" ", text)
     return len(spaced.split()) + (len(text) - len(spaced) + 1) // _LETTERS_PER_UNSPACED_WORD

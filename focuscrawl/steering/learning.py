@@ -1,6 +1,7 @@
 """Keeping the navigator's knowledge in the job: a snapshot, and the lessons since."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import islice
 
 from focuscrawl.focus.interface import FocusOptions, JudgedPage
@@ -22,6 +23,7 @@ class Learning:
         self._job, self._topic = job, topic
         self._snapshot_at: int = job.fact("snapshot_at", 0)
         self._learned = self._snapshot_at
+        options = replace(options, layers=job.blob("layers") or b"")
         self.navigator = Navigator(topic, options, job.blob("snapshot") or None)
         self.catch_up()
 

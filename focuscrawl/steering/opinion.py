@@ -65,7 +65,9 @@ def first_margins(job: Job) -> dict[int, float]:
 
     A retrained model only repeats what it was taught about these pages, mistakes included.
     """
-    threshold = job.fact("threshold") or job.topic().threshold
+    # A threshold that the user gave says what to export, not where the topic ends.
+    given = job.fact("options", {}).get("threshold") is not None
+    threshold = job.topic().threshold if given else job.fact("threshold")
     rows = job.database.query("SELECT id, score FROM pages")
     scores = np.clip([threshold, *(row[1] for row in rows)], 1 - _SUREST, _SUREST)
     cut, *log_odds = np.log(scores / (1 - scores)).tolist()

@@ -3,13 +3,14 @@
 import re
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.focus.interface import FocusOptions
+from focuscrawl.focus.strategies.needs import check_needs
 from focuscrawl.inputs.seeds import read_seeds
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job, is_database_url, open_job
@@ -82,6 +83,8 @@ def prepare(
         raise FocusCrawlError(_NO_TOPIC)
     seeds = _seeds(options, required=not resumed and not refresh)
     focus = focus_options(options)
+    if topic:
+        check_needs(topic, focus)
     location = options.job or _new_folder(topic.name if topic else "")
     job = open_job(location, create=not refresh and (topic is not None or not resumed))
     try:
@@ -95,12 +98,12 @@ def prepare(
         if topic is None:
             options = stored_options(job, given)
             focus = focus_options(options)
+            check_needs(job.topic(), focus)
             tell(f"Topic: {job.topic().name}, as stored in the job.")
         else:
             _adopt(job, topic)
         tell(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
         adopt_layers(job, options, tell)
-        focus = replace(focus, layers=job.blob("layers") or b"")
         return job, Plan(options, focus, job.topic(), seeds, policy, limits, refresh)
     except BaseException:
         job.close()

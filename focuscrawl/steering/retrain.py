@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
@@ -15,6 +16,7 @@ from focuscrawl.records import Page
 from focuscrawl.steering.opinion import SecondOpinion, keep_first_margins
 from focuscrawl.steering.plan import focus_options, stored_options
 from focuscrawl.steering.rebuild import rebuild
+from focuscrawl.text.language import identify
 from focuscrawl.topic.model import Topic
 from focuscrawl.training.fit import Example, train
 
@@ -50,7 +52,8 @@ class Outcome:
 def retrain(location: str | Path, on_progress: Progress = lambda done, total: None) -> Outcome:
     """It opens the job for itself, as only closing a job gives up the claim on it."""
     with open_job(location) as job:
-        labels = get_labels(job)
+        options, labels = stored_options(job), get_labels(job)
+        focus = focus_options(options)
         topic = taught_topic(job, labels)
         worker = f"review-{uuid.uuid4().hex}"
         claimed = job.database.claim()
@@ -68,7 +71,9 @@ def retrain(location: str | Path, on_progress: Progress = lambda done, total: No
             job.set_fact("basis", None)
         try:
             before, pruned = _exported(job), _pruned(job)
-            _apply(job, topic, worker, on_progress)
+            if options.threshold is None:
+                _move_threshold(job, topic.threshold)
+            rebuild(job, options, focus, on_progress=partial(_report, job, worker, on_progress))
             after = _exported(job)
             changes = len(after - before), len(before - after), len(pruned - _pruned(job))
             return Outcome(number, len(labels), True, len(after), *changes)
@@ -78,7 +83,7 @@ def retrain(location: str | Path, on_progress: Progress = lambda done, total: No
 
 
 def taught_topic(job: Job, labels: Mapping[int, bool]) -> Topic:
-    """Trained on the labelled pages, and on the others as the second opinion has them.
+    """From the labels, the other pages as the second opinion has them, and the first examples.
 
     That opinion starts from the crawl's scores, so what the old model knew is passed on.
     """
@@ -90,6 +95,11 @@ def taught_topic(job: Job, labels: Mapping[int, bool]) -> Topic:
         Example(replace(page, links=()), labels.get(page_id, value >= 0))
         for page_id, value in log_odds.items()
         if (page := stored_page(job, page_id))
+    ]
+    # From the first model, as later ones carry pages that the second opinion labelled.
+    examples += [
+        Example(Page("", text=one.opening, language=identify(one.opening)), one.relevant)
+        for one in job.topic(0).samples
     ]
     if not any(example.relevant for example in examples):
         raise FocusCrawlError(
@@ -109,19 +119,10 @@ def stored_page(job: Job, page_id: int) -> Page | None:
         return None
 
 
-def _apply(job: Job, topic: Topic, worker: str, on_progress: Progress) -> None:
-    options, total = stored_options(job), job.counters.read()["fetched"]
-    focus = focus_options(options)
-    if options.threshold is None:
-        _move_threshold(job, topic.threshold)
-
-    def report(done: int) -> None:
-        with job.transaction():
-            job.leases.report_alive(worker)
-        on_progress(done, total)
-
-    report(0)
-    rebuild(job, options, focus, on_progress=report)
+def _report(job: Job, worker: str, on_progress: Progress, done: int) -> None:
+    with job.transaction():
+        job.leases.report_alive(worker)
+    on_progress(done, job.counters.read()["fetched"])
 
 
 def _move_threshold(job: Job, threshold: float) -> None:
