@@ -1,5 +1,6 @@
 """A worker process: responses in on standard input, analyses out. It ends with its input."""
 
+import fcntl
 import gc
 import os
 import pickle
@@ -7,9 +8,11 @@ import signal
 import struct
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 HEADER = struct.Struct("<I")
+_PIPE_BYTES = 1 << 20
 
 
 def frame(message: object) -> bytes:
@@ -32,6 +35,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    for pipe in (sys.stdin, answers):
+        # Room to keep working while the crawl is busy; only Linux can give it.
+        with suppress(AttributeError, OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     from focuscrawl.steering.analysis import Analyst
     from focuscrawl.topic.model import Topic

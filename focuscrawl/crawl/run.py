@@ -32,6 +32,9 @@ _STALLED_SECONDS = 1.0
 # When the crawl stops, downloads get this long before they are given back.
 _GRACE_SECONDS = 1.5
 _RECONNECT_SECONDS = 1.0
+# With this much in flight, results are left to gather: a turn has a fixed cost.
+_BUSY_LEASES = 16
+_BATCHING_SECONDS = 0.03
 
 
 class Run:
@@ -92,6 +95,8 @@ class Run:
                 turn = await self._take_turn()
                 if turn.stop:
                     self._begin_stop(turn.stop)
+                if len(self._held) > _BUSY_LEASES:
+                    await asyncio.sleep(_BATCHING_SECONDS)
                 pause = turn.pause if self.stop else min(turn.pause, deadline - time.monotonic())
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(max(pause, 0.001), 0.25)):
