@@ -4,10 +4,12 @@ import argparse
 import threading
 import webbrowser
 from contextlib import suppress
+from pathlib import Path
 
 from focuscrawl.cli.inspecting import add_job_argument, output_file
 from focuscrawl.cli.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.job.labels import get_labels
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.output.review.label_files import import_labels, write_labels
 from focuscrawl.steering.retrain import retrain
@@ -48,6 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _run_steps(job: Job, arguments: argparse.Namespace) -> None:
     source, labels, model = arguments.import_labels, arguments.export_labels, arguments.save_model
+    as_json = _is_json(labels or "")
     labels_file = None if labels is None else output_file(labels, source)
     model_file = None if model is None else output_file(model, source, labels)
     tell = warn if any(file and not file.path for file in (labels_file, model_file)) else say
@@ -56,14 +59,23 @@ def _run_steps(job: Job, arguments: argparse.Namespace) -> None:
     if arguments.retrain:
         tell(retrain(arguments.job, _progress).message)
     if labels_file:
+        if not get_labels(job):
+            raise FocusCrawlError("There are no labels to export. Label some pages first.")
         with labels_file.open() as file:
-            count = write_labels(job, file, as_json=labels.lower().endswith((".jsonl", ".ndjson")))
+            count = write_labels(job, file, as_json)
         tell(f"Wrote {count:,} label{'s' * (count != 1)} to {labels}.")
     if model_file:
         topic = _numbered_topic(job, arguments.model)
         with model_file.open() as file:
             file.write(topic_to_bytes(topic))
         tell(f"Wrote the model {topic.fingerprint} to {model}.")
+
+
+def _is_json(name: str) -> bool:
+    suffix = Path(name).suffix.lower()
+    if suffix not in ("", ".csv", ".jsonl", ".ndjson"):
+        raise FocusCrawlError(f"Cannot tell a format from {name}. End it with .csv or .jsonl.")
+    return suffix in (".jsonl", ".ndjson")
 
 
 def _progress(done: int, total: int) -> None:

@@ -102,6 +102,8 @@ def test_no_output_replaces_an_input(run, folder, tmp_path):
     sheet = tmp_path / "sheet.csv"
     sheet.write_text(f"url,label,notes\n{site.FRONT},1,mine")
     run("review", folder, "--import-labels", sheet, "--export-labels", sheet, status=1)
+    assert "no labels" in run("review", folder, "--export-labels", sheet, status=1)
+    assert ".csv or .jsonl" in run("review", folder, "--export-labels", "a.xlsx", status=1)
     assert "mine" in sheet.read_text()
     run("report", folder, "-o", f"{folder}/job.sqlite", status=1)
     assert "fetched" in run("status", folder)

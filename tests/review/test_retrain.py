@@ -8,11 +8,13 @@ from focuscrawl.output.report.page import render_report
 from focuscrawl.output.review.questions import Questions
 from focuscrawl.output.search.run import search
 from focuscrawl.output.why import explain
+from focuscrawl.records import Page
 from focuscrawl.steering import opinion
 from focuscrawl.steering.retrain import retrain
-from focuscrawl.topic.file import load_topic
+from focuscrawl.topic.file import load_topic, save_topic
+from focuscrawl.training.fit import Example, train
 from tests.review import site
-from tests.support.pages import bird_page, html, prose
+from tests.support.pages import bird_page, bird_tree, html, prose
 
 
 def teach(job, urls=(*site.PLANES[:4], *site.WADERS[:4], *site.BIRDS[:2], site.CARS[0])):
@@ -135,3 +137,64 @@ def test_it_all_works_on_a_job_in_postgresql(cli, web, shared_job, tmp_path, mon
     assert "s3cret" not in report
     (index,) = (tmp_path / "cache").rglob("search-*")
     assert b"s3cret" not in index.read_bytes() + bytes(index)
+
+
+def test_the_first_models_examples_are_not_forgotten(cli, web, tmp_path):
+    examples = [
+        Example(Page("", text=text, language="en"), relevant)
+        for number in range(6)
+        for text, relevant in (
+            (prose(number), True),
+            (f"The ostrich, emu and kiwi are ratites, {number} of them.", True),
+            (f"Sonata {number} is for violin, cello and piano.", False),
+        )
+    ]
+    save_topic(train(examples, "birds")[0], tmp_path / "birds.joblib")
+    site.fill(web)
+    cli.crawl(site.FRONT, "--topic", "birds.joblib", keywords=None)
+    with open_job(cli.job) as job:
+        teach(job)
+        retrain(cli.job)
+        topic = job.topic()
+    assert topic.score_text("An emu is a ratite", "en") > topic.score_text("A cello sonata", "en")
+    assert "ratites" in dict(topic.strongest_terms(100))
+
+
+def test_an_interrupted_retraining_is_finished_by_the_next(job, folder):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    teach(job)
+    with pytest.raises(KeyboardInterrupt):
+        retrain(folder, interrupt)
+    assert not job.database.is_claimed()
+    assert retrain(folder).model == 2
+    assert exported(job).isdisjoint(site.PLANES)
+
+
+def test_a_job_of_one_page(cli, web, run):
+    web[site.FRONT] = bird_page("alone")
+    cli.crawl(site.FRONT)
+    with open_job(cli.job) as job:
+        page = Questions().next(job)
+        set_label(job, page, REVIEW, False)
+        assert "seems to be on the topic" in run("review", cli.job, "--retrain", status=1)
+        set_label(job, page, REVIEW, True)
+    assert "Relevant pages: 1 " in run("review", cli.job, "--retrain")
+
+
+def test_a_live_crawl_can_be_searched_labelled_and_reported(cli, web, run):
+    urls = bird_tree(web, 2000, wait=0.2)
+    process = cli.start_crawl(urls[0])
+    web.wait_for(25)
+    with open_job(cli.job) as job:
+        page = Questions().next(job)
+        set_label(job, page, REVIEW, False)
+        assert "still running" in render_report(job)
+        assert search(job, "feather", off_topic=True).hits
+        assert "still uses the old one" in run("review", cli.job, "--retrain")
+        labelled = job.frontier.get(page).url
+    process.terminate()
+    process.communicate()
+    assert cli.exported()
+    assert labelled not in cli.exported()
