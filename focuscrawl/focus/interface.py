@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 DEFAULT_STRATEGY = "learning"
-DEFAULT_TUNNEL = 2
+DEFAULT_TUNNEL = 3
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from focuscrawl.focus.tunnels import BARRED, Tunnels
 from focuscrawl.topic.model import Topic
 
 # Raise this whenever evidence, features, lessons or states change their form or meaning.
-EVIDENCE_VERSION = 1
+EVIDENCE_VERSION = 2
 
 SEED_PRIORITY = 1e9
 _FOREIGN_PENALTY = 1e7  # behind every other URL, whatever the strategy's scale
@@ -56,7 +56,9 @@ class Navigator:
         teaches = not (listing or duplicate)
         lesson = join_parts(
             _OUTCOME.pack(relevant) if teaches else b"",
-            self._judge.lesson(source, reading.features) if teaches and not foreign else b"",
+            self._judge.lesson(source, reading.features, relevant)
+            if teaches and not foreign
+            else b"",
             self._strategy.lesson(fetched, targets),
         )
         self.learn(lesson)
@@ -72,10 +74,9 @@ class Navigator:
             else:
                 self._tunnels.reach(target, run)
             target.inlinks += 1
-        waiting = [pair for pair in targets if pair[1].waiting]
-        if waiting:
-            self._strategy.pool(fetched, waiting)
-            self.rank([target for _, target in waiting])
+        if targets:
+            self._strategy.pool(fetched, targets)
+            self.rank([target for _, target in targets])
         return Visit(score, lesson)
 
     def miss(self, source: Candidate) -> bytes:
@@ -139,7 +140,8 @@ class Navigator:
 
     def rejudge(self, pages: Sequence[JudgedPage]) -> list[float]:
         """Final scores, by all that the crawl has learned."""
-        return self._judge.rejudge(pages)
+        candidates = [page.candidate for page in pages]
+        return self._judge.rejudge(pages, self._strategy.opinions(candidates)) if pages else []
 
     def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
         return self._strategy.explain(candidate)

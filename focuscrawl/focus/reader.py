@@ -8,6 +8,7 @@ from focuscrawl.focus.languages import link_hint
 from focuscrawl.focus.strategies.registry import strategy_named
 from focuscrawl.records import Page
 from focuscrawl.topic.model import Topic
+from focuscrawl.topic.taxonomy import Taxonomy
 
 
 class Clues(NamedTuple):
@@ -17,7 +18,8 @@ class Clues(NamedTuple):
 
 class PageReader:
     def __init__(self, topic: Topic, options: FocusOptions) -> None:
-        self._topic, self._languages = topic, options.languages
+        self._languages = options.languages
+        self._taxonomy = Taxonomy.from_data(topic.taxonomy) if topic.taxonomy else None
         self._judge = Judge(topic, options)
         self._strategy = strategy_named(options.strategy)(topic, options, self._judge)
 
@@ -25,4 +27,5 @@ class PageReader:
         hints = [link_hint(link, self._languages) for link in page.links] if self._languages else []
         clues = Clues(self._strategy.clues(page), hints)
         features = b"" if page.is_listing else self._judge.read(page)
-        return Reading(features, clues, page.language, page.is_listing)
+        category = self._taxonomy.best_class(page) if self._taxonomy else ""
+        return Reading(features, clues, page.language, page.is_listing, category)

@@ -4,6 +4,7 @@ import heapq
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 from focuscrawl.focus.interface import Candidate, FocusOptions, JudgedPage, Reading
@@ -22,8 +23,13 @@ class Replayed:
     navigator: Navigator
     frontier: "MemoryFrontier"
     urls: list[str] = field(default_factory=list)  # of the documents fetched, in order
-    scores: list[float] = field(default_factory=list)  # their final scores
+    visits: list[tuple[Candidate, bytes, float]] = field(default_factory=list)  # features, score
     missing: int = 0  # URLs that the crawl wanted and the store lacks
+
+    @cached_property
+    def scores(self) -> list[float]:
+        """The documents' final scores."""
+        return self.navigator.rejudge(_judged(self.visits, self.frontier))
 
 
 def replay(
@@ -44,7 +50,7 @@ def replay(
         seed = frontier.add(url, 0)
         navigator.seed(seed)
         frontier.save([seed])
-    visits: list[tuple[Candidate, bytes, float]] = []
+    visits = result.visits
     in_flight: deque[Candidate] = deque()
     budget = float("inf") if options.max_pages is None else options.max_pages
     while len(visits) < budget:
@@ -76,7 +82,6 @@ def replay(
                 visits.append((source, reading.features, score))
                 result.urls.append(answer.url)
             navigator.revise(frontier)
-    result.scores = navigator.rejudge(_judged(visits, frontier))
     return result
 
 

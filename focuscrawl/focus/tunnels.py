@@ -47,7 +47,7 @@ class Tunnels:
 
     def reach(self, target: Candidate, run: int) -> None:
         """Note a path to the target. Call it before the link is counted in `inlinks`."""
-        if target.waiting and not target.inlinks and target.depth:
+        if not target.inlinks and target.depth:
             target.tunnel = run
         elif run < target.tunnel:
             target.tunnel = run

@@ -91,6 +91,12 @@ def body_of(page: Page) -> str:
     return page.text or page.full_text
 
 
+def opening_of(page: Page) -> str:
+    """The title, a line break, and the first words."""
+    parts = (page.title[:OPENING_LENGTH], body_of(page)[: 2 * OPENING_LENGTH])
+    return "\n".join(" ".join(part.split()) for part in parts)[:400]
+
+
 def spellings(page: Page) -> dict[int, str]:
     """For the id of each of a page's content terms, the word that first gave it."""
     text = f"{page.title[:OPENING_LENGTH]}\n{body_of(page)[:BODY_LENGTH]}"

@@ -14,6 +14,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Page
 from focuscrawl.text.analyser import terms
 from focuscrawl.text.language import identify
+from focuscrawl.topic.citations import CITATION
 from focuscrawl.topic.features import FEATURES, TERMS, Features, Floats, sigmoid, spellings
 from focuscrawl.topic.keywords import NO_MATCH, keywords_in
 
@@ -27,7 +28,8 @@ class Sample(NamedTuple):
 
     relevant: bool
     features: bytes
-    opening: str = ""
+    opening: str = ""  # see `opening_of`
+    language: str = "und"
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Topic:
     bias: float = NO_MATCH
     words: Mapping[str, float] = field(default_factory=dict)  # the strongest, with their weights
     samples: tuple[Sample, ...] = field(default=(), repr=False)
+    citations: bytes = field(default=b"", repr=False)  # see `pack_citations`
     link_weights: Mapping[str, float] = field(default_factory=dict)  # by LINK_EVIDENCE; default 1
     taxonomy: Any = None
 
@@ -127,6 +130,7 @@ class Topic:
                 bias=_number(data["bias"]),
                 words=_numbers(data["words"]),
                 samples=tuple(_sample(*sample) for sample in data["samples"]),
+                citations=np.frombuffer(data["citations"], CITATION).tobytes(),
                 link_weights=_numbers(data["link_weights"]),
                 taxonomy=data["taxonomy"],
             )
@@ -197,7 +201,7 @@ def _table(packed: bytes) -> bytes:
     return packed
 
 
-def _sample(relevant: Any, features: bytes, opening: Any) -> Sample:
+def _sample(relevant: Any, features: bytes, opening: Any, language: Any) -> Sample:
     if (Features(features).ids >= FEATURES).any():
         raise ValueError("not a page's features")
-    return Sample(bool(relevant), features, str(opening))
+    return Sample(bool(relevant), features, str(opening), str(language))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Page
-from focuscrawl.topic.features import FEATURES, Features, Floats, body_of, sigmoid, spellings
+from focuscrawl.topic.citations import pack_citations
+from focuscrawl.topic.features import FEATURES, Features, Floats, opening_of, sigmoid, spellings
 from focuscrawl.topic.likeness import LIKENESS_BIAS, likeness_weights
 from focuscrawl.topic.model import Sample, Topic, pack_table, strongest_words
 from focuscrawl.urls import resolve, site_of
@@ -23,7 +25,6 @@ _FOLDS = 5
 _STRENGTH = 10.0  # scikit-learn's C
 _USUAL_SLOPE = 2.0  # from margins to log-odds, when too few pages can be held out to tell
 _SAMPLES = 150  # of each kind, kept in the model
-_OPENING_LENGTH = 400
 _PAGES_FOR_WORDS = 2000
 
 
@@ -45,10 +46,16 @@ class Evaluation:
 
 
 def train(
-    examples: Iterable[Example], name: str, keywords: Iterable[str] = (), encoder: Any = None
+    examples: Iterable[Example], name: str, keywords: Iterable[str] = (), base: Topic | None = None
 ) -> tuple[Topic, Evaluation | None]:
-    """The evaluation is None when there are too few examples of either kind to hold some out."""
+    """The evaluation is None when there are too few examples of either kind to hold some out.
+
+    The examples that `base` carries join the others, unless the same page is among those.
+    """
     usable = [(one, found) for one in examples if (found := Features.of(one.page)).packed]
+    if base:
+        known = {found.packed for _, found in usable}
+        usable += [_example(sample) for sample in base.samples if sample.features not in known]
     pages = [one.page for one, _ in usable]
     features = [found for _, found in usable]
     labels = np.array([one.relevant for one, _ in usable], dtype=bool)
@@ -67,6 +74,7 @@ def train(
         topic,
         words=strongest_words(topic.weights, words),
         samples=_samples(pages, features, labels),
+        citations=pack_citations(list(compress(pages, labels)), list(compress(pages, ~labels))),
     )
     return topic.with_keywords(keywords), evaluation
 
@@ -185,9 +193,12 @@ def _samples(
     for relevant in (True, False):
         rows = np.flatnonzero(labels == relevant)
         for row in rows[:: math.ceil(len(rows) / _SAMPLES) or 1]:
-            samples.append(Sample(relevant, features[row].packed, opening_of(pages[row])))
+            page = pages[row]
+            samples.append(Sample(relevant, features[row].packed, opening_of(page), page.language))
     return tuple(samples)
 
 
-def opening_of(page: Page) -> str:
-    return " ".join(f"{page.title}. {body_of(page)[:_OPENING_LENGTH]}".split())[:_OPENING_LENGTH]
+def _example(sample: Sample) -> tuple[Example, Features]:
+    title, _, text = sample.opening.partition("\n")
+    page = Page("", title, text, language=sample.language)
+    return Example(page, sample.relevant), Features(sample.features)

@@ -50,7 +50,7 @@ class Strategy:
         """Take in a lesson from this crawl, from before a resume or from another worker."""
 
     def pool(self, fetched: Fetched, targets: Targets) -> None:
-        """Add these links to the evidence of their targets, which are all waiting."""
+        """Add these links to the evidence of their targets, waiting or not."""
 
     def inherit(self, source: Candidate, target: Candidate) -> None:
         """Pass evidence on through a redirect."""
@@ -64,6 +64,10 @@ class Strategy:
     def promising(self, candidates: Sequence[Candidate]) -> Sequence[bool]:
         """Which links look so plainly on-topic that they are worth a try beyond the tunnel."""
         return [False] * len(candidates)
+
+    def opinions(self, candidates: Sequence[Candidate]) -> Sequence[float]:
+        """For fetched pages: the log-odds of being relevant, going by the links to them alone."""
+        return [0.0] * len(candidates)
 
     def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
         """The named evidence behind its priority."""

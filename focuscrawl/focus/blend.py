@@ -1,0 +1,65 @@
+"""Putting together two views of a page: the topic as given, and the crawl's own pages.
+
+Log-odds here are measured from the topic's threshold, so a page is relevant from 0 up.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from focuscrawl.topic.features import Floats
+
+_CLEAR = 4.0  # log-odds beyond which a page teaches no more
+_UNFAMILIAR = -2.0  # the most that the crawl's view gives a page with none of the topic's terms
+_MOST_DOUBT = 3.0  # how far all other evidence may take a page below the given log-odds
+_YOUNG = 15  # pages, at which the crawl's view has half of its say
+_USUAL_FIND = 2.0  # mean log-odds of the relevant pages, when the cut is in the right place
+_CUT_FOLLOWS = 0.8
+_CUT_RANGE = (-1.0, 2.0)
+
+
+class Blend(NamedTuple):
+    share: float = 0.0  # of the crawl's view
+    slope: float = 0.0  # from a page's lift to log-odds
+    shift: float = 0.0
+    cut: float = 0.0
+
+    def log_odds(self, given: Any, lift: Any, nudge: Any = 0.0) -> Any:
+        mixed = (1 - self.share) * given + self.share * (self.slope * lift + self.shift)
+        return np.maximum(mixed - self.cut + nudge, given - _MOST_DOUBT)
+
+
+def maturity(pages: int) -> float:
+    """From 0 towards 1: how far what a crawl has seen can be trusted."""
+    return pages / (pages + _YOUNG)
+
+
+def fit_blend(given: Floats, lifts: Floats, share: float) -> Blend:
+    """Scale the lifts to the given log-odds, then place the cut.
+
+    The lifts are fitted to the given view, never to their own verdicts, so they cannot drift.
+    """
+    wanted = np.clip(given, -_CLEAR, _CLEAR)
+    spread = float(lifts.std()) + 1e-9
+    covariance = float(np.mean((lifts - lifts.mean()) * (wanted - wanted.mean())))
+    # Between equal spreads and the least-squares line, which is timid where the given view errs.
+    slope = float(np.sqrt(max(covariance, 0) * wanted.std() / spread**3))
+    shift = float(wanted.mean() - slope * lifts.mean())
+    if shift > _UNFAMILIAR:
+        # So it is when nearly every page is on the topic: an unlike one must still fail.
+        shift = _UNFAMILIAR
+        if lifts.mean() <= 0:
+            return Blend()
+        slope = float((wanted.mean() - shift) / lifts.mean())
+    blend = Blend(share * maturity(len(given)), slope, shift)
+    return blend._replace(cut=_cut(blend.log_odds(given, lifts)))
+
+
+def _cut(log_odds: Floats) -> float:
+    """Where the finds score very high, those that barely pass are near misses, and vice versa."""
+    finds = log_odds[log_odds > 0]
+    typical = (finds.sum() + 3 * _USUAL_FIND) / (len(finds) + 3)
+    cut = float(np.clip(_CUT_FOLLOWS * (typical - _USUAL_FIND), *_CUT_RANGE))
+    # With hardly a page off the topic, there are no near misses to speak of either.
+    contrast = min(5 * (1 - len(finds) / len(log_odds)), 1)
+    return cut * contrast * maturity(len(log_odds))

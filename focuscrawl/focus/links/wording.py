@@ -1,0 +1,90 @@
+"""How much a short text, such as an anchor, sounds like the topic as given."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from focuscrawl.text.analyser import terms
+from focuscrawl.topic.features import TERMS, Floats, hashed, term_ids
+from focuscrawl.topic.model import Topic
+from focuscrawl.topic.wordnet import WordNet
+
+ANCHOR_TERMS = 4
+GLOSS_TERMS = 12
+KINDS = 16
+KIND_IDS = 1 << 16
+
+_STRONG_TERMS = 30  # the mean weight of so many of a model's terms counts as much as a keyword
+_BREAK = "qzqbreakqzq"  # a word that no text has
+_CACHED = 20_000
+
+
+class Phrase(NamedTuple):
+    """An anchor or a title. The ids are its terms, its gloss's terms and its kinds, each padded."""
+
+    strength: float
+    meaning: float  # the strength of what WordNet says about it
+    ids: tuple[int, ...]
+
+
+class Wording:
+    """For one language. A strength is about 1 for a keyword, and 0 for a word that says nothing."""
+
+    def __init__(self, topic: Topic, language: str, wordnet: WordNet | None) -> None:
+        self._language, self._ids = language, term_ids(language)
+        self._wordnet = wordnet if language in ("en", "und") else None
+        # The model's weight and the share of a keyword, side by side.
+        self._table = np.zeros(TERMS, np.complex64)
+        if topic.table:
+            weights = (topic.weights * topic.rarity).reshape(-1, TERMS).sum(axis=0)
+            strongest = np.partition(weights, -_STRONG_TERMS)[-_STRONG_TERMS:]
+            self._table.real = weights / max(float(strongest.mean()), 1e-9)
+        for keyword in topic.keywords:
+            if ids := self.content(keyword):
+                self._table.imag[ids] = np.maximum(self._table.imag[ids], 1 / len(ids))
+        self.phrase = lru_cache(_CACHED)(self._read_phrase)
+
+    def content(self, text: str) -> list[int]:
+        """The ids of the text's terms, each once, without function words."""
+        found = dict.fromkeys(map(self._ids.__getitem__, terms(text, self._language)))
+        return [term_id for term_id in found if term_id < TERMS]
+
+    def strength(self, ids: Sequence[int]) -> float:
+        total = complex(self._table.take(ids).sum()) if ids else 0j
+        return total.real / math.sqrt(len(ids) or 1) + min(total.imag, 1)
+
+    def strengths(self, texts: Sequence[str]) -> Floats:
+        """For many texts in one pass, which is several times faster."""
+        running = terms(f" {_BREAK} ".join(texts), self._language)
+        ids = np.fromiter(map(self._ids.__getitem__, running), np.intp, len(running))
+        breaks = ids == self.content(_BREAK)[0]
+        kept = (ids < TERMS) & ~breaks
+        owners = np.minimum(np.cumsum(breaks)[kept], len(texts) - 1)
+        found, count = self._table.take(ids[kept]), len(texts)
+        sizes = np.sqrt(np.bincount(owners, minlength=count) + 2)
+        keywords = np.minimum(np.bincount(owners, found.imag, count), 3)
+        result: Floats = (np.bincount(owners, found.real, count) + keywords) / sizes
+        return result
+
+    def _read_phrase(self, text: str) -> Phrase:
+        own = self.content(text)
+        gloss: list[int] = []
+        kinds: list[int] = []
+        if self._wordnet and own:
+            gloss = self.content(self._wordnet.describe(text, senses=3, levels=3))
+            for sense in self._wordnet.head_senses(text)[:2]:
+                above = self._wordnet.hypernyms(sense, levels=12)
+                kinds += [hashed(str(kind.id), KIND_IDS) for kind in (sense, *above)]
+        ids = (
+            *padded(own, ANCHOR_TERMS),
+            *padded(gloss, GLOSS_TERMS),
+            *padded(list(dict.fromkeys(kinds)), KINDS),
+        )
+        return Phrase(self.strength(own), self.strength(gloss), ids)
+
+
+def padded(ids: Sequence[int], size: int) -> tuple[int, ...]:
+    return (*ids[:size], *(0,) * (size - len(ids)))
