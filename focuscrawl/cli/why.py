@@ -11,6 +11,8 @@ from focuscrawl.job.store import open_job
 from focuscrawl.output.addresses import readable
 from focuscrawl.output.why import Explanation, explain
 
+_EVIDENCE_SHOWN = 8  # --json has all
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_job_argument(parser)
@@ -38,11 +40,12 @@ def _lines(found: Explanation) -> Iterator[str]:
         "For": _amounts([pair for pair in found.terms if pair[1] > 0]),
         "Against": _amounts([pair for pair in found.terms if pair[1] < 0]),
         "Priority": None if found.priority is None else f"{found.priority:.3g}, from {links}",
-        "Evidence": _amounts(found.evidence),
     }
     if any(rows.values()):
         yield ""
         yield from (summary_row(name, one_line(value)) for name, value in rows.items() if value)
+    for name, amount in found.evidence[:_EVIDENCE_SHOWN]:
+        yield f"{amount:+16.2f}  {name}"
     if found.path:
         yield "\nPath from a seed:"
     for number, step in enumerate(found.path):

@@ -13,6 +13,8 @@ from focuscrawl.steering.rebuild import basis
 from focuscrawl.steering.retrain import stored_page
 from focuscrawl.topic.model import Topic
 
+_LEAST_SHARE = 0.03  # of the strongest term; weaker ones only distract
+
 
 class Judges:
     """It keeps no hold on the job, so it may outlive the connection that it was read through."""
@@ -34,10 +36,12 @@ class Judges:
         """The words that move a stored page's score most, either way."""
         page = stored_page(job, page_id)
         found = self.topic.explain(page, count) if page else []
-        return [(word, float(amount)) for word, amount in found if abs(amount) >= 0.005]
+        least = max([0.01, *(_LEAST_SHARE * abs(amount) for _, amount in found)])
+        return [(word, float(amount)) for word, amount in found if abs(amount) >= least]
 
     def evidence(self, entry: Entry) -> list[tuple[str, float]]:
-        """What its priority rests on; nothing while a new model waits to be taken up."""
+        """Behind its priority, the strongest first; none while a new model waits for a resume."""
         if not (self._navigator and entry.evidence):
             return []
-        return [(name, float(value)) for name, value in self._navigator.explain(entry)]
+        named = [(name, float(value)) for name, value in self._navigator.explain(entry)]
+        return sorted(named, key=lambda pair: -abs(pair[1]))

@@ -16,7 +16,6 @@ from focuscrawl.records import Page
 from focuscrawl.steering.opinion import SecondOpinion, keep_first_margins
 from focuscrawl.steering.plan import focus_options, stored_options
 from focuscrawl.steering.rebuild import rebuild
-from focuscrawl.text.language import identify
 from focuscrawl.topic.model import Topic
 from focuscrawl.training.fit import Example, train
 
@@ -96,17 +95,13 @@ def taught_topic(job: Job, labels: Mapping[int, bool]) -> Topic:
         for page_id, value in log_odds.items()
         if (page := stored_page(job, page_id))
     ]
-    # From the first model, as later ones carry pages that the second opinion labelled.
-    examples += [
-        Example(Page("", text=one.opening, language=identify(one.opening)), one.relevant)
-        for one in job.topic(0).samples
-    ]
     if not any(example.relevant for example in examples):
         raise FocusCrawlError(
             "No page of this job seems to be on the topic. Search for one and label it, or crawl"
             " on, then retrain."
         )
-    topic, _ = train(examples, old.name, old.keywords)
+    # The first model's examples, as later ones carry pages that the second opinion labelled.
+    topic, _ = train(examples, old.name, old.keywords, base=job.topic(0))
     return replace(topic, link_weights=old.link_weights, taxonomy=old.taxonomy)
 
 

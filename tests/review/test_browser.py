@@ -97,7 +97,7 @@ def test_label_undo_retrain_and_export_by_keyboard(review, job, page_id):
 
 def test_search_open_and_label_a_page_in_persian(review, job, page_id):
     find(review, "پاييز")
-    expect(review.locator("#stage mark")).to_have_text("پاییز")
+    expect(review.locator("#stage mark.match")).to_have_text("پاییز")
     review.locator("[data-page]").click()
     assert shown(review) == site.PERSIAN
     expect(review.locator(".text p").first).to_have_css("direction", "rtl")

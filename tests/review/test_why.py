@@ -98,6 +98,8 @@ def test_the_command_prints_text_and_json(run, folder):
     found = json.loads(run("why", folder, site.BIRDS[2], "--json"))
     assert found["score"] > found["threshold"]
     assert any(word in site.KEYWORDS and amount > 0 for word, amount in found["terms"])
+    strongest, _ = found["evidence"][0]
+    assert strongest in run("why", folder, site.BIRDS[2])
     assert "not a web address" in run("why", folder, "two words", status=1)
 
 
