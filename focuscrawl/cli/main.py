@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from focuscrawl import __version__
-from focuscrawl.cli.terminal import warn
+from focuscrawl.cli.terminal import silence_stdout, warn
 from focuscrawl.errors import FocusCrawlError
 
 # Each has a module in this package with `add_arguments(parser)` and `run(arguments) -> int`.
@@ -61,6 +61,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough; keep the final flush quiet too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence_stdout()
         return 0

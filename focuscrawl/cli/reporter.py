@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 
 from focuscrawl.cli.progress import Progress
 from focuscrawl.cli.summary import summary_lines, summary_row
-from focuscrawl.cli.terminal import printable, warn
+from focuscrawl.cli.terminal import printable, silence_stdout, warn
 from focuscrawl.crawl.meta import run_ended, turn_taken
 from focuscrawl.crawl.run import Run, run_of
 from focuscrawl.errors import FocusCrawlError
@@ -48,10 +48,9 @@ class Reporter:
     def _show(self, turn: Turn) -> None:
         if turn.outage and not self._outage and not turn.stop:
             self.tell(f"The network seems to be down ({turn.outage}). Paused; no URL is lost.")
-        elif self._outage and turn.finds:
+        elif self._outage and not turn.outage:
             self.tell("The network is back.")
-        if turn.outage or turn.finds:
-            self._outage = turn.outage
+        self._outage = turn.outage
         with suppress(OSError):
             if self._progress:
                 self._progress.update(turn)
@@ -64,6 +63,8 @@ class Reporter:
         try:
             if run.stop.reason not in ("error", "nothing_fetched"):
                 self._summarise(run, run.stop)
+        except BrokenPipeError:
+            silence_stdout()
         except FocusCrawlError as error:
             advice = "The job is whole: `focuscrawl export` writes its pages"
             run.stop = Stop("error", f"{error} {advice}", failed=True)

@@ -1,5 +1,6 @@
 """Printing in which text from the web stays text."""
 
+import os
 import re
 import sys
 
@@ -17,3 +18,8 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
+
+
+def silence_stdout() -> None:
+    """Its reader, such as `head`, has had enough; this keeps the final flush quiet too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

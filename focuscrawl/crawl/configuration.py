@@ -1,9 +1,10 @@
 """The Scrapy settings of a focused crawl, in whichever project it runs."""
 
+import logging
 import os
 from typing import Any
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from focuscrawl import __version__
 from focuscrawl.errors import FocusCrawlError
@@ -108,6 +109,7 @@ def read(settings: BaseSettings) -> tuple[Policy, Limits]:
     def number(name: str, least: float = 0) -> float:
         return _number(name, settings[name], least)
 
+    check_kinds(settings)
     for name in ("DOWNLOAD_TIMEOUT", "FOCUS_ANALYSIS_TIMEOUT"):
         number(name, 0.001)
     number("FOCUS_ANALYSTS", 1)
@@ -132,6 +134,21 @@ def read(settings: BaseSettings) -> tuple[Policy, Limits]:
         max_url_length=int(number("URLLENGTH_LIMIT", 1)),
     )
     return policy, limits
+
+
+def check_kinds(settings: BaseSettings) -> None:
+    """A setting from the command line is text, which Scrapy would trip over much later."""
+    for name, default in (vars(default_settings) | DEFAULTS).items():
+        value = settings.get(name) if name.isupper() else None
+        if not isinstance(value, str):
+            continue
+        if isinstance(default, bool) or name == "TELNETCONSOLE_ENABLED":
+            if value not in ("0", "1", "True", "False", "true", "false"):
+                raise FocusCrawlError(f"The setting {name} takes true or false, not {value!r}.")
+        elif isinstance(default, int | float):
+            _number(name, value, -1)
+        elif name == "LOG_LEVEL" and value not in logging.getLevelNamesMapping():
+            raise FocusCrawlError(f"LOG_LEVEL takes DEBUG, INFO, WARNING or ERROR, not {value!r}.")
 
 
 def _number(name: str, value: Any, least: float) -> float:

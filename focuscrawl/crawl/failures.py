@@ -15,7 +15,7 @@ from focuscrawl.steering.results import Failure, Fault
 _TOO_LARGE = Failure(Fault.BODY, "body too large (DOWNLOAD_MAXSIZE)")
 
 
-def classify(exception: BaseException, proxied: bool) -> Failure:
+def classify(exception: BaseException, proxied: bool, began: bool) -> Failure:
     causes = list(_causes(exception))
 
     def found(*kinds: type[BaseException]) -> bool:
@@ -41,7 +41,7 @@ def classify(exception: BaseException, proxied: bool) -> Failure:
         refused = found(network.ConnectionRefusedError)
         return Failure(Fault.CONNECTION, "connection refused" if refused else "cannot connect")
     if found(exceptions.DownloadTimeoutError):
-        return Failure(Fault.RESPONSE, "timeout")
+        return Failure(Fault.RESPONSE if began else Fault.SILENCE, "timeout")
     if found(exceptions.StopDownload):
         return Failure(Fault.BODY, "body sent in too many tiny pieces")
     if found(exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in str(exception):

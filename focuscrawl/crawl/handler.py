@@ -15,16 +15,16 @@ from scrapy.http import Headers, Response
 from scrapy.utils._download_handlers import wrap_twisted_exceptions
 from twisted.internet.address import IPv4Address, IPv6Address
 from twisted.internet.interfaces import IReactorPluggableNameResolver
-from twisted.web.client import Agent, HTTPConnectionPool
+from twisted.web.client import Agent
 from zope.interface import implementer
 
 from focuscrawl.crawl.addresses import PrivateAddressError, Resolver, is_plainly_private, is_public
+from focuscrawl.crawl.connections import BoundedPool
 from focuscrawl.crawl.meta import MAY_BE_PRIVATE, REFUSAL, abort_downloads, is_robots
 from focuscrawl.crawl.tls import VerifyingPolicy
 from focuscrawl.steering.policy import ROBOTS_BYTES
 from focuscrawl.urls import name_and_port
 
-_IDLE_CONNECTIONS = 256
 # Each piece of a body costs CPU however small it is; 10 MiB in full packets is 7,000.
 _MOST_PIECES = 20_000
 _MEDIA = (b"image/", b"audio/", b"video/", b"font/")
@@ -39,12 +39,10 @@ class GuardedHandler(HTTP11DownloadHandler):
         from twisted.internet import reactor
 
         super().__init__(crawler)
-        pool = _BoundedPool(reactor)
-        pool.maxPersistentPerHost = crawler.settings.getint("CONCURRENT_REQUESTS")
-        pool._factory = self._pool._factory
-        self._pool = pool
+        self._pool = BoundedPool(reactor)
+        self._pool.maxPersistentPerHost = crawler.settings.getint("CONCURRENT_REQUESTS")
         if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
-            self._contextFactory = VerifyingPolicy(self._contextFactory)
+            self._contextFactory: Any = VerifyingPolicy(self._contextFactory)
         cached = crawler.settings.getbool("DNSCACHE_ENABLED")
         self._resolver = Resolver(crawler.settings.getint("DNSCACHE_SIZE") if cached else 0)
         self._timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
@@ -150,16 +148,3 @@ class _PinnedReactor:
             kind = IPv6Address if ":" in address else IPv4Address
             receiver.addressResolved(kind("TCP", address, portNumber))
         receiver.resolutionComplete()
-
-
-class _BoundedPool(HTTPConnectionPool):
-    """Twisted keeps an idle connection to every host for minutes, until sockets run out."""
-
-    def _putConnection(self, key: Any, connection: Any) -> None:
-        super()._putConnection(key, connection)
-        if key in self._connections:
-            self._connections[key] = self._connections.pop(key)
-        while len(self._timeouts) > _IDLE_CONNECTIONS or len(self._connections) > _IDLE_CONNECTIONS:
-            for idle in self._connections.pop(next(iter(self._connections))):
-                self._timeouts.pop(idle).cancel()
-                idle.transport.loseConnection()

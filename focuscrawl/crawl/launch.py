@@ -8,6 +8,7 @@ from typing import Any
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
+from focuscrawl.crawl.configuration import check_kinds
 from focuscrawl.crawl.run import run_of
 from focuscrawl.steering import stops
 
@@ -23,6 +24,7 @@ def standalone_process(overrides: Mapping[str, Any]) -> AsyncCrawlerProcess:
     """A process that ignores whatever Scrapy project the working folder is in."""
     settings = Settings({"BOT_NAME": "focuscrawl", "LOG_LEVEL": "WARNING", "LOG_VERSIONS": []})
     settings.setdict(dict(overrides), priority="cmdline")
+    check_kinds(settings)
     return AsyncCrawlerProcess(settings)
 
 

@@ -63,7 +63,9 @@ class RelevanceMiddleware:
 async def report_failure(run: Run, request: Request, exception: BaseException) -> None:
     lease = request.meta.get(LEASE)
     if lease is not None and run.downloaded(lease):
-        failure = classify(exception, proxied=bool(request.meta.get("proxy")))
+        failure = classify(
+            exception, bool(request.meta.get("proxy")), "download_latency" in request.meta
+        )
         await run.report(Result(lease, failure, time.time()))
 
 
@@ -74,7 +76,7 @@ class CompressionMiddleware(HttpCompressionMiddleware):
         try:
             return super().process_response(request, response)
         except Exception as error:
-            if is_robots(request):
+            if is_robots(request) and response.status < 300:
                 raise
             too_large = "DOWNLOAD_MAXSIZE" in str(error)
             request.meta[REFUSAL] = (

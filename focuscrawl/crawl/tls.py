@@ -32,7 +32,7 @@ class VerifyingPolicy:
     @cached_property
     def _options(self) -> CertificateOptions:
         chosen = self._stock_policy._get_cert_options_kwargs()
-        return CertificateOptions(trustRoot=_Authorities(), **chosen)
+        return CertificateOptions(**chosen | {"trustRoot": _Authorities()})
 
     def creatorForNetloc(self, hostname: bytes, port: int) -> ClientTLSOptions:
         return ClientTLSOptions(self._options._makeTLSConnection, hostname.decode("ascii"))

@@ -99,6 +99,10 @@ class Frontier:
             entry = self.get(entry.target)
         return entry
 
+    def last_waiting(self, origin_id: int) -> Entry:
+        clause = "WHERE state = 'waiting' AND origin = ? ORDER BY priority, id DESC LIMIT 1"
+        return self._select(clause, origin_id)[0]
+
     def due_retries(self, now: float) -> list[Entry]:
         return self._select("WHERE state = 'deferred' AND retry_at <= ? ORDER BY retry_at, id", now)
 

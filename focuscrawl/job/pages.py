@@ -132,17 +132,21 @@ class Pages:
             self._release_copies(page_id, now)
 
     def is_unchanged(self, page_id: int, document: Document) -> bool:
+        """In its text, and in what it permits."""
         page = document.page
-        return bool(
-            self._database.query(
-                "SELECT 1 FROM pages WHERE id = ? AND content_hash = ? AND title = ?"
-                " AND noindex = ? AND gone = 0",
-                *(page_id, document.fingerprint.content_hash, page.title, int(page.noindex)),
-            )
+        rows = self._database.query(
+            "SELECT metadata FROM pages WHERE id = ? AND content_hash = ? AND title = ?"
+            " AND noindex = ? AND gone = 0",
+            *(page_id, document.fingerprint.content_hash, page.title, int(page.noindex)),
         )
+        if not rows:
+            return False
+        before = json.loads(rows[0][0])
+        permits = (before.get("license", ""), tuple(before.get("opt_out", ())))
+        return permits == (page.metadata.license, page.metadata.opt_out)
 
     def confirm(self, page_id: int, now: float) -> None:
-        """A revisit found the same text, so the next one can wait longer."""
+        """A revisit found nothing new, so the next one can wait longer."""
         self._database.execute(
             "UPDATE pages SET checked_at = ?, revisit_after = CASE WHEN revisit_after < ?"
             " THEN revisit_after * 2 ELSE ? END WHERE id = ?",
@@ -161,25 +165,26 @@ class Pages:
         rows = self._database.query("SELECT links FROM pages WHERE id = ?", page_id)
         return unpack_ids(rows[0][0]) if rows else ()
 
-    def mark_gone(self, page_id: int, now: float) -> None:
-        self._database.execute(
-            "UPDATE pages SET gone = 1, changed_at = ? WHERE id = ? AND gone = 0", now, page_id
-        )
-        self._database.execute("UPDATE pages SET checked_at = ? WHERE id = ?", now, page_id)
+    def mark_gone(self, page_id: int, now: float) -> bool:
+        """True if it was there until now."""
+        self.confirm(page_id, now)
+        sql = "UPDATE pages SET gone = 1, changed_at = ? WHERE id = ? AND gone = 0"
+        was_there = bool(self._database.execute(sql, now, page_id))
         self._unmark(page_id)
         self._release_copies(page_id, now)
+        return was_there
 
-    def retire_moved(self, new_id: int, now: float) -> None:
-        """Mark as gone the pages whose URLs now redirect to this one."""
-        passed, arrived = {new_id}, [new_id]
+    def retire_moved(self, new_id: int, now: float) -> int:
+        """Mark as gone the pages whose URLs now redirect to this one, and count them."""
+        passed, arrived, retired = {new_id}, [new_id], 0
         while arrived:
             rows = self._database.query(
                 "SELECT id FROM urls WHERE target = ANY(?) AND target IS NOT NULL", arrived
             )
             arrived = [row[0] for row in rows if row[0] not in passed]
             passed.update(arrived)
-            for page_id in arrived:
-                self.mark_gone(page_id, now)
+            retired += sum(self.mark_gone(page_id, now) for page_id in arrived)
+        return retired
 
     def _release_copies(self, page_id: int, now: float) -> None:
         """Its copies look for an original again; the first to find none becomes one."""

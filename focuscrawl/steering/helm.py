@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.entry import State
-from focuscrawl.job.leases import Lease
+from focuscrawl.job.leases import LEASE_SECONDS, Lease
 from focuscrawl.job.store import Job
 from focuscrawl.steering import stops
 from focuscrawl.steering.hosts import HostKeeper
@@ -24,7 +24,7 @@ from focuscrawl.steering.plan import Plan
 from focuscrawl.steering.rebuild import basis, rebuild
 from focuscrawl.steering.results import Find, Order, Result
 from focuscrawl.steering.resuming import apply_scope, queue_known_sitemaps, reopen_failed
-from focuscrawl.steering.revisits import queue_revisits
+from focuscrawl.steering.revisits import count_revisits, queue_revisits
 from focuscrawl.steering.settling import Settler
 from focuscrawl.steering.stops import Stop
 
@@ -84,7 +84,10 @@ class Helm:
         if not others:
             reopen_failed(job)
         if plan.refresh:
-            self._tell(f"Revisiting {queue_revisits(job, plan.refresh == 'all'):,} pages.")
+            queue_revisits(job, plan.refresh == "all")
+            self._tell(f"Revisiting {count_revisits(job):,} pages.")
+        if others:
+            self._tell(f"Joining other workers. A dead one's URLs are free in {LEASE_SECONDS} s.")
 
     def _sign_in(self, others: set[str]) -> None:
         job = self.job
@@ -140,6 +143,7 @@ class Helm:
                 self.learning.snapshot()
             if not stopping:
                 self._steer(turn, stalled)
+            turn.outage = self._keeper.network.outage and self._keeper.network.outage[1]
             turn.totals = job.counters.read()
         return turn
 
@@ -166,7 +170,7 @@ class Helm:
             entry.become(State.WAITING, entry.reason)
         job.frontier.save(retries)
         active = job.leases.all()
-        if self._keeper.outage:
+        if self._keeper.network.outage:
             self._probe(turn, active, fetched, now)
             return
         wait, long_wait = self._next_wait(now)
@@ -182,7 +186,7 @@ class Helm:
             idle = not (turn.orders or self._leaser.unfinished)
         wait, long_wait = self._next_wait(now)
         if idle and (wait is None or long_wait):
-            turn.stop = long_wait or (stops.REFRESHED if self.plan.refresh else stops.FINISHED)
+            turn.stop = long_wait or self._out_of_work()
             if not fetched:
                 turn.stop = stops.nothing_fetched(job)
         elif self._leaser.unfinished:
@@ -190,6 +194,11 @@ class Helm:
         else:
             longest = _SHARED_POLL_SECONDS if job.database.shared else turn.pause
             turn.pause = min(longest, longest if wait is None else wait)
+
+    def _out_of_work(self) -> Stop:
+        if self.plan.refresh:
+            return stops.refreshed(left=count_revisits(self.job))
+        return stops.ONLY_RETIRED if self.job.origins.retired(1) else stops.FINISHED
 
     def _lease(self, active: list[Lease], fetched: int, stalled: int, most: int = 0) -> list[Order]:
         mine = sum(lease.worker == self.worker for lease in active)
@@ -212,13 +221,17 @@ class Helm:
 
     def _probe(self, turn: Turn, active: list[Lease], fetched: int, now: float) -> None:
         """While the network is away, try one request now and then."""
-        assert self._keeper.outage
-        since, turn.outage = self._keeper.outage
-        if not self._keeper.ever_answered or now - since > self.plan.policy.network_wait:
-            turn.stop = stops.network_down(turn.outage)
+        network = self._keeper.network
+        assert network.outage
+        since, cause = network.outage
+        if not network.ever_answered or now - since > self.plan.policy.network_wait:
+            turn.stop = stops.network_down(cause)
         elif now - max(since, self._probed_at) >= _PROBE_SECONDS:
             self._probed_at = now
-            turn.orders = self._lease(active, fetched, stalled=len(active), most=1)
+            if witness := network.next_witness():
+                turn.orders = self._leaser.probe(self.job.origins.get(witness), active)
+            else:
+                turn.orders = self._lease(active, fetched, stalled=len(active), most=1)
 
     def finish(self, stop: Stop) -> None:
         """Leave the job. The last worker to do so judges the early pages again."""

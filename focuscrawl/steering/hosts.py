@@ -6,12 +6,13 @@ from email.utils import parsedate_to_datetime
 
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin, Origins
+from focuscrawl.steering.outage import NetworkWatch
 from focuscrawl.steering.policy import SLOW_SECONDS, Policy
 from focuscrawl.steering.results import Answer, Failure, Fault
 
 # A host that has never answered is more likely a dead link than a server in trouble.
 _TRIES_OF_A_SILENT_HOST = 3
-_HOSTS_FOR_AN_OUTAGE = 3
+_SECONDS_BETWEEN_PROBES_OF_A_HOST = 10
 _LONGEST_WAIT = 365 * 86400
 
 
@@ -42,10 +43,7 @@ def _http_date(text: str) -> float | None:
 class HostKeeper:
     def __init__(self, origins: Origins, policy: Policy, delay: float) -> None:
         self._origins, self._policy, self._delay = origins, policy, delay
-        self._silent_hosts: set[str] = set()
-        self._silent_since = 0.0
-        self.ever_answered = False
-        self.outage: tuple[float, str] | None = None  # since when, and the cause
+        self.network = NetworkWatch()
 
     def rest(self, origin: Origin, finished: float, answer: Answer | None = None) -> None:
         """Owe the host its gap. Counted from a response's end, it holds between requests."""
@@ -59,10 +57,7 @@ class HostKeeper:
 
     def heard_from(self, origin: Origin) -> None:
         origin.answered = 1
-        self.ever_answered = True
-        self._silent_hosts.clear()
-        self._silent_since = 0.0
-        self.outage = None
+        self.network.heard_from(origin)
 
     def succeeded(self, origin: Origin) -> None:
         origin.failures, origin.reason = 0, ""
@@ -81,18 +76,12 @@ class HostKeeper:
         else:
             origin.snooze(now + waits[origin.failures - 1])
 
-    def unreachable(self, origin: Origin, lease: Lease, failure: Failure, now: float) -> None:
-        """No connection was made. If hosts that answered before fall silent together, it is us."""
-        self._silent_since = self._silent_since or now
-        if origin.answered:
-            self._silent_hosts.add(origin.host)
-        if not self.outage and (
-            failure.fault is Fault.PROXY or len(self._silent_hosts) >= _HOSTS_FOR_AN_OUTAGE
-        ):
-            self.outage = (now, failure.reason)
-            self._origins.pardon(failed_since=self._silent_since)
-        if not self.outage:
-            self.failed(origin, lease, failure.reason, now)
-        elif failure.fault is not Fault.PROXY:
+    def blames_the_network(self, origin: Origin, failure: Failure, now: float) -> bool:
+        """For a request that got nothing back. If so, neither its host nor its URL pays."""
+        ours = failure.fault is Fault.PROXY
+        if self.network.missed(origin, failure.reason, now, ours):
+            self._origins.pardon(failed_since=self.network.silent_since)
+        if self.network.outage and not ours:
             # Let the next probe try another host, in case this one really is gone.
-            origin.snooze(now + 10)
+            origin.snooze(now + _SECONDS_BETWEEN_PROBES_OF_A_HOST)
+        return self.network.outage is not None

@@ -47,6 +47,9 @@ class Leaser:
                 break
             assert origin.best_url
             entry = self._job.frontier.get(origin.best_url)
+            if origin.failures and origin.failures % 2 == 0 and not entry.revisit:
+                # Broken URLs come in runs; one from the far end shows whether the host is well.
+                entry = self._job.frontier.last_waiting(origin.id)
             # Seeds need no ranking, so there is nothing to gain by holding them back.
             if len(orders) >= room and entry.depth and not entry.revisit:
                 break
@@ -60,9 +63,7 @@ class Leaser:
             ):
                 passed_over.add(origin.id)
                 continue
-            self._granted += 1
-            entry_id = entry.id if has_rules else None
-            lease = Lease(self._granted, self._worker, origin.id, origin.site, entry_id, url, now)
+            lease = self._new_lease(origin, entry.id if has_rules else None, url, now)
             in_flight[host_of(url)] += 1
             if has_rules:
                 pages -= 1
@@ -75,6 +76,21 @@ class Leaser:
         self.unfinished = steps == _STEPS_PER_TURN
         self._job.leases.grant([order.lease for order in orders])
         return orders
+
+    def probe(self, origin: Origin, active: list[Lease]) -> list[Order]:
+        """Ask for an origin's robots.txt, only to see whether anything answers."""
+        now = self._job.database.now()
+        in_flight = Counter(host_of(lease.url) for lease in active)
+        if in_flight[origin.host] or not self._host_is_free(origin, origin.host, in_flight, now):
+            return []
+        self._granted = max([self._granted, *(lease.id for lease in active)])
+        lease = self._new_lease(origin, None, f"{origin.name}/robots.txt", now)
+        self._job.leases.grant([lease])
+        return [Order(lease, {})]
+
+    def _new_lease(self, origin: Origin, entry_id: int | None, url: str, now: float) -> Lease:
+        self._granted += 1
+        return Lease(self._granted, self._worker, origin.id, origin.site, entry_id, url, now)
 
     def _turn_away(self, origin: Origin, entry: Entry) -> bool:
         if not self._rules.of(origin).allows(entry.url):

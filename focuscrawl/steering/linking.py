@@ -7,12 +7,13 @@ from focuscrawl.job.store import Job
 from focuscrawl.steering.analysis import Target
 from focuscrawl.steering.options import CrawlOptions
 from focuscrawl.steering.scope import Scope
-from focuscrawl.urls import resolve
+from focuscrawl.urls import resolve, split
 
 _LONGEST_ANCHOR = 200
 _SITEMAPS_PER_ORIGIN = 50
 # The same key, written another way, may be where the page really is.
 _WORTH_ANOTHER_SPELLING = (State.REDIRECTED, State.DEAD, State.DISALLOWED)
+_WORTH_A_SEED = (State.OUT_OF_SCOPE, State.TRAP, State.DEAD, State.DISALLOWED)
 
 
 class Linker:
@@ -31,7 +32,7 @@ class Linker:
             return
         self._note_seed(entry.id, url, given=True)
         entry.depth, entry.parent, entry.anchor = 0, None, ""
-        if entry.state in (*OPEN_STATES, State.OUT_OF_SCOPE, State.TRAP):
+        if entry.state in (*OPEN_STATES, *_WORTH_A_SEED):
             entry.url = url
             entry.become(State.WAITING)
             self._navigator.seed(entry)
@@ -50,14 +51,19 @@ class Linker:
                 entry.parent, entry.anchor = source.id, link.anchor[:_LONGEST_ANCHOR]
                 self._admit(entry)
             else:
+                if link.url != entry.url:
+                    self._respell(entry, link.url)
                 entry = self._frontier.destination(entry)
                 self._shorten(entry, source.depth + 1, source.id, link.anchor)
             if entry.id != source.id:
                 found.setdefault(entry.id, (index, entry))
         return list(found.values())
 
-    def redirect(self, source: Entry, url: str) -> Entry:
-        """Send the source's place in the queue to `url`, which is checked like any other."""
+    def redirect(self, source: Entry, url: str, ask_again: bool = False) -> Entry:
+        """Send the source's place in the queue to `url`, which is checked like any other.
+
+        With `ask_again`, an old answer from there that gave no page is not trusted.
+        """
         hops = source.hops + 1
         target, is_new = self._entry_for(url, source.depth)
         if source.id in self._seeds and not self._scope.denial(url):
@@ -75,7 +81,7 @@ class Linker:
             target.parent, target.anchor = source.parent, source.anchor
         else:
             self._shorten(target, source.depth, source.parent, source.anchor)
-        respelt = target.state in _WORTH_ANOTHER_SPELLING and target.url != url
+        respelt = target.state in _WORTH_ANOTHER_SPELLING and (ask_again or target.url != url)
         if respelt or target.state in (*OPEN_STATES, State.OUT_OF_SCOPE):
             target.url, target.hops, target.target = url, hops, None
             self._admit(target)
@@ -119,6 +125,21 @@ class Linker:
         for entry in entries:
             self._admit(entry)
         self._frontier.save(entries)
+
+    def _respell(self, entry: Entry, url: str) -> None:
+        """Another spelling of its key may be allowed, or exist, where the first was not."""
+        if entry.waiting:
+            # Many a robots.txt disallows every query, and this one is only for tracking.
+            if entry.depth and "?" in entry.url and "?" not in url:
+                entry.url = url
+        elif entry.state is State.DISALLOWED or (
+            entry.state is State.OUT_OF_SCOPE and not self._scope.refusal(url, entry.depth)
+        ):
+            entry.url = url
+            self._admit(entry)
+        elif entry.reason == "HTTP 404" and not entry.hops and split(url)[2] != split(entry.url)[2]:
+            entry.url, entry.hops = url, 1  # once only
+            self._admit(entry)
 
     def _entry_for(self, url: str, depth: int) -> tuple[Entry, bool]:
         entry = self._frontier.find(url)

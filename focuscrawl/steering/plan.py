@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -97,6 +97,9 @@ def prepare(
             raise FocusCrawlError(_NO_SEEDS)
         if topic is None:
             options = stored_options(job, given)
+            if job.database.shared and job.database.is_claimed() and options.max_pages is None:
+                # A worker that joins a running crawl shares its budget.
+                options = replace(options, max_pages=job.fact("options", {}).get("max_pages"))
             focus = focus_options(options)
             check_needs(job.topic(), focus)
             tell(f"Topic: {job.topic().name}, as stored in the job.")

@@ -13,6 +13,7 @@ class Fault(Enum):
 
     BODY = auto()  # too large, not a document: the URL is dead
     RESPONSE = auto()  # it broke off or timed out: both the URL and its host may do better
+    SILENCE = auto()  # it timed out before it began: as above, unless the network is away
     CONNECTION = auto()  # the host, or the way to it: the URL is not to blame
     FORBIDDEN = auto()  # a private address, a bad certificate: no retry would help the host
     PROXY = auto()  # our own way out is closed

@@ -38,11 +38,15 @@ def reopen_failed(job: Job) -> None:
     if not job.counters.read()["fetched"]:
         batches += [*job.frontier.batches(State.DEAD), *job.frontier.batches(State.DISALLOWED)]
         with job.transaction():
-            job.database.execute("UPDATE origins SET rules_at = 0")
+            job.database.execute(
+                "UPDATE origins SET rules_at = 0"
+                " WHERE id IN (SELECT origin FROM urls WHERE state = 'disallowed')"
+            )
     for ids in batches:
         with job.transaction():
             entries = job.frontier.get_many(ids)
             for entry in entries:
-                entry.attempts = entry.hops = 0
+                # One try is counted, so that a URL known to be broken is not held against its host.
+                entry.attempts, entry.hops = min(entry.attempts, 1), 0
                 entry.become(State.WAITING)
             job.frontier.save(entries)

@@ -1,28 +1,29 @@
 """Choosing the pages that a refresh goes back to."""
 
 import heapq
+from itertools import chain
 
 from focuscrawl.job.corpus import Selection, condition
-from focuscrawl.job.entry import State
+from focuscrawl.job.entry import REVISIT_PRIORITY, State
 from focuscrawl.job.store import Job
 
 _BATCH = 1000
+_ANSWERED = (State.FETCHED, State.LISTING, State.DEAD)
 _LEAST_HUBS = 20
 _RELEVANT_PAGES_PER_HUB = 10
 
 
-def queue_revisits(job: Job, everything: bool) -> int:
-    """Queue the relevant pages, seeds and best hubs that are due, or all of them."""
+def queue_revisits(job: Job, everything: bool) -> None:
+    """Queue the relevant pages, seeds, listings and best hubs that are due, or all of them."""
     where, parameters = condition(job, Selection())
-    relevant = {
-        row[0] for row in job.database.query(f"SELECT id FROM pages WHERE {where}", *parameters)
-    }
+    # A page that was gone may be back.
+    sql = f"SELECT id FROM pages WHERE ({where}) OR (gone = 1 AND score >= ?)"
+    relevant = {row[0] for row in job.database.query(sql, *parameters, job.fact("threshold"))}
     yields = ((len(relevant.intersection(links)), page) for page, _, links in job.pages.links())
     hubs = heapq.nlargest(max(_LEAST_HUBS, len(relevant) // _RELEVANT_PAGES_PER_HUB), yields)
-    seeds = job.seeds(given_only=False)
-    wanted = sorted(relevant | {page for found, page in hubs if found} | seeds.keys())
+    starts = chain(job.seeds(given_only=False), *job.frontier.batches(State.LISTING))
+    wanted = sorted(relevant.union(starts, (page for found, page in hubs if found)))
     now = job.database.now()
-    queued = 0
     for start in range(0, len(wanted), _BATCH):
         with job.transaction():
             ids = wanted[start : start + _BATCH]
@@ -36,11 +37,15 @@ def queue_revisits(job: Job, everything: bool) -> int:
             entries = [
                 entry
                 for entry in job.frontier.get_many(ids)
-                if entry.state in (State.FETCHED, State.LISTING) and entry.id not in resting
+                if entry.state in _ANSWERED and entry.id not in resting
             ]
             for entry in entries:
                 entry.revisit, entry.attempts, entry.hops = 1, 0, 0
                 entry.become(State.WAITING)
             job.frontier.save(entries)
-            queued += len(entries)
-    return queued
+
+
+def count_revisits(job: Job) -> int:
+    """Those that wait, also from a refresh that was cut short."""
+    sql = "SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?"
+    return int(job.database.query(sql, REVISIT_PRIORITY)[0][0])

@@ -15,9 +15,10 @@ from focuscrawl.steering.plan import Plan
 from focuscrawl.steering.policy import ROBOTS_REDIRECTS
 from focuscrawl.steering.results import Answer, Failure, Fault, Find
 from focuscrawl.steering.robots import Rules, read_rules
-from focuscrawl.urls import host_of, resolve
+from focuscrawl.urls import host_of, key_of, resolve
 
 _REDIRECTS = (301, 302, 303, 307, 308)
+_PERMANENT = (301, 308)
 _GONE = (404, 410)
 
 
@@ -62,20 +63,24 @@ class Settler:
         now = self._job.database.now()
         if fault is not Fault.CANCELLED:
             self._job.counters.add(f"error:{reason}")
-        if fault is Fault.BODY and entry:
-            self._dead(entry, reason, counted=False)
-        elif fault is Fault.RESPONSE and entry:
-            self._try_later(lease, origin, entry, reason)
-        elif fault in (Fault.BODY, Fault.RESPONSE):
+        unheard = fault in (Fault.SILENCE, Fault.CONNECTION, Fault.PROXY)
+        if entry:
+            entry.become(State.WAITING)
+        if fault is Fault.CANCELLED or (
+            unheard and self._keeper.blames_the_network(origin, failure, now)
+        ):
+            return
+        if fault is Fault.FORBIDDEN:
+            origin.rules_url, origin.rules_hops = "", 0
+            origin.retire(reason)
+        elif fault is Fault.CONNECTION:
+            self._keeper.failed(origin, lease, reason, now)
+        elif entry is None:
             self._rules_failed(lease, origin, reason)
+        elif fault is Fault.BODY:
+            self._dead(entry, reason, counted=False)
         else:
-            if entry:
-                entry.become(State.WAITING)
-            if fault is Fault.FORBIDDEN:
-                origin.rules_url, origin.rules_hops = "", 0
-                origin.retire(reason)
-            elif fault is not Fault.CANCELLED:
-                self._keeper.unreachable(origin, lease, failure, now)
+            self._try_later(lease, origin, entry, reason)
 
     def _robots_answer(self, lease: Lease, origin: Origin, answer: Answer) -> None:
         job = self._job
@@ -115,16 +120,18 @@ class Settler:
             return None
         self._keeper.succeeded(origin)
         if status in _REDIRECTS:
-            self._redirect(entry, _location(answer, entry.url, self._plan.limits))
+            url = _location(answer, entry.url, self._plan.limits)
+            self._redirect(entry, url, permanent=status in _PERMANENT)
         elif isinstance(analysis, Analysis):
             refresh = analysis.document.page.redirect
             if not refresh or refresh == entry.url:
                 return self._visit(origin, entry, analysis)
-            self._redirect(entry, refresh)
+            self._redirect(entry, refresh, permanent=False)
         elif analysis:
             self._dead(entry, analysis)
         elif status == 304 and entry.revisit:
             job.pages.confirm(entry.id, job.database.now())
+            job.pages.retire_moved(entry.id, job.database.now())
             close(job, entry, State.FETCHED)
         elif status in _GONE and entry.revisit:
             job.pages.mark_gone(entry.id, job.database.now())
@@ -158,22 +165,25 @@ class Settler:
             entry.retry_at = now + policy.backoff[min(entry.attempts, len(policy.backoff) - 1)]
             entry.become(State.DEFERRED, reason)
 
-    def _redirect(self, entry: Entry, url: str | None) -> None:
+    def _redirect(self, entry: Entry, url: str | None, permanent: bool) -> None:
         if url is None:
             self._dead(entry, "redirect to an unusable URL")
         elif url == entry.url:
             self._dead(entry, "redirect loop")
         elif entry.hops >= self._plan.policy.max_redirects:
             self._dead(entry, "too many redirects")
-        elif entry.revisit:
+        elif not entry.revisit:
+            self._linker.redirect(entry, url)
+        elif permanent or key_of(url) == key_of(entry.url):
             self._follow_moved_page(entry, url)
         else:
-            self._linker.redirect(entry, url)
+            # A maintenance page or a login wall is a passing error, not a new address.
+            self._dead(entry, "temporary redirect")
 
     def _follow_moved_page(self, entry: Entry, url: str) -> None:
         """The old record stands until the page is seen at its new place."""
         entry.revisit, entry.priority = 0, 0.0
-        target = self._linker.redirect(entry, url)
+        target = self._linker.redirect(entry, url, ask_again=True)
         if target.waiting:
             target.revisit = 1
             self._job.frontier.save([target])
@@ -183,18 +193,19 @@ class Settler:
     def _visit(self, origin: Origin, entry: Entry, analysis: Analysis) -> Find | None:
         job, document, now = self._job, analysis.document, self._job.database.now()
         page = document.page
-        known = bool(entry.revisit) and job.pages.exists(entry.id)
-        if entry.revisit and entry.hops:
-            job.pages.retire_moved(entry.id, now)
+        revisit, known = bool(entry.revisit), job.pages.exists(entry.id)
+        if revisit and job.pages.retire_moved(entry.id, now) and not known:
+            job.counters.add("fetched", -1)  # it is the same document, at another address
         original = None
         if not (page.is_listing or page.noindex):
             original = job.pages.find_original(entry.id, document.fingerprint)
         close(job, entry, State.LISTING if page.is_listing else State.FETCHED)
         targets = self._linker.targets(entry, analysis.targets)
         links = [target.id for _, target in targets]
-        if known:
+        if known or (revisit and page.is_listing):
             # The links that it had before have already been counted as evidence.
-            counted = set(job.pages.link_ids(entry.id))
+            seen = (target.id for _, target in targets if target.stored)
+            counted = set(seen if page.is_listing else job.pages.link_ids(entry.id))
             job.frontier.save(target for _, target in targets if target.id in counted)
             targets = [(index, target) for index, target in targets if target.id not in counted]
         score, lesson = self._learning.navigator.visit(

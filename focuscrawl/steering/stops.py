@@ -15,10 +15,16 @@ class Stop(NamedTuple):
 
 
 FINISHED = Stop("finished", "no links are left to follow")
-REFRESHED = Stop("finished", "every page that was due has been revisited")
+ONLY_RETIRED = Stop("finished", "no links are left to follow, except on retired hosts")
 MAX_PAGES = Stop("max_pages", "the page limit was reached")
 MAX_TIME = Stop("max_time", "the time limit was reached")
 INTERRUPTED = Stop("shutdown", "it was interrupted; the same --job resumes it")
+
+
+def refreshed(left: int) -> Stop:
+    if left:
+        return Stop("finished", f"{left:,} pages on retired hosts are left for the next refresh")
+    return Stop("finished", "every page that was due has been asked for")
 
 
 def long_wait(who: str, seconds: float, reason: str) -> Stop:
@@ -26,7 +32,7 @@ def long_wait(who: str, seconds: float, reason: str) -> Stop:
     return Stop(
         "long_wait",
         f"only long waits remain ({who} is next, in {seconds:.0f} s{cause});"
-        " resume it later with the same --job",
+        " resume it later with the same --job, or raise FOCUS_MAX_WAIT",
     )
 
 
@@ -39,7 +45,10 @@ def cause_of(job: Job, entry: Entry) -> str:
     """Why a URL gave no page."""
     if entry.state is State.LISTING:
         return "a sitemap or feed, which gave no page"
-    return entry.reason or job.origins.get(entry.origin).reason or "its host asks for a long wait"
+    origin = job.origins.get(entry.origin)
+    wait = origin.quiet_until - job.database.now()
+    asked = f"its host asks for a wait of {wait:.0f} s; resume later, or raise FOCUS_MAX_WAIT"
+    return entry.reason or origin.reason or asked
 
 
 def nothing_fetched(job: Job) -> Stop:

@@ -193,3 +193,19 @@ def test_a_terminal_gets_a_live_display_without_the_webs_escapes(web, cli):
     cli.wait(process)
     assert all(part in shown for part in (b"harvest", b"pages/s", b"waiting", b"[red]"))
     assert b"\x1b]0;" not in shown
+
+
+def test_another_spelling_is_tried_where_the_first_was_disallowed_or_missing(web, cli):
+    web[f"{A}/robots.txt"] = "User-agent: *\nDisallow: /*?"
+    web[f"{A}/"] = bird_page("home", "/clean?utm_source=x", "/dir", "/late")
+    web[f"{A}/late"] = Reply(bird_page("late", "/clean", "/dir/"), wait=0.5)
+    web[f"{A}/clean"], web[f"{A}/dir/"] = bird_page("clean", "/dir"), bird_page("dir")
+    cli.crawl(f"{A}/")
+    assert cli.exported() == [f"{A}/", f"{A}/clean", f"{A}/dir/", f"{A}/late"]
+    assert len(web.fetched()) == 5
+
+
+def test_a_reader_that_stops_early_causes_no_traceback(web, cli):
+    process = cli.start_crawl(bird_site(web, "a.test", 3)[0], "-o", "-")
+    process.stdout.close()
+    assert process.wait() == 0 and "Traceback" not in process.stderr.read()

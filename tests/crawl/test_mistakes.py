@@ -28,6 +28,8 @@ SEED = "http://a.test/"
         (["--save-model", "empty.txt/model.joblib"], "Cannot write"),
         (["--job", "empty.txt"], "job folder"),
         (["-s", "FOCUS_MAX_LINK=5"], "FOCUS_MAX_LINKS"),
+        (["-s", "LOG_LEVEL=loud"], "DEBUG"),
+        (["-s", "FOCUS_QUIET=yes"], "true or false"),
         (["-s", "DOWNLOAD_MAXSIZE=big"], "DOWNLOAD_MAXSIZE"),
     ],
 )

@@ -87,3 +87,19 @@ def test_requests_are_honest_and_carry_no_cookies(web, cli):
         assert hit.headers["user-agent"].startswith("focuscrawl/")
         assert "corpus@example.org" in hit.headers["user-agent"]
         assert not {"cookie", "accept-language"} & hit.headers.keys()
+
+
+def test_a_run_of_broken_urls_does_not_block_a_healthy_site(web, cli):
+    broken, good = [f"{A}/broken{n}" for n in range(8)], [f"{A}/good{n}" for n in range(8)]
+    web[f"{A}/"] = bird_page("home", *broken, *good)
+    web.routes |= dict.fromkeys(broken, Reply(status=500)) | {url: bird_page(url) for url in good}
+    cli.crawl(f"{A}/", "--delay", 0.01, "--strategy=breadth-first", "-sFOCUS_BACKOFF=0,0,0")
+    assert cli.exported() == [f"{A}/", *good]
+
+
+def test_a_crawl_delay_too_long_to_wait_for_still_gives_pages_on_a_resume(web, cli):
+    web[f"{A}/robots.txt"], web[f"{A}/"] = "User-agent: *\nCrawl-delay: 2", bird_page("home")
+    assert "FOCUS_MAX_WAIT" in cli.crawl(f"{A}/", "-s", "FOCUS_MAX_WAIT=0.5", status=1)
+    time.sleep(2)
+    cli.crawl(f"{A}/", "-s", "FOCUS_MAX_WAIT=0.5")
+    assert web.requested() == [f"{A}/robots.txt", f"{A}/"]

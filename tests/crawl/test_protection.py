@@ -213,3 +213,10 @@ def test_hostile_responses_are_recorded_and_leave_the_crawl_running(web, cli):
     assert sum("hops.test" in url for url in web.fetched()) == 4
     errors = " ".join(json.loads(cli.run("status", cli.job, "--json"))["errors"])
     assert "nest" in errors and "links" in errors
+
+
+def test_headers_may_be_long_but_not_endless(web, cli):
+    web[f"{A}/"] = Reply(bird_page("home", "/flood"), headers={"Link": "x" * 100_000})
+    web[f"{A}/flood"] = Reply(bird_page("flood"), headers={f"X-{n}": "x" * 99 for n in range(5000)})
+    cli.crawl(f"{A}/", "-s", "RETRY_TIMES=0")
+    assert cli.exported() == [f"{A}/"] and cli.fate(f"{A}/flood")[0] == "failed"

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tests.support.pages import bird_page, bird_tree, car_page
+from tests.support.pages import bird_page, bird_site, bird_tree, car_page
 from tests.support.web import Reply, redirect
 
 
@@ -103,3 +103,33 @@ def test_hosts_that_fall_silent_together_stop_the_crawl_and_burn_no_urls(cli, se
     cli.crawl(urls[::20])
     assert cli.exported() == sorted(urls)
     assert max(Counter(url for site in again for url in site.fetched()).values()) == 1
+
+
+def test_a_network_that_only_times_out_burns_no_urls(web, cli):
+    urls = [url for number in range(5) for url in bird_site(web, f"h{number}.test", 5)]
+    pages = dict(web.routes)
+    process = cli.start_crawl(urls[::6], "--delay", 0.3, "-sDOWNLOAD_TIMEOUT=2", "-sRETRY_TIMES=1")
+    web.wait_for(7)
+    web.routes, web.fallback = {}, lambda hit: Reply(wait=600)
+    while "network seems to be down" not in (line := process.stdout.readline()):
+        assert line
+    web.routes, web.fallback = pages, lambda hit: None
+    cli.wait(process)
+    assert cli.exported() == sorted(urls)
+
+
+def test_hosts_that_are_really_gone_are_not_taken_for_an_outage(cli, serve):
+    cli.without_proxy()
+    healthy, *doomed = sites = [serve(f"127.0.0.{number}") for number in range(2, 6)]
+    for site in sites:
+        site[f"{site.url}/"] = bird_page(site.url, *(["/more"] if site in doomed else []))
+    seeds = [f"{site.url}/" for site in sites]
+    process = cli.start_crawl(seeds, "--delay", 2, "-s", "FOCUS_BACKOFF=0.1,0.1")
+    for site in doomed:
+        site.wait_for(1)
+    time.sleep(0.5)
+    for site in doomed:
+        site.close()
+    assert "except on retired hosts" in cli.wait(process)
+    assert "except on retired hosts" in cli.crawl(seeds, "-s", "FOCUS_BACKOFF=0.1,0.1")
+    assert healthy.fetched() == [f"{healthy.url}/"]

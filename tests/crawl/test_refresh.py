@@ -1,3 +1,5 @@
+import json
+
 from focuscrawl.job.store import open_job
 from tests.support.pages import bird_page, bird_site, car_page
 from tests.support.web import Reply, redirect
@@ -72,3 +74,40 @@ def test_a_copy_takes_the_place_of_a_page_that_is_gone(web, cli):
     cli.crawl(f"{A}/")
     web[f"{A}/"] = Reply(status=410)
     assert list(refresh(web, cli, "--all")) == ["/copy"]
+
+
+def test_a_site_that_is_away_for_one_refresh_loses_nothing(web, cli):
+    urls = bird_site(web, "a.test", 2)
+    cli.crawl(urls[0])
+    pages = dict(web.routes)
+    web.routes = dict.fromkeys(urls, redirect("/closed", 302)) | {f"{A}/p1": Reply(status=404)}
+    web[f"{A}/closed"] = car_page("closed for maintenance")
+    assert sorted(refresh(web, cli, "--all")) == ["/", "/p0"]
+    web.routes = pages
+    assert sorted(refresh(web, cli, "--all")) == ["/", "/p0", "/p1"]
+
+
+def test_a_page_may_move_and_move_back_or_merge_into_another(web, cli):
+    urls = bird_site(web, "a.test", 3)
+    cli.crawl(urls[0])
+    page = web.routes[f"{A}/p0"]
+    web[f"{A}/p0"], web[f"{A}/away"] = redirect("/away"), page
+    web[f"{A}/p1"], web[f"{A}/p2"] = redirect("/p2"), Reply(status=304, wait=0.3)
+    assert sorted(refresh(web, cli, "--all")) == ["/", "/away", "/p2"]
+    web[f"{A}/p0"], web[f"{A}/away"] = page, redirect("/p0")
+    assert sorted(refresh(web, cli, "--all")) == ["/", "/p0", "/p2"]
+    assert json.loads(cli.run("status", cli.job, "--json"))["fetched"] == 4
+
+
+def test_a_new_opt_out_and_a_sitemaps_new_urls_are_noticed(web, cli):
+    def sitemap(*paths):
+        entries = "".join(f"<url><loc>{A}{path}</loc></url>" for path in paths)
+        return Reply(f"<urlset>{entries}</urlset>", headers={"Content-Type": "application/xml"})
+
+    web[f"{A}/robots.txt"], web[f"{A}/map.xml"] = f"Sitemap: {A}/map.xml", sitemap("/")
+    web[f"{A}/"] = bird_page("home")
+    cli.crawl(f"{A}/", "--sitemaps")
+    web[f"{A}/"] = bird_page("home", head='<meta name="robots" content="noai">')
+    web[f"{A}/map.xml"] = sitemap("/", "/bird-nest")
+    assert refresh(web, cli, "--all")["/"]["opt_out"] == ["noai"]
+    assert cli.fate(f"{A}/bird-nest")[0] == "waiting"

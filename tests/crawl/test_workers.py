@@ -63,3 +63,12 @@ def test_a_bad_database_url_fails_briefly_without_its_password(web, cli, shared_
         output = cli.crawl("http://a.test/", status=1)
         assert "wrong" not in output and "postgresql://" in output
     assert web.log == []
+
+
+def test_a_worker_given_only_the_job_shares_its_budget(web, cli, shared_job):
+    cli.job = shared_job
+    first = cli.start_crawl(bird_tree(web, 60)[0], "--delay", 1, "--max-pages", 30)
+    web.wait_for(1)
+    assert "Joining" in cli.run("crawl", "--job", shared_job)
+    cli.wait(first)
+    assert len(web.fetched()) == 30
