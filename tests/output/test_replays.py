@@ -119,7 +119,7 @@ def test_mistakes_get_a_message(job, run, words, labels, message):
 @pytest.mark.parametrize(("bound", "value"), [("MOST_PAGES", 30), ("MOST_BYTES", 150_000)])
 def test_a_large_job_is_cut_short_and_says_so(job, run, monkeypatch, bound, value):
     monkeypatch.setattr(stored_web, bound, value)
-    result = run("compare", job, "--strategy", "backlinks", "--json")
+    result = run("compare", job, "--strategy", "backlinks", "--max-pages", SIZE, "--json")
     assert result["pages"] <= 30 < result["stored_pages"]
     assert rows(result)["backlinks"]["lacking"] > 0
     assert f"the first {result['pages']} of {SIZE}" in run("compare", job, "--strategy", "hmm")
@@ -186,13 +186,14 @@ def test_tune_tests_by_real_replays_from_pages_that_it_did_not_tune_on(job, run,
     seen, real = [], tuning.harvest
     monkeypatch.setattr(tuning, "harvest", lambda *given: seen.append(given[4]) or real(*given))
     monkeypatch.setattr(tuning, "_GENERATIONS", 0)
+    monkeypatch.setattr(tuning, "_LONGEST_REPLAY", 8)
     result = run("tune", job, "--json", "--max-time", 600)
     held_out, tuned_on = (
-        {url for seeds in part for url in seeds} for part in (seen[:8], seen[8:48])
+        {url for seeds in part for url in seeds} for part in (seen[:8], seen[8:68])
     )
-    assert (len(held_out), len(tuned_on), held_out & tuned_on) == (24, 12, set())
+    assert (len(held_out), len(tuned_on), held_out & tuned_on) == (24, 18, set())
     assert result["tried"] == 9
-    assert min(result["held_out"]["before"]) > 3
+    assert sum(result["held_out"]["before"]) > 24  # more than the seeds
 
 
 def test_context_graph_learns_layers_from_an_earlier_job_and_keeps_them(web, cli, tmp_path):

@@ -20,7 +20,7 @@ from focuscrawl.topic.model import LINK_EVIDENCE, Topic
 Weights = Mapping[str, float]
 Start = Sequence[str]  # the seeds of one replay
 
-_TUNING_STARTS, _TESTING_STARTS = 4, 8
+_TUNING_STARTS, _TESTING_STARTS = 6, 8
 _SEEDS_PER_START = 3
 _FEWEST_PAGES, _FEWEST_RELEVANT = 50, 10
 _LONGEST_REPLAY = 150  # pages
@@ -76,8 +76,8 @@ class Tuner:
                 f" has {len(web.pages):,} and {len(truth.relevant):,}. Crawl further."
             )
         self._web, self._truth, self._topic = web, truth, topic
-        # Were a replay long enough to fetch most of the job, any order would find the same.
-        self._budget = min(_LONGEST_REPLAY, len(web.pages) // 3, 2 * len(truth.relevant))
+        # Were a replay long enough to fetch all that is relevant, any order would find the same.
+        self._budget = min(_LONGEST_REPLAY, len(web.pages) // 3, len(truth.relevant))
         self._options = replace(options, strategy=DEFAULT_STRATEGY, max_pages=self._budget)
         self._reader = PageReader(topic, self._options)
         self._readings: dict[str, Reading] = {}
@@ -138,7 +138,9 @@ class Tuner:
         return found
 
     def _merit(self, harvests: Sequence[Harvest]) -> float:
-        return sum(one.area(self._budget) for one in harvests)
+        """Relevant pages found. Finding them sooner adds less than one, to break ties."""
+        sooner = sum(one.area(self._budget) for one in harvests) / (len(harvests) * self._budget)
+        return sum(one.relevant for one in harvests) + sooner
 
     def _read(self, page: Page) -> Reading:
         if page.url not in self._readings:
