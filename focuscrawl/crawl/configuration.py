@@ -139,7 +139,7 @@ def read(settings: BaseSettings) -> tuple[Policy, Limits]:
 def check_kinds(settings: BaseSettings) -> None:
     """A setting from the command line is text, which Scrapy would trip over much later."""
     for name, default in (vars(default_settings) | DEFAULTS).items():
-        value = settings.get(name) if name.isupper() else None
+        value = settings[name] if name in settings and settings.getpriority(name) else None
         if not isinstance(value, str):
             continue
         if isinstance(default, bool) or name == "TELNETCONSOLE_ENABLED":
