@@ -11,6 +11,7 @@ from focuscrawl.focus.tally import Tally
 from focuscrawl.topic.features import OPENING, TERMS, TITLE, Floats, Ids
 
 _FADE_EVERY = 5000  # pages
+_FEW_PAGES = 10  # from one host; beyond them, other hosts gain on it
 
 
 class Experience:
@@ -53,6 +54,7 @@ class Experience:
             *(context, heading, heading_lift, position, title),
             *url,
             *self.groups.lift(evidence["url_groups"], 2).T,
+            np.log(np.maximum(self.groups.weights(evidence["url_groups"][:, 0]) / _FEW_PAGES, 1)),
             *(below, odds, focus, narrowness),
             siblings / _count(parents),
             siblings,

@@ -40,6 +40,7 @@ FEATURES = (
     Feature("URLs of this shape", "url", 1.1),
     Feature("URLs of this depth and type", "url", 2.8),
     Feature("URLs with this name", "url", 2.0),
+    Feature("host is well covered", "url", -0.8),
     Feature("below its parent's folder", "url", -0.9),
     Feature("parents' scores", "parent", 0.45),
     Feature("relevant parents with few links", "parent", 1.1),

@@ -16,9 +16,10 @@ _HOPS = 3
 _CREDIT = 0.3  # for a find right behind a page; halved at each further hop
 _FIND = 0.4  # the least outcome that earns credit
 _REMEMBERED = 4096  # pages that can still earn credit
-_LEAD_WORTH = 0.3
-_NEAR_WORTH = 0.02
-_NEW_HOST_WORTH = 0.02
+_LEAD_WORTH = 0.15
+_NEAR_WORTH = 0.002
+_WORDING_PULL = 2.0  # log-odds; an index of the topic's pages tends to name the topic
+_NEW_HOST_WORTH = 0.01
 _NEAR_PAGES = (200, 2000)  # the range of crawl lengths over which the circle round the seeds widens
 _FADE_EVERY = 5000
 _PAGE = np.dtype(
@@ -54,9 +55,9 @@ class Ways:
         leads = 3 * self._leads.lift(keys, 2).sum(axis=1) / np.maximum((keys > 0).sum(axis=1), 1)
         # The longer the crawl, the less likely a path needs to be to get its turn.
         reach = min(fetched + _NEAR_PAGES[0], _NEAR_PAGES[1])
-        near = np.sqrt(np.exp(evidence["path"].astype(np.float32)) * reach) * (
-            evidence["links"] > 0
-        )
+        wording = np.clip(evidence["phrase"][:, 0] + evidence["url"][:, 0], 0, 1)
+        path = evidence["path"].astype(np.float32) + _WORDING_PULL * wording
+        near = np.exp(path) * reach * (evidence["links"] > 0)
         return np.array(
             [
                 _LEAD_WORTH * np.maximum(leads, 0),

@@ -33,7 +33,7 @@ from focuscrawl.topic.model import Topic
 # A page that barely passes is often a near miss, so links are taught to want more than that.
 _AMBITION = 0.7  # log-odds
 _SOFTNESS = 0.6
-_RELEVANT_RESTART = 0.7  # how much of a path's length a relevant page takes off
+_RELEVANT_RESTART = 0.3  # how much of a path's length a relevant page takes off
 _PLAIN = 0.6  # the strength of words that are plainly on the topic
 _LONGEST_PAUSE = 100  # pages between fits
 _OUTCOME = struct.Struct("<qf")
@@ -95,7 +95,7 @@ class Learning(Strategy):
     def priorities(self, candidates: Sequence[Candidate]) -> list[float]:
         evidence = evidence_of(candidates)
         chances = sigmoid(self._features(evidence, candidates) @ self._model.weights)
-        priorities: list[float] = np.maximum(chances, self._way(evidence).sum(axis=0)).tolist()
+        priorities: list[float] = (chances + self._way(evidence).sum(axis=0)).tolist()
         return priorities
 
     def promising(self, candidates: Sequence[Candidate]) -> list[bool]:
