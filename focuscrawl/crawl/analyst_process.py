@@ -20,6 +20,12 @@ def frame(message: object) -> bytes:
     return HEADER.pack(len(data)) + data
 
 
+def calm_the_collector() -> None:
+    """A crawl makes many objects and few cycles, and the default scans cost a tenth of its time."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)
+
+
 def _receive(source: BinaryIO) -> Any:
     header = source.read(HEADER.size)
     if len(header) == HEADER.size:
@@ -45,7 +51,7 @@ def main() -> None:
 
     topic, options, limits = _receive(sys.stdin.buffer)
     analyst = Analyst(Topic.from_data(topic), options, limits)
-    gc.freeze()
+    calm_the_collector()
     answer: object = "ready"
     while True:
         try:

@@ -130,4 +130,6 @@ async def _receive(source: asyncio.StreamReader) -> Analysis | str:
 def _environment() -> dict[str, str]:
     """The same import path as ours, and no BLAS threads to spin on the cores."""
     path = os.pathsep.join(os.fspath(entry) or "." for entry in sys.path)
-    return {"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ) | {"PYTHONPATH": path}
+    # glibc would otherwise hand each page's buffers back to the kernel and fault them in again.
+    memory = {"MALLOC_MMAP_THRESHOLD_": str(1 << 24), "MALLOC_TRIM_THRESHOLD_": str(1 << 25)}
+    return {"OPENBLAS_NUM_THREADS": "1", **memory} | dict(os.environ) | {"PYTHONPATH": path}

@@ -1,6 +1,5 @@
 """Running one focused crawl to its end, in this process."""
 
-import gc
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
+from focuscrawl.crawl.analyst_process import calm_the_collector
 from focuscrawl.crawl.configuration import check_kinds
 from focuscrawl.crawl.run import run_of
 from focuscrawl.steering import stops
@@ -33,8 +33,7 @@ def launch(process: AsyncCrawlerProcess, crawler: Crawler, given: Mapping[str, A
     if crawler.settings["LOG_LEVEL"] == "WARNING":
         for name in _NOISY_LOGGERS:
             logging.getLogger(name).setLevel(logging.ERROR)
-    # The modules loaded so far are most of what the collector would otherwise keep scanning.
-    gc.freeze()
+    calm_the_collector()
     task = process.crawl(crawler, **given)
     process.start()
     if not task.done() or task.cancelled():

@@ -34,7 +34,7 @@ _GRACE_SECONDS = 1.5
 _RECONNECT_SECONDS = 1.0
 # With this much in flight, results are left to gather: a turn has a fixed cost.
 _BUSY_LEASES = 16
-_BATCHING_SECONDS = 0.03
+_BATCHING_SECONDS_A_LEASE = 0.0015
 
 
 class Run:
@@ -96,7 +96,7 @@ class Run:
                 if turn.stop:
                     self._begin_stop(turn.stop)
                 if len(self._held) > _BUSY_LEASES:
-                    await asyncio.sleep(_BATCHING_SECONDS)
+                    await asyncio.sleep(min(len(self._held) * _BATCHING_SECONDS_A_LEASE, 0.1))
                 pause = turn.pause if self.stop else min(turn.pause, deadline - time.monotonic())
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(max(pause, 0.001), 0.25)):

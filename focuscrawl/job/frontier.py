@@ -142,7 +142,8 @@ class Frontier:
         split = len(_RANKING)
         for entry in cast(Iterable[Entry], candidates):
             old, row = entry.stored, _current_row(entry)
-            if row == old:
+            # Most links lead to fetched pages, and one more to those is not worth a write.
+            if row == old or (row[0] == "fetched" and row[:2] == old[:2] and row[3:] == old[3:]):
                 continue
             entry.stored = row
             if not old:

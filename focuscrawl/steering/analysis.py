@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.extract.fingerprint import fingerprint
@@ -67,6 +69,8 @@ class Analyst:
 
 def _count_words(text: str, language: str) -> int:
     if language not in _UNSPACED_LANGUAGES:
-        return len(text.split())
+        # Where a word starts, found without making thousands of strings.
+        is_ink = np.frombuffer(f" {text}".encode(), np.uint8) > ord(" ")
+        return int(np.count_nonzero(is_ink[1:] > is_ink[:-1]))
     spaced = _UNSPACED.sub(" ", text)
     return len(spaced.split()) + (len(text) - len(spaced) + 1) // _LETTERS_PER_UNSPACED_WORD
