@@ -71,6 +71,7 @@ def _suggest(job: Path) -> None:
     say(f"  focuscrawl search {job} owl")
     say(f"  focuscrawl why {job} {PRIVATE}")
     say(f"  focuscrawl report {job}")
+    say(f"  focuscrawl review {job}")
     say("\nThen, on the real web:")
     say('  focuscrawl crawl --topic "volcano, lava" --find-seeds --wikipedia en \\')
     say("      --max-pages 200 -o volcanoes.jsonl")

@@ -1,18 +1,19 @@
 """`focuscrawl seeds`: find start URLs for a topic."""
 
 import argparse
-import math
 import shlex
 from pathlib import Path
 
+from focuscrawl.cli.manners import add_manners
 from focuscrawl.cli.terminal import say, warn
 from focuscrawl.discovery.client import Client
 from focuscrawl.discovery.engines import Engine, MediaWiki, SearXNG, wikipedia
-from focuscrawl.discovery.listing import format_list, list_path, write_list
+from focuscrawl.discovery.listing import format_list, write_list
 from focuscrawl.discovery.metasearch import MetaSearch
 from focuscrawl.discovery.queries import topic_queries
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import check_writable
+from focuscrawl.inputs.naming import list_path
 from focuscrawl.topic.lookup import find_topic
 from focuscrawl.topic.model import Topic
 from focuscrawl.urls import site_of
@@ -35,8 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--count", type=_count, default=DEFAULT_COUNT, metavar="N", help="URLs to keep (30)")
     add("-o", "--output", type=Path, metavar="FILE", help="where to write them (seeds/TOPIC.txt)")
     add("--force", action="store_true", help="replace that file if it exists")
-    add("--delay", type=_delay, metavar="S", help="least gap between requests to an engine (1)")
-    add("--contact", metavar="ADDRESS", help="your address, for the user agent")
+    add_manners(parser, "to an engine")
 
 
 def add_engine_arguments(parser: argparse.ArgumentParser) -> None:
@@ -143,13 +143,3 @@ def _count(text: str) -> int:
     if not (text.isdecimal() and 1 <= int(text) <= MAX_COUNT):
         raise argparse.ArgumentTypeError(f"give a whole number from 1 to {MAX_COUNT}")
     return int(text)
-
-
-def _delay(text: str) -> float:
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not 0 <= seconds <= 3600:
-        raise argparse.ArgumentTypeError("give a number of seconds from 0 to 3600")
-    return seconds

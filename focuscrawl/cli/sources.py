@@ -1,10 +1,10 @@
 """The options by which `train` and `score` are given labelled pages."""
 
 import argparse
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from focuscrawl.cli.manners import add_manners
 from focuscrawl.cli.terminal import warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.textfile import typed_path
@@ -21,9 +21,7 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     add("--labels", action="append", default=[], type=path, metavar="FILE", help=summary)
     add("--wanted", metavar="CLASS", help="the on-topic class, where the labels are class names")
     add("--skip-blank", action="store_true", help="leave out rows whose label is blank")
-    summary = "least gap between requests to one host, for rows with only a URL (default 1)"
-    add("--delay", type=_seconds, default=1.0, metavar="S", help=summary)
-    add("--contact", metavar="ADDRESS", help="your address, for the user agent")
+    add_manners(parser, "to one host, for rows with only a URL")
 
 
 def path(text: str) -> Path:
@@ -62,13 +60,3 @@ def one_line(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _seconds(text: str) -> float:
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not 0 <= seconds <= 3600:
-        raise argparse.ArgumentTypeError("give a number of seconds from 0 to 3600")
-    return seconds

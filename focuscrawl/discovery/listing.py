@@ -10,16 +10,6 @@ from focuscrawl.files import replacing
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def list_path(topic_name: str) -> Path:
-    """Where a crawl for this topic looks for its seeds."""
-    stem = Path(topic_name).name.removesuffix(".joblib")[:100]
-    exact = Path("seeds", f"{stem}.txt")
-    if len(exact.name.encode(errors="replace")) < 256 and exact.is_file():
-        return exact
-    slug = "-".join(re.findall(r"\w+", stem.lower()))[:40].strip("-")
-    return Path("seeds", f"{slug or 'topic'}.txt")
-
-
 def format_list(sections: Mapping[str, Sequence[Hit]]) -> str:
     """Headings and titles are comments, so that a person can prune the list before a crawl."""
     blocks = []

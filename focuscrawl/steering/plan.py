@@ -1,6 +1,5 @@
 """From a user's options to an open job and a plan for crawling it, before any request."""
 
-import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from typing import Any
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.focus.interface import FocusOptions
 from focuscrawl.focus.strategies.needs import check_needs
+from focuscrawl.inputs.naming import list_path, slug
 from focuscrawl.inputs.seeds import read_seeds
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job, is_database_url, open_job
@@ -150,11 +150,7 @@ def _may_exist(location: str) -> bool:
 
 def default_seeds_file(options: CrawlOptions) -> Path | None:
     name = options.topic or options.keywords or options.concept
-    if not name:
-        return None
-    stem = Path(name).name.removesuffix(".joblib")[:100]
-    paths = [Path("seeds", f"{candidate}.txt") for candidate in (stem, _slug(stem))]
-    return next((path for path in paths if path.is_file()), None)
+    return list_path(name) if name and list_path(name).is_file() else None
 
 
 def _seeds(options: CrawlOptions, required: bool) -> list[str]:
@@ -165,12 +161,8 @@ def _seeds(options: CrawlOptions, required: bool) -> list[str]:
     return [url for source in sources for url in read_seeds(source)]
 
 
-def _slug(name: str) -> str:
-    return "-".join(re.findall(r"\w+", name.lower()))[:40].strip("-")
-
-
 def _new_folder(topic_name: str) -> Path:
-    stem = f"{_slug(topic_name) or 'crawl'}-{time.strftime('%Y%m%d-%H%M%S')}"
+    stem = f"{slug(topic_name) or 'crawl'}-{time.strftime('%Y%m%d-%H%M%S')}"
     for number in count(1):
         folder = Path("crawls", stem if number == 1 else f"{stem}-{number}")
         try:

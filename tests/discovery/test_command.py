@@ -5,7 +5,7 @@ import pytest
 
 from focuscrawl.cli.main import main
 from focuscrawl.cli.seeds import add_engine_arguments, find_seeds
-from focuscrawl.discovery.listing import list_path
+from focuscrawl.inputs.naming import list_path
 from focuscrawl.inputs.seeds import read_seeds
 from focuscrawl.steering.options import CrawlOptions
 from focuscrawl.steering.plan import default_seeds_file
