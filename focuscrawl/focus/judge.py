@@ -67,6 +67,7 @@ class Judge:
         self._recent: deque[tuple[bytes, Seen]] = deque(maxlen=_RECENT)  # each with its lesson
         self._seeds: list[Features] = []
         self._likeness: Floats | None = None
+        self._last: tuple[tuple[bytes, bool, int], Seen] | None = None
         self._promoted: deque[int] = deque(maxlen=_RECENT)
 
     @cached_property
@@ -181,6 +182,13 @@ class Judge:
         return self._options.like_seeds and source.depth == 0
 
     def _see(self, stored: bytes, is_example: bool) -> Seen:
+        """A page is scored and then learned from, so the last one is kept."""
+        key = (stored, is_example, len(self._seeds))
+        if not self._last or self._last[0] != key:
+            self._last = (key, self._unpack(stored, is_example))
+        return self._last[1]
+
+    def _unpack(self, stored: bytes, is_example: bool) -> Seen:
         head, packed, _ = split_parts(stored)
         features, (given,) = Features(packed), _GIVEN.unpack(head)
         if is_example:

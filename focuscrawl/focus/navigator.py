@@ -13,11 +13,12 @@ from focuscrawl.focus.tunnels import BARRED, Tunnels
 from focuscrawl.topic.model import Topic
 
 # Raise this whenever evidence, features, lessons or states change their form or meaning.
-EVIDENCE_VERSION = 2
+EVIDENCE_VERSION = 3
 
 SEED_PRIORITY = 1e9
 _FOREIGN_PENALTY = 1e7  # behind every other URL, whatever the strategy's scale
 _WIDEST_WINDOW = 256
+_RANKED_AT_ONCE = 400  # pages; until then batches are too small to be worth waiting for
 _BEST = 150  # URLs ranked again from the top of the frontier, each time
 _SWEEP = 250  # and from a round over all of it
 _LAST_SWEEPS = 40
@@ -38,6 +39,7 @@ class Navigator:
             self._judge.restore(judge)
             self._strategy.restore(strategy)
         self._ranked_at = self._strategy.revision
+        self._unranked: dict[int, Candidate] = {}
 
     def seed(self, candidate: Candidate) -> None:
         candidate.tunnel, candidate.priority, candidate.pruned = 0, SEED_PRIORITY, False
@@ -45,7 +47,10 @@ class Navigator:
     def visit(
         self, source: Candidate, reading: Reading, targets: Targets, duplicate: bool = False
     ) -> Visit:
-        """Judge a fetched page, learn from it, and update its targets in place."""
+        """Judge a fetched page, learn from it, and update its targets in place.
+
+        Later in a crawl the targets get their priorities from `revise`, a batch at a time.
+        """
         listing, languages = reading.is_listing, self._options.languages
         score = self._topic.threshold if listing else self._judge.score(source, reading.features)
         foreign = bool(languages) and not listing and reading.language not in (*languages, "und")
@@ -74,9 +79,14 @@ class Navigator:
             else:
                 self._tunnels.reach(target, run)
             target.inlinks += 1
-        if targets:
-            self._strategy.pool(fetched, targets)
-            self.rank([target for _, target in targets])
+        # One that is not waiting may be out of scope for now, and needs evidence for later.
+        if open_targets := [pair for pair in targets if pair[1].waiting or not pair[1].evidence]:
+            self._strategy.pool(fetched, open_targets)
+        waiting = [target for _, target in open_targets if target.waiting]
+        if self._tunnels.pages > _RANKED_AT_ONCE:
+            self._unranked.update((target.id, target) for target in waiting)
+        else:
+            self.rank(waiting)
         return Visit(score, lesson)
 
     def miss(self, source: Candidate) -> bytes:
@@ -110,7 +120,9 @@ class Navigator:
     def revise(self, frontier: Frontier, final: bool = False) -> None:
         """Rank again, prune and revive, as far as is due. `final`: nothing is left to fetch."""
         self._tunnels.reopen(self._judge.take_promoted())
-        self._update(frontier, self._tunnels.spread(frontier, everything=final))
+        due, self._unranked = self._unranked, {}
+        due.update((one.id, one) for one in self._tunnels.spread(frontier, everything=final))
+        self._update(frontier, list(due.values()))
         if final:
             self._last_chance(frontier)
         elif self._ranked_at != self._strategy.revision:

@@ -21,14 +21,14 @@ class Tunnels:
         self._limit = 0 if options.hard_focus else options.tunnel
         # The limit for paths on which nothing relevant has come since the seed.
         self._approach = self._limit
-        self._pages = 0
+        self.pages = 0
         self._found = False
         self._pending: dict[int, int] = {}  # fetched pages, and the run that their links now have
 
     def count(self, relevant: bool) -> None:
-        self._pages += 1
+        self.pages += 1
         self._found |= relevant
-        if self._pages % _PAGES_PER_STEP == 0:
+        if self.pages % _PAGES_PER_STEP == 0:
             self.lengthen()
 
     def lengthen(self) -> bool:
@@ -88,10 +88,10 @@ class Tunnels:
         return self._limit > 0 and candidate.tunnel <= max(self._limit, self._approach) + 1
 
     def state(self) -> bytes:
-        return _STATE.pack(self._approach - self._limit, self._pages, self._found)
+        return _STATE.pack(self._approach - self._limit, self.pages, self._found)
 
     def restore(self, state: bytes) -> None:
-        added, self._pages, self._found = _STATE.unpack(state)
+        added, self.pages, self._found = _STATE.unpack(state)
         self._approach = self._limit + added if self._limit else 0
 
     def _note(self, page_id: int, run: int) -> None:

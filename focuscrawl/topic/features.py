@@ -20,7 +20,7 @@ BODY, OPENING, TITLE = 0, TERMS, 2 * TERMS
 FEATURES = 3 * TERMS
 
 # A page's start says most about its topic; the rest of a long one wanders.
-BODY_LENGTH = 5000  # characters
+BODY_LENGTH = 4000  # characters
 OPENING_LENGTH = 300
 _FIELD_LENGTHS = np.sqrt([1, 0.3, 0.25]) / math.sqrt(1.55)
 

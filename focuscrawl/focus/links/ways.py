@@ -17,8 +17,9 @@ _CREDIT = 0.3  # for a find right behind a page; halved at each further hop
 _FIND = 0.4  # the least outcome that earns credit
 _REMEMBERED = 4096  # pages that can still earn credit
 _LEAD_WORTH = 0.15
-_NEAR_WORTH = 0.002
-_WORDING_PULL = 2.0  # log-odds; an index of the topic's pages tends to name the topic
+_NEAR_WORTH = 0.3
+_HALF_WAY = 22  # random walks out of `reach`, at which a link has half of that worth
+_WORDING_PULL = 1.0  # log-odds; an index of the topic's pages tends to name the topic
 _NEW_HOST_WORTH = 0.01
 _NEAR_PAGES = (200, 2000)  # the range of crawl lengths over which the circle round the seeds widens
 _FADE_EVERY = 5000
@@ -56,8 +57,8 @@ class Ways:
         # The longer the crawl, the less likely a path needs to be to get its turn.
         reach = min(fetched + _NEAR_PAGES[0], _NEAR_PAGES[1])
         wording = np.clip(evidence["phrase"][:, 0] + evidence["url"][:, 0], 0, 1)
-        path = evidence["path"].astype(np.float32) + _WORDING_PULL * wording
-        near = np.exp(path) * reach * (evidence["links"] > 0)
+        walks = np.exp(evidence["path"].astype(np.float32) + _WORDING_PULL * wording) * reach
+        near = walks**2 / (walks**2 + _HALF_WAY**2) * (evidence["links"] > 0)
         return np.array(
             [
                 _LEAD_WORTH * np.maximum(leads, 0),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from focuscrawl.text.analyser import terms
 from focuscrawl.topic.features import TERMS, Floats, hashed, term_ids
 from focuscrawl.topic.model import Topic
-from focuscrawl.topic.wordnet import WordNet
+from focuscrawl.topic.wordnet import Sense, WordNet
 
 ANCHOR_TERMS = 4
 GLOSS_TERMS = 12
@@ -19,6 +20,9 @@ KIND_IDS = 1 << 16
 
 _STRONG_TERMS = 30  # the mean weight of so many of a model's terms counts as much as a keyword
 _BREAK = "qzqbreakqzq"  # a word that no text has
+_SENSES = 3  # the commonest
+_NAMED_LEVELS = 3  # of hypernyms, whose names count as part of a gloss
+_KIND_LEVELS = 12
 _CACHED = 20_000
 
 
@@ -28,6 +32,11 @@ class Phrase(NamedTuple):
     strength: float
     meaning: float  # the strength of what WordNet says about it
     ids: tuple[int, ...]
+
+
+class _Meaning(NamedTuple):
+    terms: list[int]
+    kinds: tuple[int, ...]
 
 
 class Wording:
@@ -46,6 +55,8 @@ class Wording:
             if ids := self.content(keyword):
                 self._table.imag[ids] = np.maximum(self._table.imag[ids], 1 / len(ids))
         self.phrase = lru_cache(_CACHED)(self._read_phrase)
+        self._meaning = lru_cache(_CACHED)(self._read_meaning)
+        self._kinds = lru_cache(_CACHED)(self._read_kinds)
 
     def content(self, text: str) -> list[int]:
         """The ids of the text's terms, each once, without function words."""
@@ -71,19 +82,26 @@ class Wording:
 
     def _read_phrase(self, text: str) -> Phrase:
         own = self.content(text)
-        gloss: list[int] = []
-        kinds: list[int] = []
-        if self._wordnet and own:
-            gloss = self.content(self._wordnet.describe(text, senses=3, levels=3))
-            for sense in self._wordnet.head_senses(text)[:2]:
-                above = self._wordnet.hypernyms(sense, levels=12)
-                kinds += [hashed(str(kind.id), KIND_IDS) for kind in (sense, *above)]
-        ids = (
-            *padded(own, ANCHOR_TERMS),
-            *padded(gloss, GLOSS_TERMS),
-            *padded(list(dict.fromkeys(kinds)), KINDS),
-        )
+        senses = self._wordnet.head_senses(text)[:_SENSES] if self._wordnet and own else []
+        meanings = [self._meaning(sense) for sense in senses]
+        gloss = list(dict.fromkeys(chain.from_iterable(one.terms for one in meanings)))
+        kinds = list(dict.fromkeys(chain.from_iterable(one.kinds for one in meanings[:2])))
+        ids = (*padded(own, ANCHOR_TERMS), *padded(gloss, GLOSS_TERMS), *padded(kinds, KINDS))
         return Phrase(self.strength(own), self.strength(gloss), ids)
+
+    def _read_meaning(self, sense: Sense) -> _Meaning:
+        assert self._wordnet
+        near = self._wordnet.hypernyms(sense, _NAMED_LEVELS)
+        names = [word for above in near for word in above.words]
+        described = self.content(" ".join([*sense.words, sense.gloss, *names]))
+        return _Meaning(described, self._kinds(sense, _KIND_LEVELS))
+
+    def _read_kinds(self, sense: Sense, levels: int) -> tuple[int, ...]:
+        assert self._wordnet
+        # Levels are counted down, as WordNet has a cycle.
+        above = self._wordnet.hypernyms(sense) if levels else []
+        inherited = chain.from_iterable(self._kinds(one, levels - 1) for one in above)
+        return tuple(dict.fromkeys([hashed(str(sense.id), KIND_IDS), *inherited]))[:KINDS]
 
 
 def padded(ids: Sequence[int], size: int) -> tuple[int, ...]:

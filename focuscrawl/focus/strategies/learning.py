@@ -36,6 +36,8 @@ _SOFTNESS = 0.6
 _RELEVANT_RESTART = 0.3  # how much of a path's length a relevant page takes off
 _PLAIN = 0.6  # the strength of words that are plainly on the topic
 _LONGEST_PAUSE = 100  # pages between fits
+# The link model's weights move slowly, so later on a sample of the outcomes is enough for it.
+_ALL_SAMPLED, _SAMPLE_STEP = 200, 5
 _OUTCOME = struct.Struct("<qf")
 
 
@@ -45,6 +47,7 @@ class Learning(Strategy):
         self._reader = ClueReader(topic, options.wordnet)
         self._model = LinkModel(topic.link_weights)
         self._ways = ways.Ways()
+        self._outcomes = 0
         self._next_fit = 4
 
     @cached_property
@@ -66,18 +69,20 @@ class Learning(Strategy):
         if fetched.is_listing or not source.evidence:
             return b""
         outcome = 0.0 if fetched.duplicate else self._outcome(fetched.score)
-        row = self.features([source]).astype("<f4")
-        return join_parts(_OUTCOME.pack(source.id, outcome), source.evidence, row.tobytes())
+        sampled = self._outcomes < _ALL_SAMPLED or self._outcomes % _SAMPLE_STEP == 0
+        row = self.features([source]).astype("<f4").tobytes() if sampled else b""
+        return join_parts(_OUTCOME.pack(source.id, outcome), source.evidence, row)
 
     def learn(self, lesson: bytes) -> None:
         head, packed, row = split_parts(lesson)
         (page_id, outcome), link = _OUTCOME.unpack(head), unpack([packed])
         self._experience.add(link, outcome)
         self._ways.add(page_id, link, outcome)
-        self._model.remember(np.frombuffer(row, "<f4"), outcome)
-        count = self._model.count
-        if count >= self._next_fit:
-            self._next_fit = count + min(2 + count // 20, _LONGEST_PAUSE)
+        if row:
+            self._model.remember(np.frombuffer(row, "<f4"), outcome)
+        self._outcomes += 1
+        if self._outcomes >= self._next_fit:
+            self._next_fit = self._outcomes + min(2 + self._outcomes // 20, _LONGEST_PAUSE)
             self._model.refit()
             self.revision += 1
 
@@ -110,15 +115,14 @@ class Learning(Strategy):
         return log_odds
 
     def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
-        """Log-odds of being relevant, the strongest first; then its worth as a way, if greater."""
+        """Log-odds of being relevant, the strongest first; then what it adds as a way."""
         if not candidate.evidence:
             return []
         gains = self.features([candidate])[0] * self._model.weights
         named = [(one.name, gain) for one, gain in zip(FEATURES, gains.tolist(), strict=True)]
         named = sorted(named[1:], key=lambda pair: -abs(pair[1]))
         way = self._way(evidence_of([candidate]))[:, 0]
-        if way.sum() > sigmoid(gains.sum()):
-            named = [*zip(ways.NAMES, way.tolist(), strict=True), *named]
+        named += zip(ways.NAMES, way.tolist(), strict=True)
         return [(name, gain) for name, gain in named if abs(gain) >= 0.005]
 
     def features(self, candidates: Sequence[Candidate]) -> Floats:
@@ -127,14 +131,14 @@ class Learning(Strategy):
 
     def state(self) -> bytes:
         parts = self._experience.arrays() | self._model.arrays() | self._ways.arrays()
-        return pack_arrays(parts | {"next_fit": self._next_fit})
+        return pack_arrays(parts | {"counts": [self._outcomes, self._next_fit]})
 
     def restore(self, state: bytes) -> None:
         arrays = unpack_arrays(state)
         self._experience = Experience()
         for part in (self._experience, self._model, self._ways):
             part.restore(arrays)
-        self._next_fit = int(arrays["next_fit"])
+        self._outcomes, self._next_fit = arrays["counts"].tolist()
 
     def _outcome(self, score: float) -> float:
         return float(sigmoid(_SOFTNESS * (logit(score) - logit(self.topic.threshold) - _AMBITION)))
@@ -145,7 +149,7 @@ class Learning(Strategy):
 
     def _way(self, evidence: Evidence) -> Floats:
         host_pages = self._experience.groups.weights(evidence["url_groups"][:, 0])
-        return self._ways.worth(evidence, host_pages, self._model.count)
+        return self._ways.worth(evidence, host_pages, self._outcomes)
 
     def _pool_places(self, evidence: Evidence, earlier: Ids, fetched: Fetched, rows: Ids) -> None:
         """Add where these links stand: on which page, and where on it."""
