@@ -130,6 +130,10 @@ class Navigator:
             found = frontier.best(_BEST) + frontier.sweep(_SWEEP)
             self._update(frontier, list({one.id: one for one in found}.values()))
 
+    def abandon(self) -> None:
+        """Let go of the candidates of visits whose transaction failed before `revise`."""
+        self._unranked.clear()
+
     def rank(self, candidates: Sequence[Candidate]) -> None:
         """Set the priority of each waiting candidate, and whether it is pruned."""
         links = [one for one in candidates if one.waiting and one.priority != SEED_PRIORITY]
