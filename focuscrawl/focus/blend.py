@@ -52,7 +52,9 @@ def fit_blend(given: Floats, lifts: Floats, share: float) -> Blend:
             return Blend()
         slope = float((wanted.mean() - shift) / lifts.mean())
     blend = Blend(share * maturity(len(given)), slope, shift)
-    return blend._replace(cut=_cut(blend.log_odds(given, lifts)))
+    # The cut must stay within the reach of a page that the crawl's view alone speaks for.
+    highest = _CUT_RANGE[1] * (1 - share**2)
+    return blend._replace(cut=min(_cut(blend.log_odds(given, lifts)), highest))
 
 
 def _cut(log_odds: Floats) -> float:

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from focuscrawl.topic.features import FEATURES, Features, Floats
+from focuscrawl.topic.features import FEATURES, TERMS, Features, Floats
 
 LIKENESS_BIAS = -5.0  # log-odds of a page that shares no word with the examples
 _TYPICAL = 2.0  # log-odds of a page as like the examples as they are like each other
-# A few examples may be near copies, or unlike by chance, so their likeness is drawn to this.
-_USUAL_LIKENESS = 0.1
-_MOST_LIKENESS = 0.3
+_USUAL_LIKENESS = 0.13  # between two pages of prose on one topic
+_MOST_LIKENESS = 0.6  # beyond it the examples are near copies, which new pages will not be
 
 
 def likeness_weights(examples: Sequence[Features]) -> Floats:
@@ -24,6 +23,14 @@ def likeness_weights(examples: Sequence[Features]) -> Floats:
         float(vector @ (total[one.ids] - vector))
         for one, vector in zip(examples, vectors, strict=True)
     )
-    likeness = min((among + 2 * _USUAL_LIKENESS) / (count * (count - 1) + 2), _MOST_LIKENESS)
+    expected = float(np.mean([_expected_likeness(one) for one in examples]))
+    likeness = min((among + 2 * expected) / (count * (count - 1) + 2), _MOST_LIKENESS)
     total *= (_TYPICAL - LIKENESS_BIAS) / likeness / count
     return total
+
+
+def _expected_likeness(example: Features) -> float:
+    """A guess from one page: the more it repeats its own words, the more others will share them."""
+    counts = example.counts[example.is_content & (example.ids < TERMS)]
+    repeated = float(counts[counts > 1].sum() / max(counts.sum(), 1))
+    return max(_MOST_LIKENESS * repeated**3, _USUAL_LIKENESS)

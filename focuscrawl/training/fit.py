@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Page
 from focuscrawl.topic.citations import pack_citations
-from focuscrawl.topic.features import FEATURES, Features, Floats, opening_of, sigmoid, spellings
+from focuscrawl.topic.features import (
+    FEATURES,
+    Features,
+    Floats,
+    logit,
+    opening_of,
+    sigmoid,
+    spellings,
+)
 from focuscrawl.topic.likeness import LIKENESS_BIAS, likeness_weights
 from focuscrawl.topic.model import Sample, Topic, pack_table, strongest_words
 from focuscrawl.urls import resolve, site_of
@@ -159,8 +167,12 @@ def _calibration(margins: Floats, labels: Labels) -> tuple[float, float]:
     )
     slope, shift = float(model.coef_[0, 0]), float(model.intercept_[0])
     # A few held-out pages can suggest any line at all.
-    trust = min(on, off) / (min(on, off) + 5) if slope > 0 else 0.0
-    return trust * slope + (1 - trust) * _USUAL_SLOPE, trust * shift
+    trust = min(on, off) / (min(on, off) + 5)
+    midway = float(margins[labels].mean() + margins[~labels].mean()) / 2
+    if slope <= 0:
+        slope, shift = 0.0, logit(CRAWL_SHARE)
+    usual = (1 - trust) * _USUAL_SLOPE
+    return trust * slope + usual, trust * shift - usual * midway
 
 
 def _crawl_weights(labels: Labels) -> Floats:

@@ -14,7 +14,8 @@ class Feature(NamedTuple):
     weight: float  # before the crawl has learned anything
 
 
-# `python -m benchmarks.harvest_prior` fits these weights over many topics.
+# The weights began as a fit over the tasks in benchmarks/harvest_tasks.toml, and were then rounded
+# and adjusted by replays. `python -m benchmarks.harvest_parts` shows what each source adds.
 FEATURES = (
     Feature("usual odds", "", -3.0),
     Feature("anchor words", "anchor", 0.7),
@@ -30,7 +31,7 @@ FEATURES = (
     Feature("words around the link", "context", 0.4),
     Feature("heading words", "context", 0.5),
     Feature("heading words in relevant pages", "context", 0.7),
-    Feature("place on the page", "context", 0.0),
+    Feature("place on the page", "context", 0.0),  # left to the crawl to learn
     Feature("parent's title", "title", 0.1),
     Feature("URL words", "url", 0.7),
     Feature("links from on-topic examples", "url", 0.66),
@@ -40,8 +41,8 @@ FEATURES = (
     Feature("URLs of this shape", "url", 1.1),
     Feature("URLs of this depth and type", "url", 2.8),
     Feature("URLs with this name", "url", 2.0),
-    Feature("host is well covered", "url", -0.8),
-    Feature("below its parent's folder", "url", -0.9),
+    Feature("host is well covered", "url", -1.4),
+    Feature("below its parent's folder", "url", -0.5),
     Feature("parents' scores", "parent", 0.45),
     Feature("relevant parents with few links", "parent", 1.1),
     Feature("parents with few links", "parent", -0.9),

@@ -30,9 +30,7 @@ from focuscrawl.records import Page
 from focuscrawl.topic.features import Floats, Ids, hashed, logit, sigmoid
 from focuscrawl.topic.model import Topic
 
-# A page that barely passes is often a near miss, so links are taught to want more than that.
-_AMBITION = 0.7  # log-odds
-_SOFTNESS = 0.6
+_SOFTNESS = 0.6  # so that a sure find teaches more than a page that barely passes
 _RELEVANT_RESTART = 0.3  # how much of a path's length a relevant page takes off
 _PLAIN = 0.6  # the strength of words that are plainly on the topic
 _LONGEST_PAUSE = 100  # pages between fits
@@ -141,7 +139,7 @@ class Learning(Strategy):
         self._outcomes, self._next_fit = arrays["counts"].tolist()
 
     def _outcome(self, score: float) -> float:
-        return float(sigmoid(_SOFTNESS * (logit(score) - logit(self.topic.threshold) - _AMBITION)))
+        return float(sigmoid(_SOFTNESS * (logit(score) - logit(self.topic.threshold))))
 
     def _features(self, evidence: Evidence, candidates: Sequence[Candidate]) -> Floats:
         tunnels = np.array([candidate.tunnel for candidate in candidates])
