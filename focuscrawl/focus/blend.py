@@ -6,6 +6,7 @@ Log-odds here are measured from the topic's threshold, so a page is relevant fro
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from focuscrawl.topic.features import Floats
 
@@ -16,6 +17,9 @@ _YOUNG = 15  # pages, at which the crawl's view has half of its say
 _USUAL_FIND = 2.0  # mean log-odds of the relevant pages, when the cut is in the right place
 _CUT_FOLLOWS = 0.8
 _CUT_RANGE = (-1.0, 2.0)
+_LINK_SHARE = 0.6  # of the log-odds that the links to a page gave it
+_MOST_NUDGE = 1.8
+_GOOD_AGREEMENT = 0.3  # a correlation
 
 
 class Blend(NamedTuple):
@@ -62,6 +66,19 @@ def _cut(log_odds: Floats) -> float:
     finds = log_odds[log_odds > 0]
     typical = (finds.sum() + 3 * _USUAL_FIND) / (len(finds) + 3)
     cut = float(np.clip(_CUT_FOLLOWS * (typical - _USUAL_FIND), *_CUT_RANGE))
-    # With hardly a page off the topic, there are no near misses to speak of either.
-    contrast = min(5 * (1 - len(finds) / len(log_odds)), 1)
-    return cut * contrast * maturity(len(log_odds))
+    # There are no near misses to speak of if hardly a page fails, or hardly one is in doubt.
+    failing = min(5 * (1 - len(finds) / len(log_odds)), 1)
+    doubtful = min(10 * float(np.mean(np.abs(log_odds) < _USUAL_FIND)), 1)
+    return cut * failing * doubtful * maturity(len(log_odds))
+
+
+def link_nudges(opinions: Floats, linked: NDArray[np.bool_], given: Floats) -> Floats:
+    """What the links to each page add, as far as they agree with the pages in this crawl."""
+    if linked.sum() < 2:
+        return np.zeros(len(given))
+    centred = (opinions - opinions[linked].mean()) * linked
+    spreads = float(centred.std() * given.std())
+    agreement = float(np.mean(centred * (given - given.mean()))) / (spreads + 1e-9)
+    trust = min(max(agreement / _GOOD_AGREEMENT, 0), 1) * maturity(len(given))
+    nudges: Floats = trust * np.clip(_LINK_SHARE * centred, -_MOST_NUDGE, _MOST_NUDGE)
+    return nudges

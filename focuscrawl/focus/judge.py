@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from focuscrawl.focus.blend import Blend, fit_blend, maturity
+from focuscrawl.focus.blend import Blend, fit_blend, link_nudges
 from focuscrawl.focus.encoder_view import EncoderView
 from focuscrawl.focus.interface import Candidate, FocusOptions, JudgedPage
 from focuscrawl.focus.packing import join_parts, pack_arrays, split_parts, unpack_arrays
@@ -36,8 +36,6 @@ from focuscrawl.topic.model import Sample, Topic, pack_table, strongest_words
 _SHARE_IF_TRAINED = 0.2
 _SHARE_OTHERWISE = 0.7
 _ENCODER_SHARE = 0.4
-_LINK_SHARE = 0.5  # of the log-odds that the links to a page gave it
-_MOST_NUDGE = 1.5
 _DOUBT = 30  # pages that a term must be on for its lift to count half
 _SOFTNESS = 0.6  # verdicts are tallied as less sure than they claim
 _RECENT = 256  # pages kept, to fit the blend
@@ -126,9 +124,7 @@ class Judge:
         seen = [self._see(page.features, self._is_example(page.candidate)) for page in pages]
         given, lifts = self._views(seen)
         linked = np.array([page.candidate.depth > 0 for page in pages])
-        opinions = np.array(link_log_odds)
-        opinions = (opinions - opinions[linked].mean()) * linked if linked.any() else 0 * opinions
-        nudge = np.clip(_LINK_SHARE * opinions, -_MOST_NUDGE, _MOST_NUDGE) * maturity(len(pages))
+        nudge = link_nudges(np.array(link_log_odds), linked, given)
         log_odds = fit_blend(given, lifts, self._share).log_odds(given, lifts, nudge)
         scores: list[float] = sigmoid(log_odds + self._threshold).tolist()
         return scores

@@ -172,7 +172,8 @@ def _calibration(margins: Floats, labels: Labels) -> tuple[float, float]:
     if slope <= 0:
         slope, shift = 0.0, logit(CRAWL_SHARE)
     usual = (1 - trust) * _USUAL_SLOPE
-    return trust * slope + usual, trust * shift - usual * midway
+    rarity = (1 - trust) ** 2 * logit(CRAWL_SHARE)
+    return trust * slope + usual, trust * shift - usual * midway + rarity
 
 
 def _crawl_weights(labels: Labels) -> Floats:
