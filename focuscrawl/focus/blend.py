@@ -10,15 +10,16 @@ from numpy.typing import NDArray
 
 from focuscrawl.topic.features import Floats
 
-_CLEAR = 4.0  # log-odds beyond which a page teaches no more
+_CLEAR = 5.0  # log-odds beyond which a page teaches no more
 _UNFAMILIAR = -2.0  # the most that the crawl's view gives a page with none of the topic's terms
 _MOST_DOUBT = 3.0  # how far all other evidence may take a page below the given log-odds
 _YOUNG = 15  # pages, at which the crawl's view has half of its say
 _USUAL_FIND = 2.0  # mean log-odds of the relevant pages, when the cut is in the right place
 _CUT_FOLLOWS = 0.8
+_USUAL_HARVEST = 0.45  # the further beyond this share pages pass, the more are near misses
 _CUT_RANGE = (-1.0, 2.0)
-_LINK_SHARE = 0.6  # of the log-odds that the links to a page gave it
-_MOST_NUDGE = 1.8
+_LINK_SHARE = 0.8  # of the log-odds that the links to a page gave it
+_MOST_NUDGE = 2.0
 _GOOD_AGREEMENT = 0.3  # a correlation
 
 
@@ -65,9 +66,11 @@ def _cut(log_odds: Floats) -> float:
     """Where the finds score very high, those that barely pass are near misses, and vice versa."""
     finds = log_odds[log_odds > 0]
     typical = (finds.sum() + 3 * _USUAL_FIND) / (len(finds) + 3)
-    cut = float(np.clip(_CUT_FOLLOWS * (typical - _USUAL_FIND), *_CUT_RANGE))
+    passing = len(finds) / len(log_odds)
+    excess = 4 * (min(max(passing, _USUAL_HARVEST), 0.7) - _USUAL_HARVEST)
+    cut = float(np.clip(_CUT_FOLLOWS * (typical - _USUAL_FIND) + excess, *_CUT_RANGE))
     # There are no near misses to speak of if hardly a page fails, or hardly one is in doubt.
-    failing = min(5 * (1 - len(finds) / len(log_odds)), 1)
+    failing = min(5 * (1 - passing), 1)
     doubtful = min(10 * float(np.mean(np.abs(log_odds) < _USUAL_FIND)), 1)
     return cut * failing * doubtful * maturity(len(log_odds))
 
