@@ -70,9 +70,8 @@ def _cut(log_odds: Floats) -> float:
     excess = 4 * (min(max(passing, _USUAL_HARVEST), 0.7) - _USUAL_HARVEST)
     cut = float(np.clip(_CUT_FOLLOWS * (typical - _USUAL_FIND) + excess, *_CUT_RANGE))
     # There are no near misses to speak of if hardly a page fails, or hardly one is in doubt.
-    failing = min(5 * (1 - passing), 1)
     doubtful = min(10 * float(np.mean(np.abs(log_odds) < _USUAL_FIND)), 1)
-    return cut * failing * doubtful * maturity(len(log_odds))
+    return cut * _contrast(log_odds) * doubtful * maturity(len(log_odds))
 
 
 def link_nudges(opinions: Floats, linked: NDArray[np.bool_], given: Floats) -> Floats:
@@ -82,6 +81,11 @@ def link_nudges(opinions: Floats, linked: NDArray[np.bool_], given: Floats) -> F
     centred = (opinions - opinions[linked].mean()) * linked
     spreads = float(centred.std() * given.std())
     agreement = float(np.mean(centred * (given - given.mean()))) / (spreads + 1e-9)
-    trust = min(max(agreement / _GOOD_AGREEMENT, 0), 1) * maturity(len(given))
+    trust = min(max(agreement / _GOOD_AGREEMENT, 0), 1) * _contrast(given) * maturity(len(given))
     nudges: Floats = trust * np.clip(_LINK_SHARE * centred, -_MOST_NUDGE, _MOST_NUDGE)
     return nudges
+
+
+def _contrast(log_odds: Floats) -> float:
+    """0 if every page passes, and 1 once a fifth of them fail."""
+    return min(5 * float(np.mean(log_odds <= 0)), 1)
