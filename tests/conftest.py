@@ -1,3 +1,4 @@
+import signal
 import uuid
 
 import pytest
@@ -5,6 +6,9 @@ import pytest
 from tests.support.commands import Commands
 from tests.support.postgres import Postgres, find_programs
 from tests.support.web import Web
+
+# A background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

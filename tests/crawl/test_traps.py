@@ -85,8 +85,8 @@ def test_an_honest_numbered_site_is_fetched_whole(web, cli):
             "Every bird, nest, feather and wing that we hold.",
             [*lists[number + 1 : number + 2], *items, ring, story],
         )
-        for short in (ring, story):
-            web[short] = trap_page(f"Bird {number}: its nest, feather and wing.", [])
+        for short, kind in ((ring, "Ring"), (story, "Count")):
+            web[short] = trap_page(f"{kind} of bird {number}: its nest, feather and wing.", [])
         web[items[0]] = trap_page(f"Sorry, {items[0]} was not found.", [])
         web[items[1]] = bird_page(items[2])
         for item in items[2:]:

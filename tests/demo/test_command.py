@@ -23,7 +23,11 @@ def test_the_demo_beats_breadth_first_and_touches_nothing_of_the_users(web, cli)
     suggestions = re.findall(r"^  focuscrawl (\w+ crawls/demo-2.*)", output, re.MULTILINE)
     assert suggestions
     for command in suggestions:
-        cli.run(*shlex.split(command))
+        if command.startswith("review"):
+            serving = cli.start(*shlex.split(command), "--no-browser")
+            assert "http://127.0.0.1" in serving.stdout.readline()
+        else:
+            cli.run(*shlex.split(command))
     assert not web.log
 
 

@@ -127,6 +127,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for piece in [body] if whole else body:
             if self.server.closed.is_set():
+                self.close_connection = True
                 break
             self.wfile.write(piece)
 
