@@ -1,0 +1,143 @@
+"""What each part of the default strategy adds, by replays over the test webs.
+
+    python -m benchmarks.harvest_parts FOLDER [--more-tasks] [--encoder NAME] [--curve FILE.svg]
+
+FOLDER holds the webs and their tasks.toml. Each row leaves out one part.
+"""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+from statistics import mean
+from unittest.mock import patch
+
+from benchmarks.harvest_curve import draw
+from benchmarks.webs import MORE_TASKS, Task, load_tasks
+from focuscrawl.focus.blend import Blend
+from focuscrawl.focus.interface import FocusOptions, Reading
+from focuscrawl.focus.reader import PageReader
+from focuscrawl.focus.replay import replay
+from focuscrawl.records import Page
+from focuscrawl.topic.model import Topic, keyword_topic
+from focuscrawl.topic.wordnet import find_wordnet
+from focuscrawl.training.fit import Example, train
+
+_LINKS = "focuscrawl.focus.links"
+_POINTS = 40  # on a curve
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    options: FocusOptions
+    change: Callable[[Topic], Topic] = lambda topic: topic
+    patches: tuple[tuple[str, object], ...] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    found: float
+    f1: float
+    curve: list[float]  # `found` at even steps through the budget
+
+
+def variants(encoder: str | None) -> Iterator[Variant]:
+    wordnet = find_wordnet() or sys.exit("This benchmark needs WordNet: apt install wordnet-base")
+    options = FocusOptions(wordnet=str(wordnet))
+    yield Variant("everything", options)
+    yield Variant("no WordNet", replace(options, wordnet=None))
+    learning = [f"{_LINKS}.experience.Experience.add", f"{_LINKS}.model.LinkModel.refit"]
+    nothing = tuple((name, lambda *_: None) for name in learning)
+    yield Variant("no link learning", options, patches=nothing)
+    worths = tuple((f"{_LINKS}.ways._{name}_WORTH", 0) for name in ("LEAD", "NEAR", "NEW_HOST"))
+    yield Variant("no worth as a way", options, patches=worths)
+    as_given = (
+        ("focuscrawl.focus.judge.fit_blend", lambda *_: Blend()),
+        ("focuscrawl.focus.judge.link_nudges", lambda *_: 0),
+    )
+    yield Variant("no page learning", options, patches=as_given)
+    yield Variant("no example links", options, lambda topic: replace(topic, citations=b""))
+    yield Variant("breadth-first", replace(options, strategy="breadth-first"))
+    if encoder:
+        yield Variant("with the encoder", replace(options, encoder=encoder))
+
+
+def topic_for(task: Task, mode: str) -> Topic:
+    if mode == "keywords":
+        return keyword_topic(task.keywords)
+    # Saved pages have no URLs, so their folds are not by site.
+    kinds = [(task.positive, True), (task.negative, False)]
+    examples = [Example(replace(one.page, url=""), on) for some, on in kinds for one in some]
+    return train(examples, task.name)[0]
+
+
+def measure(task: Task, topic: Topic, variant: Variant, readings: dict[str, Reading]) -> Result:
+    options = replace(variant.options, max_pages=2 * task.reachable)
+    reader = PageReader(topic, options)
+
+    def read(page: Page) -> Reading:
+        if page.url not in readings:
+            readings[page.url] = reader.read(page)
+        return readings[page.url]
+
+    with ExitStack() as stack:
+        for name, stand_in in variant.patches:
+            stack.enter_context(patch(name, stand_in))
+        crawl = replay(topic, options, task.seeds, task.fetch, read)
+        exported = [score >= topic.threshold for score in crawl.scores]
+    wanted = [task.on_topic(url) for url in crawl.urls]
+    right = sum(one and other for one, other in zip(wanted, exported, strict=True))
+    found = [count / task.reachable for count in accumulate(wanted, initial=0)]
+    steps = (min(2 * task.reachable * n // _POINTS, len(wanted)) for n in range(_POINTS + 1))
+    return Result(
+        found[-1], 2 * right / (sum(exported) + task.reachable), [found[step] for step in steps]
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--more-tasks", action="store_true", help="use harvest_tasks.toml instead")
+    parser.add_argument("--only", action="append", metavar="ROW", help="just these rows")
+    parser.add_argument("--encoder", metavar="NAME", help="add a row with this sentence encoder")
+    parser.add_argument("--curve", type=Path, metavar="FILE", help="draw harvest curves as SVG")
+    parser.add_argument("--cache", type=Path, metavar="DIR", help="keep the extracted pages here")
+    arguments = parser.parse_args()
+    tasks_file = MORE_TASKS if arguments.more_tasks else arguments.folder / "tasks.toml"
+    rows = [
+        one for one in variants(arguments.encoder) if one.name in (arguments.only or [one.name])
+    ]
+
+    results: dict[tuple[str, str], list[Result]] = {}
+    for task in load_tasks(arguments.folder, tasks_file, [], arguments.cache):
+        for mode in ("examples", "keywords"):
+            topic = topic_for(task, mode)
+            shared: dict[tuple[FocusOptions, bytes], dict[str, Reading]] = {}
+            for variant in rows:
+                changed = variant.change(topic)
+                readings = shared.setdefault((variant.options, changed.citations), {})
+                result = measure(task, changed, variant, readings)
+                results.setdefault((variant.name, mode), []).append(result)
+    for (name, mode), some in results.items():
+        found, f1 = mean(one.found for one in some), mean(one.f1 for one in some)
+        print(f"{mode:9} {name:18} found={found:.3f} f1={f1:.3f}")
+    if arguments.curve:
+        lines = {
+            "from examples": ("everything", "examples"),
+            "from keywords": ("everything", "keywords"),
+            "breadth-first": ("breadth-first", "keywords"),
+        }
+        curves = {
+            label: [mean(point) for point in zip(*(one.curve for one in results[key]), strict=True)]
+            for label, key in lines.items()
+            if key in results
+        }
+        arguments.curve.write_text(draw(curves), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
