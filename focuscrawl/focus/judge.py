@@ -130,7 +130,7 @@ class Judge:
         return scores
 
     def learned_topic(self) -> Topic:
-        """Both views are linear, so their blend is one more topic."""
+        """Both views are linear, so their blend is one more topic. It lacks the encoder's part."""
         topic, (share, slope, shift, cut) = self._topic, self._blend
         weights, bias = topic.weights, topic.bias
         if self._seeds and not topic.table:

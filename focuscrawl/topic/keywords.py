@@ -1,7 +1,7 @@
 """Judging a page by the words and phrases that a user gave."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -51,7 +51,7 @@ class Keywords:
         """What each phrase adds to the page's log-odds, from NO_MATCH."""
         body = body_of(page)
         start = terms(body[:BODY_LENGTH], self._language)
-        found = Counter(self.mentions(start))
+        found = defaultdict(float, self.mentions(start))
         for text in (page.title, body):
             for phrase, times in self.mentions(
                 terms(text[:OPENING_LENGTH], self._language)

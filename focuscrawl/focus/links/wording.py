@@ -11,7 +11,8 @@ import numpy as np
 from focuscrawl.text.analyser import terms
 from focuscrawl.topic.features import TERMS, Floats, hashed, term_ids
 from focuscrawl.topic.model import Topic
-from focuscrawl.topic.wordnet import Sense, WordNet
+from focuscrawl.topic.wordnet import WordNet
+from focuscrawl.topic.wordnet_files import Sense
 
 ANCHOR_TERMS = 4
 GLOSS_TERMS = 12
