@@ -43,6 +43,7 @@ class Learning:
 
     def rewind(self) -> None:
         """After a transaction that may or may not have been stored."""
+        self.navigator.abandon()
         highest = self._job.database.query("SELECT max(seq) FROM lessons")[0][0] or 0
         self._learned = min(self._learned, highest)
 

@@ -71,6 +71,8 @@ def rebuild(
                 if isinstance(analysis, Analysis)
             }
             job.pages.rescore(scores, model_name(topic), job.fact("threshold"), job.database.now())
+        # Everything is ranked at the end.
+        navigator.abandon()
         on_progress(len(in_order) - len(ahead))
 
     for ids in job.frontier.batches(State.WAITING):
