@@ -1,0 +1,46 @@
+"""What a release stored must open, whole, in every later one. Never regenerate these files.
+
+Each folder is one format: a model trained on `tests.support.pages`, a job stopped after 8 of the
+20 pages of `bird_tree(web, 20)`, and that job's export.
+"""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from focuscrawl import load_topic
+from tests.support.pages import bird_page, bird_tree, car_page
+
+FORMATS = sorted(Path(__file__).parent.glob("format-*"))
+
+
+@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
+def released(request, cli):
+    Path(cli.job).mkdir()
+    packed = (request.param / "job.sqlite.gz").read_bytes()
+    Path(cli.job, "job.sqlite").write_bytes(gzip.decompress(packed))
+    shutil.copy(request.param / "birds.joblib", cli.folder)
+    return [json.loads(line) for line in (request.param / "pages.jsonl").read_bytes().splitlines()]
+
+
+def test_its_model_still_judges(released, cli):
+    topic = load_topic(cli.folder / "birds.joblib")
+    assert topic.score_html(bird_page("new")) > topic.threshold > topic.score_html(car_page("new"))
+
+
+def test_its_job_exports_the_same_records(released, cli):
+    cli.run("export", cli.job, "-o", "out.jsonl")
+    for before, now in zip(released, cli.records(), strict=True):
+        del before["key_terms"]  # worked out at export, so they may improve
+        assert before.items() <= now.items()
+
+
+def test_its_job_resumes_with_the_same_command_and_knows_its_pages(released, web, cli):
+    urls = bird_tree(web, 20)
+    web["http://mirror.test/"] = web.routes[urls[0]]
+    cli.crawl([urls[0], "http://mirror.test/"], "--topic", "birds.joblib", keywords=None)
+    assert cli.exported() == sorted(urls)
+    assert not {record["url"] for record in released} & set(web.fetched())
