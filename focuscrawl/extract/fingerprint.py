@@ -7,7 +7,6 @@ can change, and a test pins it.
 
 import hashlib
 import struct
-import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +26,7 @@ _BINS = 256
 _BANDS, _ROWS = 8, 4
 _EMPTY = np.uint64(2**64 - 1)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_MASKS = np.array([256**length - 1 for length in range(9)], np.uint64)
 _WORD_BYTES = bytes(
     code if code > 127 else ord(chr(code).lower() if chr(code).isalnum() else " ")
     for code in range(256)
@@ -42,7 +42,7 @@ class Fingerprint(NamedTuple):
 
 
 def fingerprint(page: Page) -> Fingerprint:
-    words = _words(page.text)
+    words = _word_codes(page.text)
     if len(words) < MIN_WORDS or (_frames(page) and len(words) < 4 * MIN_WORDS):
         return Fingerprint(_digest(_identity(page)), b"", ())
     minima = _minima(words)
@@ -82,18 +82,32 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
-def _words(text: str) -> list[bytes]:
+def _spaced(text: str) -> bytes:
     data = text.encode(errors="replace").translate(_WORD_BYTES)
     for start in _UNSPACED:
         if start[0] in data:
             data = data.replace(start, b" " + start)
-    return data.split()
+    return data
 
 
-def _minima(words: list[bytes]) -> NDArray[np.uint64]:
+def _word_codes(text: str) -> NDArray[np.uint64]:
+    """A number for each word, from its first and last eight bytes, with no object made for it."""
+    data = b" " + _spaced(text) + b" " * 8
+    is_ink = np.frombuffer(data, np.uint8) != ord(" ")
+    edges = np.flatnonzero(is_ink[1:] != is_ink[:-1]) + 1
+    starts, ends = edges[0::2], edges[1::2]
+    eights = np.ndarray(len(data) - 7, "<u8", data, strides=1)
+    lengths = np.minimum(ends - starts, 8)
+    masks = _MASKS[lengths]
+    codes: NDArray[np.uint64] = (eights[starts] & masks) * _ODD
+    codes ^= codes >> np.uint64(29)
+    codes += eights[ends - lengths] & masks
+    return codes
+
+
+def _minima(codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The least hash of a run of words in each bin."""
-    codes = np.fromiter(map(zlib.crc32, words), np.uint64, len(words))
-    runs = np.zeros(len(words) - _RUN + 1, np.uint64)
+    runs = np.zeros(len(codes) - _RUN + 1, np.uint64)
     for offset in range(_RUN):
         runs = (runs + codes[offset : offset + len(runs)]) * _ODD
         runs ^= runs >> np.uint64(29)
@@ -111,7 +125,7 @@ def _bands(minima: NDArray[np.uint64]) -> tuple[int, ...]:
 def _title_filter(title: str) -> int:
     """Two of 64 bits for each word, so that a title with words added has all of the bits."""
     bits = 0
-    for word in _words(title):
+    for word in _spaced(title).split():
         first, second = hashlib.blake2b(word, digest_size=2).digest()
         bits |= 1 << first % 64 | 1 << second % 64
     return bits

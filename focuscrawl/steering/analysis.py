@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,14 +22,11 @@ from focuscrawl.topic.model import Topic
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f]+")
 _UNSPACED_LANGUAGES = ("ja", "zh", "th", "lo", "km", "my")
 _LETTERS_PER_UNSPACED_WORD = 2
+_CACHED_KEYS = 20_000
 
 
-class Target(NamedTuple):
-    """What the job keeps of a link."""
-
-    url: str
-    key: int
-    anchor: str
+# What the job keeps of a link: its URL, key and anchor. A plain tuple is far quicker to pickle.
+Target = tuple[str, int, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +41,7 @@ class Analyst:
     def __init__(self, topic: Topic, options: FocusOptions, limits: Limits) -> None:
         self._reader = PageReader(topic, options)
         self._limits = limits
+        self._key_number = lru_cache(_CACHED_KEYS)(key_number)
 
     def analyse(self, response: StoredResponse) -> Analysis | str:
         """The analysis, or the reason that the response cannot be read."""
@@ -63,7 +61,7 @@ class Analyst:
             packed_text=compress(page.text.encode()),
             packed_body=compress(response.body),
         )
-        targets = [Target(link.url, key_number(link.url), link.anchor) for link in page.links]
+        targets = [(link.url, self._key_number(link.url), link.anchor) for link in page.links]
         return Analysis(document, reading, targets, content_mark(page))
 
 

@@ -40,21 +40,22 @@ class Linker:
 
     def targets(self, source: Entry, links: list[Target]) -> list[tuple[int, Entry]]:
         """The entry behind each link, with the link's index. The caller saves them."""
-        known = self._frontier.find_keys([link.key for link in links])
+        known = self._frontier.find_keys([key for _, key, _ in links])
         found: dict[int, tuple[int, Entry]] = {}
-        for index, link in enumerate(links):
-            entry = known.get(link.key)
+        depth = source.depth + 1
+        for index, (url, key, anchor) in enumerate(links):
+            entry = known.get(key)
             if entry is None:
-                entry = known[link.key] = self._frontier.create(
-                    link.url, link.key, source.depth + 1
-                )
-                entry.parent, entry.anchor = source.id, link.anchor[:_LONGEST_ANCHOR]
+                entry = known[key] = self._frontier.create(url, key, depth)
+                entry.parent, entry.anchor = source.id, anchor[:_LONGEST_ANCHOR]
                 self._admit(entry)
             else:
-                if link.url != entry.url:
-                    self._respell(entry, link.url)
-                entry = self._frontier.destination(entry)
-                self._shorten(entry, source.depth + 1, source.id, link.anchor)
+                if url != entry.url:
+                    self._respell(entry, url)
+                if entry.target is not None:
+                    entry = self._frontier.destination(entry)
+                if depth < entry.depth:
+                    self._shorten(entry, depth, source.id, anchor)
             if entry.id != source.id:
                 found.setdefault(entry.id, (index, entry))
         return list(found.values())

@@ -13,12 +13,10 @@ from itertools import chain
 from operator import add
 from typing import NamedTuple
 
-from focuscrawl.text.folding import fold, fold_case
+from focuscrawl.text.folding import fold_case
 from focuscrawl.text.scripts import MARKS, SYLLABIC, UNSPACED
 from focuscrawl.text.stemming import term_of
 from focuscrawl.text.stopwords import stop_words
-
-__all__ = ["ANALYSER_VERSION", "Token", "fold", "stop_terms", "term_counts", "terms", "tokens"]
 
 # Raise this whenever a text's terms change: models and search indexes record it.
 ANALYSER_VERSION = 1
@@ -33,6 +31,13 @@ WORD = re.compile(
 _CHARACTER = re.compile(rf".[{MARKS}]{{0,8}}")
 _PLAIN_SYLLABLES = re.compile("[\u4e00-\u9fff\uac00-\ud7a3]+")
 _SYLLABLE = re.compile(f"[{SYLLABIC}]")
+_CHUNK_BYTES = bytes(
+    # The lower case of I depends on the language and the next mark.
+    code
+    if code > 127 or chr(code) == "I"
+    else ord(chr(code).lower() if chr(code).isalnum() else " ")
+    for code in range(256)
+)
 
 
 class Token(NamedTuple):
@@ -43,14 +48,30 @@ class Token(NamedTuple):
 
 def terms(text: str, language: str) -> list[str]:
     """Folded stems in the text's order, stop words included."""
-    lexicon = _lexicon(language)
-    return list(chain.from_iterable(map(lexicon.__getitem__, lexicon.chunks(text))))
+    return list(chain.from_iterable(map(_lexicon(language).__getitem__, chunks(text))))
 
 
 def term_counts(text: str, language: str) -> dict[str, int]:
     """How often each of `terms` occurs."""
-    lexicon = _lexicon(language)
-    return Counter(chain.from_iterable(map(lexicon.__getitem__, lexicon.chunks(text))))
+    return Counter(chain.from_iterable(map(_lexicon(language).__getitem__, chunks(text))))
+
+
+def chunks(text: str) -> list[bytes]:
+    """The UTF-8 between ASCII spaces and punctuation.
+
+    Splitting bytes and looking the chunks up runs in C, several times faster than `WORD`.
+    """
+    return text.encode(errors="replace").translate(_CHUNK_BYTES).split()
+
+
+def chunk_terms(chunk: bytes, language: str) -> list[str]:
+    found: list[str] = []
+    for word in WORD.finditer(chunk.decode()):
+        if word.lastgroup:
+            found += _unspaced_terms(word[0])
+        elif len(word[0]) <= MAX_WORD and (term := term_of(word[0], language)):
+            found.append(term)
+    return found
 
 
 def tokens(text: str, language: str) -> Iterator[Token]:
@@ -98,31 +119,15 @@ _fold_character = lru_cache(maxsize=20_000)(fold_case)
 
 
 class _Lexicon(dict[bytes, tuple[str, ...]]):
-    """The terms of each chunk of UTF-8 between ASCII spaces and punctuation, in one language.
-
-    Splitting bytes and looking chunks up here runs in C, several times faster than `WORD`.
-    """
+    """The terms of each chunk, in one language."""
 
     stored = 0
 
     def __init__(self, language: str) -> None:
         self.language = language
-        table = bytearray(range(256))
-        for code in range(128):
-            table[code] = ord(chr(code).lower() if chr(code).isalnum() else " ")
-        table[ord("I")] = ord("I")  # its lower case depends on the language and the next mark
-        self._table = bytes(table)
-
-    def chunks(self, text: str) -> list[bytes]:
-        return text.encode(errors="replace").translate(self._table).split()
 
     def __missing__(self, chunk: bytes) -> tuple[str, ...]:
-        found: list[str] = []
-        for word in WORD.finditer(chunk.decode()):
-            if word.lastgroup:
-                found += _unspaced_terms(word[0])
-            elif len(word[0]) <= MAX_WORD and (term := term_of(word[0], self.language)):
-                found.append(term)
+        found = chunk_terms(chunk, self.language)
         if len(found) > 2 or len(chunk) > MAX_WORD:
             return tuple(found)
         if _Lexicon.stored >= _CACHED_CHUNKS:

@@ -25,6 +25,7 @@ _ALIASES = {
     **{"gr": "el", "jp": "ja", "cn": "zh", "cz": "cs", "dk": "da", "ua": "uk"},  # common slips
     **{"arz": "ar", "ary": "ar", "wuu": "zh", "yue": "zh", "grc": "el", "hbo": "he"},
 }
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 _NOT_PROSE = re.compile(r"\S*(?:://|@|www\.)\S*")
 _WORD = re.compile(r"[^\s\d.,;:!?()\[\]\"“”«»/|،।-]+")
 
@@ -54,7 +55,7 @@ def identify(text: str, hint: str = "") -> str:
         return hint or UNKNOWN
     if language := _by_function_words(sample, hint):
         return language
-    if hint and _is_mostly_names(sample):
+    if hint and _is_names_or_figures(sample):
         return hint
     return _by_model(sample, script, hint, letters)
 
@@ -70,7 +71,12 @@ def _sample(text: str) -> str:
 
 def _main_script(sample: str) -> tuple[str, int]:
     """The script that most of the sample is in, and its number of letters."""
-    scripts = Counter(map(script_of, sample))
+    if sample.isascii():
+        letters = len(sample.encode().translate(None, _NOT_LETTERS))
+        return "LATIN" if letters else "", letters
+    scripts: Counter[str] = Counter()
+    for character, count in Counter(sample).items():
+        scripts[script_of(character)] += count
     del scripts[""]
     # A character of these says as much as a few letters.
     for script in ("CJK", "KANA", "HANGUL"):
@@ -86,7 +92,8 @@ def _by_function_words(sample: str, hint: str) -> str:
     """The hint or English, if plainly right. Any other may be a relative that has no list."""
     words = _WORD.findall(sample.lower())
     distinct = {word for word in words if len(word) > 1}
-    hits = {language: len(distinct & listed) for language, listed in word_lists().items()}
+    common = distinct & _listed_words()
+    hits = {language: len(common & listed) for language, listed in word_lists().items()}
     best, second = sorted(hits, key=hits.__getitem__, reverse=True)[:2]
     if best == hint and hits[best] > hits[second] and hits[best] >= max(3, len(distinct) / 25):
         return best
@@ -95,10 +102,16 @@ def _by_function_words(sample: str, hint: str) -> str:
     return ""
 
 
-def _is_mostly_names(sample: str) -> bool:
-    """Lists of people and places say little about the language around them."""
+@cache
+def _listed_words() -> frozenset[str]:
+    return frozenset().union(*word_lists().values())
+
+
+def _is_names_or_figures(sample: str) -> bool:
+    """Lists of people and places, and tables of numbers, say little about their language."""
     words = _WORD.findall(sample)
-    return sum(map(str.istitle, words)) > 0.6 * len(words)
+    figures = sum(map(str.isdigit, sample))
+    return sum(map(str.istitle, words)) > 0.6 * len(words) or figures > len(sample) / 4
 
 
 def _by_model(sample: str, script: str, hint: str, letters: int) -> str:

@@ -1,6 +1,7 @@
 """What a topic model sees of a page: hashed terms, with those of its title and opening apart."""
 
 import math
+import struct
 import zlib
 from functools import lru_cache
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focuscrawl.records import Page
-from focuscrawl.text.analyser import stop_terms, term_counts, tokens
+from focuscrawl.text.analyser import MAX_WORD, chunk_terms, chunks, stop_terms, tokens
 
 Floats = NDArray[np.floating[Any]]
 Ids = NDArray[np.integer[Any]]
@@ -27,20 +28,30 @@ _FIELD_LENGTHS = np.sqrt([1, 0.3, 0.25]) / math.sqrt(1.55)
 _ID_MASK = (1 << 20) - 1
 STOP_FLAG = 1 << 20
 _COUNT_SHIFT = 21
-_CACHED_TERMS = 100_000
+_CACHED_CHUNKS = 100_000
 
 
-class TermIds(dict[str, int]):
-    """The id of each term in one language. A function word's id carries STOP_FLAG."""
+class TermIds(dict[bytes, bytes]):
+    """Terms as ids in one language, cached by chunk. A function word's id carries STOP_FLAG."""
 
     def __init__(self, language: str) -> None:
-        self._stops = stop_terms(language)
+        self._language, self._stops = language, stop_terms(language)
 
-    def __missing__(self, term: str) -> int:
-        if len(self) >= _CACHED_TERMS:
-            self.clear()
-        self[term] = found = hashed(term) | (STOP_FLAG if term in self._stops else 0)
-        return found
+    def of_term(self, term: str) -> int:
+        return hashed(term) | (STOP_FLAG if term in self._stops else 0)
+
+    def of_text(self, text: str) -> Ids:
+        """One for each of the text's terms, in its order."""
+        return np.frombuffer(b"".join(map(self.__getitem__, chunks(text))), np.uint32)
+
+    def __missing__(self, chunk: bytes) -> bytes:
+        found = chunk_terms(chunk, self._language)
+        packed = struct.pack(f"={len(found)}I", *map(self.of_term, found))
+        if len(chunk) <= MAX_WORD:
+            if len(self) >= _CACHED_CHUNKS:
+                self.clear()
+            self[chunk] = packed
+        return packed
 
 
 term_ids = lru_cache(maxsize=8)(TermIds)
@@ -70,13 +81,9 @@ class Features:
             OPENING: body[:OPENING_LENGTH],
             TITLE: page.title[:OPENING_LENGTH],
         }
-        parts = []
-        for offset, text in fields.items():
-            counts = term_counts(text, page.language)
-            codes = np.fromiter(map(ids.__getitem__, counts), np.uint32, len(counts))
-            times = np.minimum(np.fromiter(counts.values(), np.uint32, len(counts)), 2047)
-            parts.append(codes + offset + (times << _COUNT_SHIFT))
-        return cls(np.concatenate(parts).astype("<u4").tobytes())
+        found = np.concatenate([ids.of_text(text) + offset for offset, text in fields.items()])
+        codes, counts = np.unique(found, return_counts=True)
+        return cls((codes + (np.minimum(counts, 2047) << _COUNT_SHIFT)).astype("<u4").tobytes())
 
     def vector(self, rarity: Floats | float = 1.0) -> Floats:
         """Sublinear TF-IDF for `ids`, given their rarities. Each field has a fixed length."""
@@ -103,7 +110,7 @@ def spellings(page: Page) -> dict[int, str]:
     ids = term_ids(page.language)
     words: dict[int, str] = {}
     for term, start, end in tokens(text, page.language):
-        if (term_id := ids[term]) < TERMS and term_id not in words:
+        if (term_id := ids.of_term(term)) < TERMS and term_id not in words:
             words[term_id] = text[start:end].replace("İ", "i").lower()
     return words
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.textfile import quoted, read_text
-from focuscrawl.text.analyser import fold
+from focuscrawl.text.folding import fold
 from focuscrawl.topic.concepts import Entry, link_by_number, numbered_below
 from focuscrawl.topic.outline import read_outline
 from focuscrawl.topic.skos import rdf_format, read_skos

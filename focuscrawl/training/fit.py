@@ -32,6 +32,7 @@ CRAWL_SHARE = 0.25  # the share of on-topic pages that scores and the threshold 
 _FOLDS = 5
 _STRENGTH = 10.0  # scikit-learn's C
 _USUAL_SLOPE = 2.0  # from margins to log-odds, when too few pages can be held out to tell
+_USUAL_SHIFT = -0.25  # so that a page which says nothing either way is off the topic
 _SAMPLES = 150  # of each kind, kept in the model
 _PAGES_FOR_WORDS = 2000
 
@@ -94,7 +95,7 @@ def _classifier(
     folds: Sequence[tuple[Rows, Rows]],
     by_site: bool,
 ) -> tuple[Topic, Evaluation | None]:
-    slope, shift, threshold, evaluation = _USUAL_SLOPE, 0.0, 0.5, None
+    slope, shift, threshold, evaluation = _USUAL_SLOPE, _USUAL_SHIFT, 0.5, None
     if folds:
         margins = np.zeros(len(labels))
         for rest, held in folds:

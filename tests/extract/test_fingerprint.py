@@ -47,5 +47,5 @@ def test_framesets_are_known_by_their_frames(notice):
 def test_the_stored_form_never_changes():
     found = fingerprint(page(" ".join(f"word{n * n}" for n in range(300))))
     assert found.content_hash == "777fc7dc34ac263688721168ee55e432"
-    assert hashlib.sha256(found.sketch).hexdigest()[:16] == "1a58e22a3f076774"
-    assert (len(found.bands), found.bands[0]) == (8, 2657690524018634993)
+    assert hashlib.sha256(found.sketch).hexdigest()[:16] == "467312eb908fb49f"
+    assert (len(found.bands), found.bands[0]) == (8, 8618765228957397086)

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from focuscrawl.text import analyser
-from focuscrawl.text.analyser import fold, stop_terms, term_counts, terms, tokens
+from focuscrawl.text.analyser import stop_terms, term_counts, terms, tokens
+from focuscrawl.text.folding import fold
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,11 @@ def test_text_overrules_a_template_s_declaration(language):
     assert identify(TEXTS[language] * 3, hint="fr") == language
 
 
+def test_a_table_of_figures_keeps_the_declared_language():
+    table = " ".join(f"{year} km {year * 7} total {year * 13} via" for year in range(1990, 2020))
+    assert identify(table, hint="de") == "de"
+
+
 def test_too_little_text_takes_the_hint_or_is_unknown():
     assert identify("Menu", hint="pt-BR") == "pt"
     assert identify("Menu") == identify("12 34") == identify("", hint="\0?") == "und"

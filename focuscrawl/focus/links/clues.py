@@ -9,7 +9,7 @@ import numpy as np
 
 from focuscrawl.focus.encoder_view import EncoderView
 from focuscrawl.focus.links.evidence import GROUP_IDS
-from focuscrawl.focus.links.wording import Wording, padded
+from focuscrawl.focus.links.wording import Wording, id_rows, padded
 from focuscrawl.records import Page
 from focuscrawl.topic.citations import Citations
 from focuscrawl.topic.features import Floats, Ids, hashed
@@ -40,7 +40,7 @@ class LinkClues(NamedTuple):
 
 class _Address(NamedTuple):
     numbers: tuple[float, float, float]
-    groups: tuple[int, ...]
+    groups: bytes
     name: str  # the last part of its path, to stand in for a missing anchor
 
 
@@ -66,8 +66,11 @@ class ClueReader:
             numbers[best, 2] = encoder.anchor_merits([anchors[row] for row in best])
 
         block_rows: dict[tuple[str, str], int] = {}
-        rows = [block_rows.setdefault((one.heading, one.region), len(block_rows)) for one in links]
+        rows = np.array(
+            [block_rows.setdefault((one.heading, one.region), len(block_rows)) for one in links]
+        )
         headings = [wording.content(heading) for heading, _ in block_rows]
+        blocks = [hashed(f"{page.url} {block}", GROUP_IDS) for block in block_rows]
         folder = page.url.rpartition("/")[0] + "/"
         places = [
             contexts,
@@ -77,14 +80,12 @@ class ClueReader:
         ]
         return LinkClues(
             numbers,
-            np.array([one.ids for one in phrases], np.uint32),
+            id_rows([one.ids for one in phrases]),
             np.array([one.numbers for one in addresses], np.float32),
-            np.array([one.groups for one in addresses], np.uint32),
+            id_rows([one.groups for one in addresses]),
             np.array(places, np.float32).T,
-            np.array([padded(ids, _HEADING_TERMS) for ids in headings], np.uint32)[rows],
-            np.array([hashed(f"{page.url} {one}", GROUP_IDS) for one in block_rows], np.uint32)[
-                rows
-            ],
+            id_rows([padded(ids, _HEADING_TERMS) for ids in headings])[rows],
+            np.array(blocks, np.uint32)[rows],
             wording.strength(wording.content(page.title)),
         )
 
@@ -100,6 +101,6 @@ class ClueReader:
         groups = (host, f"{host}{folder}/", f"{host} {shape} {kind}", kind, f"/{last.lower()}")
         return _Address(
             (wording.strength(ids), *self._citations.of(url)),
-            tuple(hashed(group, GROUP_IDS) for group in groups),
+            padded([hashed(group, GROUP_IDS) for group in groups], len(groups)),
             name.replace("_", " ").replace("-", " "),
         )

@@ -1,6 +1,7 @@
 """How much a short text, such as an anchor, sounds like the topic as given."""
 
 import math
+import struct
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
@@ -8,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from focuscrawl.text.analyser import terms
-from focuscrawl.topic.features import TERMS, Floats, hashed, term_ids
+from focuscrawl.topic.features import TERMS, Floats, Ids, hashed, term_ids
 from focuscrawl.topic.model import Topic
 from focuscrawl.topic.wordnet import WordNet
 from focuscrawl.topic.wordnet_files import Sense
@@ -32,7 +32,7 @@ class Phrase(NamedTuple):
 
     strength: float
     meaning: float  # the strength of what WordNet says about it
-    ids: tuple[int, ...]
+    ids: bytes  # see `id_rows`
 
 
 class _Meaning(NamedTuple):
@@ -44,7 +44,7 @@ class Wording:
     """For one language. A strength is about 1 for a keyword, and 0 for a word that says nothing."""
 
     def __init__(self, topic: Topic, language: str, wordnet: WordNet | None) -> None:
-        self._language, self._ids = language, term_ids(language)
+        self._ids = term_ids(language)
         self._wordnet = wordnet if language in ("en", "und") else None
         # The model's weight and the share of a keyword, side by side.
         self._table = np.zeros(TERMS, np.complex64)
@@ -55,24 +55,24 @@ class Wording:
         for keyword in topic.keywords:
             if ids := self.content(keyword):
                 self._table.imag[ids] = np.maximum(self._table.imag[ids], 1 / len(ids))
+        self._break = self.content(_BREAK)[0]
         self.phrase = lru_cache(_CACHED)(self._read_phrase)
         self._meaning = lru_cache(_CACHED)(self._read_meaning)
         self._kinds = lru_cache(_CACHED)(self._read_kinds)
 
     def content(self, text: str) -> list[int]:
         """The ids of the text's terms, each once, without function words."""
-        found = dict.fromkeys(map(self._ids.__getitem__, terms(text, self._language)))
+        found = dict.fromkeys(self._ids.of_text(text).tolist())
         return [term_id for term_id in found if term_id < TERMS]
 
     def strength(self, ids: Sequence[int]) -> float:
-        total = complex(self._table.take(ids).sum()) if ids else 0j
+        total = sum(map(self._table.item, ids), 0j)
         return total.real / math.sqrt(len(ids) or 1) + min(total.imag, 1)
 
     def strengths(self, texts: Sequence[str]) -> Floats:
         """For many texts in one pass, which is several times faster."""
-        running = terms(f" {_BREAK} ".join(texts), self._language)
-        ids = np.fromiter(map(self._ids.__getitem__, running), np.intp, len(running))
-        breaks = ids == self.content(_BREAK)[0]
+        ids = self._ids.of_text(f" {_BREAK} ".join(texts))
+        breaks = ids == self._break
         kept = (ids < TERMS) & ~breaks
         owners = np.minimum(np.cumsum(breaks)[kept], len(texts) - 1)
         found, count = self._table.take(ids[kept]), len(texts)
@@ -87,7 +87,7 @@ class Wording:
         meanings = [self._meaning(sense) for sense in senses]
         gloss = list(dict.fromkeys(chain.from_iterable(one.terms for one in meanings)))
         kinds = list(dict.fromkeys(chain.from_iterable(one.kinds for one in meanings[:2])))
-        ids = (*padded(own, ANCHOR_TERMS), *padded(gloss, GLOSS_TERMS), *padded(kinds, KINDS))
+        ids = padded(own, ANCHOR_TERMS) + padded(gloss, GLOSS_TERMS) + padded(kinds, KINDS)
         return Phrase(self.strength(own), self.strength(gloss), ids)
 
     def _read_meaning(self, sense: Sense) -> _Meaning:
@@ -105,5 +105,11 @@ class Wording:
         return tuple(dict.fromkeys([hashed(str(sense.id), KIND_IDS), *inherited]))[:KINDS]
 
 
-def padded(ids: Sequence[int], size: int) -> tuple[int, ...]:
-    return (*ids[:size], *(0,) * (size - len(ids)))
+def padded(ids: Sequence[int], size: int) -> bytes:
+    kept = ids[:size]
+    return struct.pack(f"={len(kept)}I", *kept).ljust(4 * size, b"\0")
+
+
+def id_rows(rows: Sequence[bytes]) -> Ids:
+    """An array from `padded` ids. Joining bytes is many times faster than reading tuples."""
+    return np.frombuffer(b"".join(rows), np.uint32).reshape(len(rows), -1)

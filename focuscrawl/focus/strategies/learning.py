@@ -23,7 +23,7 @@ from focuscrawl.focus.links.evidence import (
 )
 from focuscrawl.focus.links.experience import Experience
 from focuscrawl.focus.links.model import FEATURES, LinkModel
-from focuscrawl.focus.links.wording import ANCHOR_TERMS
+from focuscrawl.focus.links.wording import ANCHOR_TERMS, id_rows
 from focuscrawl.focus.packing import join_parts, pack_arrays, split_parts, unpack_arrays
 from focuscrawl.focus.strategies.base import Fetched, Strategy, Targets
 from focuscrawl.records import Page
@@ -55,7 +55,7 @@ class Learning(Strategy):
         for sample in self.topic.samples:
             title = self._reader.wording(sample.language).phrase(sample.opening.partition("\n")[0])
             link = np.zeros(1, EVIDENCE)
-            set_phrase_ids(link, slice(None), np.array([title.ids]))
+            set_phrase_ids(link, slice(None), id_rows([title.ids]))
             experience.add_phrase(link, sample.relevant, 1 + sample.relevant)
         return experience
 
