@@ -1,6 +1,6 @@
 """The values that pass between a crawl (or a replay) and the code that steers it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -17,7 +17,6 @@ class FocusOptions:
     languages: tuple[str, ...] = ()  # steer away from all others
     wordnet: str | None = None  # the folder of WordNet's data files
     encoder: str | None = None  # a sentence encoder's name or folder
-    random_seed: int = 0
     max_pages: int | None = None
     layers: bytes = b""  # what `context-graph` has learned from an earlier job
 
@@ -54,13 +53,11 @@ class Visit(NamedTuple):
 
 
 class JudgedPage(NamedTuple):
-    """A fetched page and its neighbours, for judging it again when the crawl stops."""
+    """A fetched page, for judging it again when the crawl stops."""
 
     candidate: Candidate
     features: bytes
     score: float
-    parents: Sequence[int]  # ids of fetched pages that link to it
-    children: Sequence[int]  # ids of fetched pages that it links to
 
 
 class Frontier(Protocol):

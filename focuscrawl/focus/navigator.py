@@ -89,10 +89,6 @@ class Navigator:
             self.rank(waiting)
         return Visit(score, lesson)
 
-    def miss(self, source: Candidate) -> bytes:
-        """A dead link costs no page of the budget and says nothing about the topic."""
-        return b""
-
     def redirect(self, source: Candidate, target: Candidate) -> None:
         self._tunnels.reach(target, source.tunnel)
         if target.waiting:

@@ -23,13 +23,13 @@ class Replayed:
     navigator: Navigator
     frontier: "MemoryFrontier"
     urls: list[str] = field(default_factory=list)  # of the documents fetched, in order
-    visits: list[tuple[Candidate, bytes, float]] = field(default_factory=list)  # features, score
+    visits: list[JudgedPage] = field(default_factory=list)
     missing: int = 0  # URLs that the crawl wanted and the store lacks
 
     @cached_property
     def scores(self) -> list[float]:
         """The documents' final scores."""
-        return self.navigator.rejudge(_judged(self.visits, self.frontier))
+        return self.navigator.rejudge(self.visits)
 
 
 def replay(
@@ -69,7 +69,6 @@ def replay(
             answer = answer.redirect
         if answer is None:
             result.missing += 1
-            navigator.miss(source)
         elif isinstance(answer, str):
             navigator.redirect(source, target := frontier.redirect(source, answer))
             frontier.save([target])
@@ -79,27 +78,10 @@ def replay(
             score = navigator.visit(source, reading, targets).score
             frontier.save(target for _, target in targets)
             if not answer.is_listing:
-                visits.append((source, reading.features, score))
+                visits.append(JudgedPage(source, reading.features, score))
                 result.urls.append(answer.url)
             navigator.revise(frontier)
     return result
-
-
-def _judged(
-    visits: list[tuple[Candidate, bytes, float]], frontier: "MemoryFrontier"
-) -> list[JudgedPage]:
-    parents: dict[int, list[int]] = {source.id: [] for source, _, _ in visits}
-    children = {
-        page_id: [child.id for child in frontier.children(page_id) if child.id in parents]
-        for page_id in parents
-    }
-    for page_id, linked in children.items():
-        for child_id in linked:
-            parents[child_id].append(page_id)
-    return [
-        JudgedPage(source, features, score, parents[source.id], children[source.id])
-        for source, features, score in visits
-    ]
 
 
 class MemoryFrontier:

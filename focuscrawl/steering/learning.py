@@ -1,8 +1,6 @@
 """Keeping the navigator's knowledge in the job: a snapshot, and the lessons since."""
 
-from collections import defaultdict
 from dataclasses import replace
-from itertools import islice
 
 from focuscrawl.focus.interface import FocusOptions, JudgedPage
 from focuscrawl.focus.navigator import Navigator
@@ -64,26 +62,17 @@ class Learning:
     def rejudge(self) -> None:
         """Score the earliest pages again, with all that the crawl has learned since."""
         job = self._job
-        graph = {page: links for page, _, links in islice(job.pages.links(), REJUDGED_PAGES)}
-        if not graph:
+        rows = job.database.query(
+            "SELECT id, features, first_score FROM pages JOIN contents USING (id)"
+            " WHERE seq <= ? ORDER BY seq",
+            REJUDGED_PAGES,
+        )
+        if not rows:
             return
-        sql = "SELECT id, target FROM urls WHERE target = ANY(?) AND target IS NOT NULL"
-        moved = {row[0]: row[1] for row in job.database.query(sql, list(graph))}
-        parents = defaultdict(list)
-        for page, links in graph.items():
-            graph[page] = tuple({moved.get(link, link) for link in links} & graph.keys() - {page})
-            for child in graph[page]:
-                parents[child].append(page)
-        entries = {entry.id: entry for entry in job.frontier.get_many(graph)}
-        pages = [
-            JudgedPage(entries[page], features, score, parents[page], sorted(graph[page]))
-            for page, features, score in job.database.query(
-                "SELECT id, features, first_score FROM pages JOIN contents USING (id)"
-                " WHERE seq <= ? ORDER BY seq",
-                REJUDGED_PAGES,
-            )
-        ]
-        scores = dict(zip(graph, self.navigator.rejudge(pages), strict=True))
+        ids = [row[0] for row in rows]
+        entries = {entry.id: entry for entry in job.frontier.get_many(ids)}
+        pages = [JudgedPage(entries[page], features, score) for page, features, score in rows]
+        scores = dict(zip(ids, self.navigator.rejudge(pages), strict=True))
         job.pages.rescore(
             scores, model_name(self._topic), job.fact("threshold"), job.database.now()
         )

@@ -54,7 +54,6 @@ def focus_options(options: CrawlOptions) -> FocusOptions:
         languages=options.languages,
         wordnet=str(wordnet) if wordnet else None,
         encoder=options.encoder,
-        random_seed=options.repeatable or 0,
         max_pages=options.max_pages,
     )
 

@@ -148,7 +148,6 @@ class Settler:
             close(self._job, entry, State.FAILED, reason)
         else:
             entry.become(State.DEAD, reason)
-            self._learning.record(self._learning.navigator.miss(entry))
 
     def _try_later(
         self, lease: Lease, origin: Origin, entry: Entry, reason: str, overloaded: bool = False

@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import pytest
 
-from focuscrawl.focus.interface import JudgedPage
 from focuscrawl.topic.model import Topic
 from tests.focus.webs import BIRDS, Crawl, link, page, trained_birds
 from tests.support.pages import prose
@@ -79,7 +78,7 @@ def test_the_learned_topic_is_a_whole_model_that_scores_as_the_crawl_does(traine
 
 def test_judging_again_changes_nothing_in_the_navigator():
     crawl = Crawl(site(["birds", "cars"], 30, page("last", "cars")))
-    pages = [JudgedPage(*visit, [], []) for visit in crawl.result.visits]
+    pages = crawl.result.visits
     assert crawl.navigator.rejudge(pages) == crawl.navigator.rejudge(pages) == crawl.result.scores
     assert crawl.navigator.rejudge([]) == []
 
