@@ -30,6 +30,8 @@ class Frontier:
         self._database, self._origins, self._counters = database, origins, counters
         # Within a transaction a URL is one object, so no change overwrites another.
         self._loaded: dict[int, Entry] | None = None
+        self._by_key: dict[int, Entry] = {}
+        self._unsaved: dict[int, Entry] = {}
         self._new_keys: dict[int, int] = {}
         self._last_id: int | None = None
         self._swept_to = 0
@@ -39,12 +41,14 @@ class Frontier:
 
     def forget(self) -> None:
         self._loaded, self._last_id = None, None
+        self._by_key.clear()
+        self._unsaved.clear()
         self._new_keys.clear()
 
     def get(self, entry_id: int) -> Entry:
         if self._loaded and entry_id in self._loaded:
             return self._loaded[entry_id]
-        return self._select("WHERE id = ?", entry_id)[0]
+        return self._entry(self._database.query(f"{_SELECT} WHERE id = ?", entry_id)[0])
 
     def get_many(self, ids: Iterable[int]) -> list[Entry]:
         return self._select("WHERE id = ANY(?) ORDER BY id", list(ids))
@@ -55,8 +59,11 @@ class Frontier:
         return self.find_keys([key]).get(key)
 
     def find_keys(self, keys: list[int]) -> dict[int, Entry]:
-        rows = self._database.query(f"{_SELECT} WHERE key = ANY(?)", keys)
-        return {row[-1]: self._entry(row) for row in rows}
+        known = self._by_key if self._loaded is not None else {}
+        if others := [key for key in keys if key not in known]:
+            for row in self._database.query(f"{_SELECT} WHERE key = ANY(?)", others):
+                known[row[-1]] = self._entry(row)
+        return {key: known[key] for key in keys if key in known}
 
     def create(self, url: str, key: int, depth: int) -> Entry:
         """A new waiting entry, which `save` stores."""
@@ -74,6 +81,7 @@ class Frontier:
         return list(self._select(clause, REVISIT_PRIORITY, count))
 
     def sweep(self, count: int) -> list[Candidate]:
+        self.flush()
         if self._swept_to >= self._highest_id():
             self._swept_to = 0
         end = self._swept_to + count * _SWEEP_REACH
@@ -135,12 +143,24 @@ class Frontier:
         )
         return int(rows[0][0]) + 1
 
+    def save_later(self, entries: Iterable[Entry]) -> None:
+        """Links are ranked a batch of pages at a time; waiting for that halves their writes."""
+        for entry in entries:
+            self._unsaved[entry.id] = entry
+            if not entry.stored:
+                self._by_key[self._new_keys[entry.id]] = entry
+
+    def flush(self) -> None:
+        if self._unsaved:
+            self.save(list(self._unsaved.values()))
+
     def save(self, candidates: Iterable[Candidate]) -> None:
         inserts: list[Sequence[Any]] = []
         updates: list[Sequence[Any]] = []
         rankings: list[Sequence[Any]] = []
         split = len(_RANKING)
         for entry in cast(Iterable[Entry], candidates):
+            self._unsaved.pop(entry.id, None)
             old, row = entry.stored, _current_row(entry)
             # Most links lead to fetched pages, and one more to those is not worth a write.
             if row == old or (row[0] == "fetched" and row[:2] == old[:2] and row[3:] == old[3:]):
@@ -170,6 +190,7 @@ class Frontier:
         return self._database.query("SELECT max(id) FROM urls")[0][0] or 0
 
     def _select(self, clause: str, *parameters: Any) -> list[Entry]:
+        self.flush()
         return [
             self._entry(row) for row in self._database.query(f"{_SELECT} {clause}", *parameters)
         ]

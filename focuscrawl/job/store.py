@@ -46,6 +46,7 @@ class Job:
             with self.database.transaction():
                 self.frontier.begin()
                 yield
+                self.frontier.flush()
                 self.origins.flush()
                 self.counters.flush()
         except BaseException:

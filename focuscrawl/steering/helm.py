@@ -140,6 +140,7 @@ class Helm:
                     turn.finds[lease.id] = find
             if results:
                 self.learning.navigator.revise(job.frontier)
+                job.frontier.flush()
                 self.learning.snapshot()
             if not stopping:
                 self._steer(turn, stalled)

@@ -199,6 +199,8 @@ class Settler:
         if not (page.is_listing or page.noindex):
             original = job.pages.find_original(entry.id, document.fingerprint)
         close(job, entry, State.LISTING if page.is_listing else State.FETCHED)
+        if revisit:
+            job.frontier.flush()  # so that `stored` tells new links from old
         targets = self._linker.targets(entry, analysis.targets)
         links = [target.id for _, target in targets]
         if known or (revisit and page.is_listing):
@@ -211,7 +213,7 @@ class Settler:
             entry, analysis.reading, targets, duplicate=original is not None
         )
         self._learning.record(lesson)
-        job.frontier.save(target for _, target in targets)
+        job.frontier.save_later(target for _, target in targets)
         if page.note:
             job.counters.add(f"error:{page.note}")
         if page.is_listing:
