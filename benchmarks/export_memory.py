@@ -59,7 +59,7 @@ def fill_job(location: Path, documents: list[Document], pages: int) -> None:
             entry = job.frontier.create(url, key_number(url), depth=0)
             job.frontier.save([entry])
             document = documents[number % len(documents)]
-            document = replace(document, page=replace(document.page, url=url))
+            document = document._replace(page=replace(document.page, url=url))
             job.pages.store(
                 entry.id, document, score=1, model="", duplicate_of=None, links=[], now=time.time()
             )

@@ -36,8 +36,7 @@ class Candidate:
     pruned: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     """All that can be worked out from one page alone. It is pickled between processes."""
 
     features: bytes  # stored with the page, to judge it again

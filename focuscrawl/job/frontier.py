@@ -23,6 +23,7 @@ _STATES = {state.value: state for state in State}
 _BATCH = 2000
 # A sweep looks at no more than this many rows for each that it may return.
 _SWEEP_REACH = 10
+_REMEMBERED = 20_000
 
 
 class Frontier:
@@ -35,9 +36,16 @@ class Frontier:
         self._new_keys: dict[int, int] = {}
         self._last_id: int | None = None
         self._swept_to = 0
+        self.sole_writer = False
 
     def begin(self) -> None:
-        self._loaded = {}
+        if self._loaded is None:
+            self._loaded = {}
+
+    def end(self) -> None:
+        """After a commit. A sole writer keeps its entries: most links lead to recent ones."""
+        if not self.sole_writer or self._new_keys or len(self._loaded or ()) > _REMEMBERED:
+            self.forget()
 
     def forget(self) -> None:
         self._loaded, self._last_id = None, None

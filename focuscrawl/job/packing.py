@@ -9,9 +9,11 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+_COMPRESSOR = zstd.ZstdCompressor(level=1)
+
 
 def compress(data: bytes) -> bytes:
-    return bytes(zstd.compress(data, level=1))
+    return bytes(_COMPRESSOR.compress(data, zstd.ZstdCompressor.FLUSH_FRAME))
 
 
 def decompress(data: bytes) -> bytes:

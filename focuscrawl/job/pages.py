@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import fields
 from typing import NamedTuple
 
 from focuscrawl.extract.fingerprint import Fingerprint, near_duplicates
@@ -10,17 +10,17 @@ from focuscrawl.job.counters import Counters
 from focuscrawl.job.database import Database
 from focuscrawl.job.entry import digest
 from focuscrawl.job.packing import decompress, pack_ids, unpack_ids
-from focuscrawl.records import Page
+from focuscrawl.records import Metadata, Page
 from focuscrawl.urls import site_of
 
 _HOUR = 3600.0
 FIRST_REVISIT, SOONEST_REVISIT, LATEST_REVISIT = 24 * _HOUR, _HOUR, 60 * 24 * _HOUR
 # Pages of one template can share a mark by the thousand; only so many are compared.
 _COMPARED_PER_MARK = 20
+_METADATA = [field.name for field in fields(Metadata)]
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+class Document(NamedTuple):
     """A response as it is stored. The page's texts and links are left out: they are large."""
 
     page: Page
@@ -91,7 +91,7 @@ class Pages:
             "content_hash": fingerprint.content_hash,
             "category": document.category,
             "note": page.note,
-            "metadata": json.dumps({k: v for k, v in asdict(page.metadata).items() if v}),
+            "metadata": json.dumps(_declared(page.metadata)),
             "first_score": score,
             "score": score,
             "model": model,
@@ -249,6 +249,10 @@ class Pages:
                 for page_id, score in scores.items()
             ],
         )
+
+
+def _declared(metadata: Metadata) -> dict[str, object]:
+    return {name: value for name in _METADATA if (value := getattr(metadata, name))}
 
 
 def _marks(fingerprint: Fingerprint) -> list[int]:

@@ -52,9 +52,9 @@ class Job:
         except BaseException:
             self.origins.forget()
             self.counters.forget()
-            raise
-        finally:
             self.frontier.forget()
+            raise
+        self.frontier.end()
 
     def blob(self, name: str) -> bytes | None:
         rows = self.database.query("SELECT value FROM facts WHERE name = ?", name)

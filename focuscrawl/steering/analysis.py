@@ -15,7 +15,7 @@ from focuscrawl.focus.reader import PageReader
 from focuscrawl.job.entry import key_number
 from focuscrawl.job.packing import compress
 from focuscrawl.job.pages import Document, StoredResponse
-from focuscrawl.records import Limits
+from focuscrawl.records import Limits, Link, Page
 from focuscrawl.topic.model import Topic
 
 # Scripts written without spaces: kana, Han, Thai, Lao, Khmer, Myanmar.
@@ -42,6 +42,7 @@ class Analyst:
         self._reader = PageReader(topic, options)
         self._limits = limits
         self._key_number = lru_cache(_CACHED_KEYS)(key_number)
+        self._fetched: set[str] = set()
 
     def analyse(self, response: StoredResponse) -> Analysis | str:
         """The analysis, or the reason that the response cannot be read."""
@@ -49,7 +50,7 @@ class Analyst:
             page = extract(response.url, response.body, response.headers, self._limits)
         except Unreadable as reason:
             return str(reason)
-        reading = self._reader.read(page)
+        reading = self._reader.read(self._without_needless_context(page))
         document = Document(
             page=replace(page, text="", full_text="", links=()),
             status=response.status,
@@ -63,6 +64,19 @@ class Analyst:
         )
         targets = [(link.url, self._key_number(link.url), link.anchor) for link in page.links]
         return Analysis(document, reading, targets, content_mark(page))
+
+    def _without_needless_context(self, page: Page) -> Page:
+        """Many links lead to pages already fetched, and nothing will be ranked by their words."""
+        fetched = self._fetched
+        links = tuple(
+            Link(link.url, link.anchor, "", *link[3:]) if link.url in fetched else link
+            for link in page.links
+        )
+        if len(fetched) >= _CACHED_KEYS:
+            fetched.clear()
+        if not page.redirect:
+            fetched.add(page.url)
+        return replace(page, links=links)
 
 
 def _count_words(text: str, language: str) -> int:

@@ -55,6 +55,7 @@ class Helm:
         if plan.options.max_pages is not None and not plan.refresh:
             self._max_pages = plan.options.max_pages
         self._start()
+        job.frontier.sole_writer = not job.database.shared
 
     def _start(self) -> None:
         job, plan = self.job, self.plan

@@ -7,6 +7,7 @@ over half a second to load, so it is loaded by the first page that they leave op
 import re
 from collections import Counter
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from focuscrawl.text.scripts import LANGUAGES_BY_SCRIPT, script_of, writes_in
@@ -92,8 +93,9 @@ def _by_function_words(sample: str, hint: str) -> str:
     """The hint or English, if plainly right. Any other may be a relative that has no list."""
     words = _WORD.findall(sample.lower())
     distinct = {word for word in words if len(word) > 1}
-    common = distinct & _listed_words()
-    hits = {language: len(common & listed) for language, listed in word_lists().items()}
+    listed = _languages_by_word()
+    hits = Counter(dict.fromkeys(word_lists(), 0))
+    hits.update(chain.from_iterable(map(listed.__getitem__, listed.keys() & distinct)))
     best, second = sorted(hits, key=hits.__getitem__, reverse=True)[:2]
     if best == hint and hits[best] > hits[second] and hits[best] >= max(3, len(distinct) / 25):
         return best
@@ -103,8 +105,12 @@ def _by_function_words(sample: str, hint: str) -> str:
 
 
 @cache
-def _listed_words() -> frozenset[str]:
-    return frozenset().union(*word_lists().values())
+def _languages_by_word() -> dict[str, list[str]]:
+    languages: dict[str, list[str]] = {}
+    for language, words in word_lists().items():
+        for word in words:
+            languages.setdefault(word, []).append(language)
+    return languages
 
 
 def _is_names_or_figures(sample: str) -> bool:
