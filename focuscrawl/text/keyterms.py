@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -69,22 +69,22 @@ def _commonest(phrases: dict[Key, _Phrase]) -> list[tuple[Key, _Phrase]]:
 
 
 def _ranked(text: str, language: str, title: str) -> Iterator[tuple[Key, str]]:
-    found = list(_phrases(f"{title}\n{text[:_MAX_TEXT]}", language))
-    counts = Counter(key for key, _ in found)
+    spellings: defaultdict[Key, list[str]] = defaultdict(list)
+    for key, spelling in _phrases(f"{title}\n{text[:_MAX_TEXT]}", language):
+        spellings[key].append(spelling)
     in_title = {key for key, _ in _phrases(title, language)}
     # A phrase said once is a chance meeting of words.
-    repeated = {key: n for key, n in counts.items() if n > 1 or (len(key) == 1 and len(key[0]) > 1)}
+    counts = {
+        key: len(said)
+        for key, said in spellings.items()
+        if len(said) > 1 or (len(key) == 1 and len(key[0]) > 1)
+    }
     # A word that nearly always stands in one phrase is that phrase's, not a term of its own.
     bound: dict[Key, int] = {}
-    for key, n in repeated.items():
-        for part in (key[1:], key[:-1]):
+    for key, n in counts.items():
+        for part in (key[1:], key[:-1]) if len(key) > 1 else ():
             bound[part] = max(bound.get(part, 0), n)
-    spellings: dict[Key, _Phrase] = {}
-    for key, spelling in found:
-        if key in repeated and bound.get(key, 0) < 0.7 * counts[key]:
-            if key not in spellings:
-                spellings[key] = _Phrase()
-            spellings[key].spellings[spelling] += 1
+    free = [key for key, n in counts.items() if bound.get(key, 0) < 0.7 * n]
 
     def strength(key: Key) -> float:
         # Longer words and phrases are rarer in the language at large, so they say more.
@@ -92,10 +92,10 @@ def _ranked(text: str, language: str, title: str) -> Iterator[tuple[Key, str]]:
         return (counts[key] - 0.5) * size * (2 if key in in_title else 1)
 
     chosen: list[Key] = []
-    for key in sorted(spellings, key=strength, reverse=True):
+    for key in sorted(free, key=strength, reverse=True):
         if not any(_overlap(key, other) for other in chosen):
             chosen.append(key)
-            yield key, spellings[key].spelling()
+            yield key, _Phrase(spellings=Counter(spellings[key])).spelling()
 
 
 def _overlap(key: Key, chosen: Key) -> bool:
