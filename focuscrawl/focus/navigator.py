@@ -13,7 +13,7 @@ from focuscrawl.focus.tunnels import BARRED, Tunnels
 from focuscrawl.topic.model import Topic
 
 # Raise this whenever evidence, features, lessons or states change their form or meaning.
-EVIDENCE_VERSION = 4
+EVIDENCE_VERSION = 5
 
 SEED_PRIORITY = 1e9
 _FOREIGN_PENALTY = 1e7  # behind every other URL, whatever the strategy's scale

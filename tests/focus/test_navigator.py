@@ -62,6 +62,16 @@ def test_links_are_pooled_and_off_topic_ones_count_against():
     assert walk["x"] > walk["y"] > walk["w"]
 
 
+def test_without_wordnet_an_anchor_is_judged_by_those_that_end_alike():
+    on = ["Turdidae", "Paridae", "Corvidae", "Sittidae"]
+    off = ["Brakework", "Pipework", "Bodywork", "Paintwork"]
+    links = [link(str(n), name) for n, name in enumerate([*on, *off, "Alaudidae", "Trimwork"])]
+    walk = Walk().visit(page("start", "birds", *links))
+    before = walk["8"] - walk["9"]
+    walk.visit(*(page(str(n), "birds" if n < 4 else "cars") for n in range(8)))
+    assert walk["8"] - walk["9"] > before + 0.02
+
+
 def test_link_weights_change_which_evidence_wins():
     start = page("a", "birds", link("x", "bird"), link("y", context="bird nest"))
     by_anchor = Walk(replace(BIRDS, link_weights={"context": 0})).visit(start)

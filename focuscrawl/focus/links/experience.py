@@ -18,7 +18,7 @@ class Experience:
     def __init__(self) -> None:
         self.groups = Tally(GROUP_IDS)  # hosts, folders, URL shapes, parents and their lists
         self.anchors = Tally(TERMS)
-        self.kinds = Tally(KIND_IDS)  # WordNet's senses, and all that they are kinds of
+        self.kinds = Tally(KIND_IDS)  # WordNet's senses and their hypernyms; else anchors' looks
 
     def add_phrase(self, link: Evidence, outcome: float, weight: float = 1.0) -> None:
         self.anchors.add(link["terms"], outcome, weight)
@@ -39,6 +39,8 @@ class Experience:
         context, heading, heading_lift, position, below, title, odds, focus, narrowness = means
         commonness = np.log((pages.weights(terms) + 1) / (pages.weight + 1)) * (terms > 0)
         siblings = self.groups.lift(parents, 2).sum(axis=1)
+        kindred = self.kinds.lift(kinds, 2).sum(axis=1) / _count(kinds)
+        is_unknown = kinds[:, 0] == 0
         columns = [
             np.ones(len(evidence)),
             phrase[0],
@@ -48,8 +50,9 @@ class Experience:
             self.anchors.lift(terms, 2).sum(axis=1) / term_count,
             phrase[1],
             pages.lift(gloss + OPENING, 10).sum(axis=1) / np.sqrt(_count(gloss)),
-            self.kinds.lift(kinds, 2).sum(axis=1) / _count(kinds),
-            kinds[:, 0] == 0,
+            kindred * ~is_unknown,
+            is_unknown,
+            kindred * is_unknown,
             phrase[2],
             *(context, heading, heading_lift, position, title),
             *url,

@@ -25,6 +25,7 @@ _SENSES = 3  # the commonest
 _NAMED_LEVELS = 3  # of hypernyms, whose names count as part of a gloss
 _KIND_LEVELS = 12
 _CACHED = 20_000
+_SHAPE_WORDS = 5
 
 
 class Phrase(NamedTuple):
@@ -87,6 +88,7 @@ class Wording:
         meanings = [self._meaning(sense) for sense in senses]
         gloss = list(dict.fromkeys(chain.from_iterable(one.terms for one in meanings)))
         kinds = list(dict.fromkeys(chain.from_iterable(one.kinds for one in meanings[:2])))
+        kinds = kinds or [0, *_looks(text)]  # the 0 says that WordNet does not know it
         ids = padded(own, ANCHOR_TERMS) + padded(gloss, GLOSS_TERMS) + padded(kinds, KINDS)
         return Phrase(self.strength(own), self.strength(gloss), ids)
 
@@ -103,6 +105,18 @@ class Wording:
         above = self._wordnet.hypernyms(sense) if levels else []
         inherited = chain.from_iterable(self._kinds(one, levels - 1) for one in above)
         return tuple(dict.fromkeys([hashed(str(sense.id), KIND_IDS), *inherited]))[:KINDS]
+
+
+def _looks(text: str) -> list[int]:
+    """A phrase's ending and shape stand in for its kind: "-itis", or two capitalised words."""
+    words = text.split()[:_SHAPE_WORDS]
+    if not words:
+        return []
+    shape = "".join(
+        "A" if word[0].isupper() else "0" if word[0].isdigit() else "a" for word in words
+    )
+    last = words[-1].lower()
+    return [hashed(look, KIND_IDS) for look in (shape, f"-{last[-2:]}", f"-{last[-4:]}")]
 
 
 def padded(ids: Sequence[int], size: int) -> bytes:
