@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterable
 from typing import Any
 
+from focuscrawl.crawl.spawning import start_spare
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.steering.options import OPTIONS, REPEATED, parse_options
 
@@ -38,6 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def run_spider(arguments: argparse.Namespace, **extra: Any) -> int:
+    start_spare()
     from focuscrawl.crawl.launch import launch, standalone_process
     from focuscrawl.spiders.focused import FocusedSpider
 

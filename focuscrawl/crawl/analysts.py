@@ -1,14 +1,14 @@
 """Analysing responses in other processes, off the reactor and where a hang can be ended."""
 
 import asyncio
-import os
 import pickle
-import sys
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
+from typing import NamedTuple
 
 from focuscrawl.crawl.analyst_process import HEADER, frame
+from focuscrawl.crawl.spawning import Process, take_process
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.pages import StoredResponse
 from focuscrawl.steering.analysis import Analysis
@@ -16,6 +16,12 @@ from focuscrawl.steering.plan import Plan
 
 _PIPE_BUFFER = 1 << 22
 _ADVICE = "Check for a full disk or a lack of memory, then run the same command again."
+
+
+class _Line(NamedTuple):
+    process: Process
+    requests: asyncio.WriteTransport
+    answers: asyncio.StreamReader
 
 
 class Analysts:
@@ -39,7 +45,7 @@ class _Worker:
         self._setup, self._seconds, self._on_failure = setup, seconds, on_failure
         self._queue: deque[tuple[bytes, asyncio.Future[Analysis | str]]] = deque()
         self._has_work = asyncio.Event()
-        self._input: asyncio.StreamWriter | None = None
+        self._input: asyncio.WriteTransport | None = None
         self._task = asyncio.create_task(self._serve())
 
     def __len__(self) -> int:
@@ -58,40 +64,29 @@ class _Worker:
     async def _serve(self) -> None:
         try:
             while True:
-                process = await asyncio.create_subprocess_exec(
-                    *(sys.executable, "-P", "-m", "focuscrawl.crawl.analyst_process"),
-                    stdin=asyncio.subprocess.PIPE,
-                    stdout=asyncio.subprocess.PIPE,
-                    limit=_PIPE_BUFFER,
-                    env=_environment(),
-                    start_new_session=True,
-                )
-                try:
-                    await self._converse(process)
-                finally:
-                    self._input = None
-                    with suppress(ProcessLookupError):
-                        process.kill()
-                    await process.communicate()
+                async with _running() as line:
+                    try:
+                        await self._converse(line)
+                    finally:
+                        self._input = None
         except (OSError, asyncio.IncompleteReadError) as error:
             self._on_failure(FocusCrawlError(f"Pages cannot be analysed ({error}). {_ADVICE}"))
             self._abandon()
 
-    async def _converse(self, process: asyncio.subprocess.Process) -> None:
-        assert process.stdin and process.stdout
-        self._input = process.stdin
+    async def _converse(self, line: _Line) -> None:
+        self._input = line.requests
         self._input.write(b"".join([self._setup, *(message for message, _ in self._queue)]))
-        await _receive(process.stdout)
+        await _receive(line.answers)
         answered = False
         while True:
             while not self._queue:
                 self._has_work.clear()
                 await self._has_work.wait()
-                if process.returncode is not None:
+                if line.process.poll() is not None:
                     return
             try:
                 async with asyncio.timeout(self._seconds):
-                    answer = await _receive(process.stdout)
+                    answer = await _receive(line.answers)
             except TimeoutError:
                 self._answer("analysis took too long (FOCUS_ANALYSIS_TIMEOUT)")
                 return
@@ -127,9 +122,18 @@ async def _receive(source: asyncio.StreamReader) -> Analysis | str:
     return answer
 
 
-def _environment() -> dict[str, str]:
-    """The same import path as ours, and no BLAS threads to spin on the cores."""
-    path = os.pathsep.join(os.fspath(entry) or "." for entry in sys.path)
-    # glibc would otherwise hand each page's buffers back to the kernel and fault them in again.
-    memory = {"MALLOC_MMAP_THRESHOLD_": str(1 << 24), "MALLOC_TRIM_THRESHOLD_": str(1 << 25)}
-    return {"OPENBLAS_NUM_THREADS": "1", **memory} | dict(os.environ) | {"PYTHONPATH": path}
+@asynccontextmanager
+async def _running() -> AsyncIterator[_Line]:
+    loop, process = asyncio.get_running_loop(), take_process()
+    with process, ExitStack() as pipes:
+        pipes.callback(process.kill)
+        answers = asyncio.StreamReader(_PIPE_BUFFER)
+        protocol = asyncio.StreamReaderProtocol(answers)
+        reading, _ = await loop.connect_read_pipe(lambda: protocol, process.stdout)
+        pipes.callback(reading.close)
+        requests, _ = await loop.connect_write_pipe(asyncio.Protocol, process.stdin)
+        try:
+            yield _Line(process, requests, answers)
+        finally:
+            if not requests.is_closing():
+                requests.abort()
