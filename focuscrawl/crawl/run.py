@@ -34,7 +34,7 @@ _GRACE_SECONDS = 1.5
 _RECONNECT_SECONDS = 1.0
 # With this much in flight, results are left to gather: a turn has a fixed cost.
 _BUSY_LEASES = 16
-_BATCHING_SECONDS_A_LEASE = 0.0015
+_BATCHING_SECONDS_A_LEASE = 0.0008
 
 
 class Run:
