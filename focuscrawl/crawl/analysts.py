@@ -70,7 +70,8 @@ class _Worker:
                     finally:
                         self._input = None
         except (OSError, asyncio.IncompleteReadError) as error:
-            self._on_failure(FocusCrawlError(f"Pages cannot be analysed ({error}). {_ADVICE}"))
+            cause = error if isinstance(error, OSError) else "the process for it did not start"
+            self._on_failure(FocusCrawlError(f"Pages cannot be analysed ({cause}). {_ADVICE}"))
             self._abandon()
 
     async def _converse(self, line: _Line) -> None:

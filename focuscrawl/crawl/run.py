@@ -84,6 +84,8 @@ class Run:
         engine = self._crawler.engine
         while not engine.running:
             await asyncio.sleep(0.005)
+        if self.stop:
+            self._close_spider(self.stop)
         max_time = self._options.max_time
         deadline = time.monotonic() + (math.inf if max_time is None else max_time)
         try:
@@ -172,8 +174,11 @@ class Run:
                 _GRACE_SECONDS, self._crawler.signals.send_catch_log, abort_downloads
             )
             if self._crawler.engine.running:
-                closing = self._crawler.engine.close_spider_async(reason=stop.reason)
-                self._tasks.append(asyncio.create_task(closing))
+                self._close_spider(stop)
+
+    def _close_spider(self, stop: Stop) -> None:
+        closing = self._crawler.engine.close_spider_async(reason=stop.reason)
+        self._tasks.append(asyncio.create_task(closing))
 
     def _fail(self, error: Exception) -> None:
         """Store nothing more. The job is as its last turn left it, and the next run goes on."""

@@ -6,6 +6,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from tests.support.pages import bird_page, bird_site, bird_tree, car_page
 from tests.support.web import Reply, redirect
 
@@ -53,6 +55,20 @@ def test_a_killed_analysis_process_costs_no_page(web, cli):
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
     os.kill(int(children[0]), signal.SIGKILL)
     cli.wait(process)
+    assert cli.exported() == sorted(urls)
+
+
+@pytest.mark.parametrize("seconds", [0, 3])
+def test_an_analysis_process_that_cannot_start_ends_the_run_and_costs_no_page(web, cli, seconds):
+    urls, path = bird_tree(web, 5), cli.environment["PYTHONPATH"]
+    (cli.folder / "sitecustomize.py").write_text(
+        "import os, sys, time\n"
+        f"if sys.orig_argv[-1].endswith('analyst_process'): time.sleep({seconds}); os._exit(1)"
+    )
+    cli.environment["PYTHONPATH"] = os.pathsep.join([path, str(cli.folder)])
+    assert "Pages cannot be analysed" in cli.crawl(urls[0], status=1)
+    (cli.folder / "sitecustomize.py").unlink()
+    cli.crawl(urls[0])
     assert cli.exported() == sorted(urls)
 
 
