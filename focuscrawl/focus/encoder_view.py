@@ -11,9 +11,11 @@ from focuscrawl.topic.model import Topic
 
 _TOKENS = 64
 _EXAMPLES = 40  # of each kind; every worker encodes them as it starts
-_TYPICAL = 3.5  # log-odds of a typical example, either way
+_SPAN = 7.0  # log-odds from a typical off-topic page to a typical example
 # Cosines with a list of keywords: typical of pages off their topic, and on it.
 _OFF_TOPIC_COSINE, _ON_TOPIC_COSINE = 0.05, 0.4
+# The cut, on the line from off-topic (0) to on-topic (1). A crawl's near misses lie past half-way.
+_CUT_WITH_EXAMPLES, _CUT_OTHERWISE = 0.8, 0.65
 _CACHED_ANCHORS = 50_000
 
 
@@ -27,7 +29,10 @@ class EncoderView:
             [sample.opening for sample in topic.samples if sample.relevant == kind][:_EXAMPLES]
             for kind in (True, False)
         )
-        self.knows_topic = bool(on or topic.keywords)
+        given = on or [", ".join(topic.keywords)]
+        readable = sum(map(self._encoder.can_read, given))
+        self.knows_topic = any(given) and 2 * readable > len(given)
+        self._cut = _CUT_WITH_EXAMPLES if on else _CUT_OTHERWISE
         self._low, self._high = _OFF_TOPIC_COSINE, _ON_TOPIC_COSINE
         if on and off:
             above, below = self._encoder.encode(on), self._encoder.encode(off)
@@ -36,11 +41,11 @@ class EncoderView:
             # Examples lie further along their own line than new pages will.
             self._high = self._low + max(high - self._low, 0.01) * len(on) / (len(on) + 3)
         else:
-            self._line = _unit(self._encoder.encode(on or [", ".join(topic.keywords)]).mean(axis=0))
+            self._line = _unit(self._encoder.encode(given).mean(axis=0))
 
     def page_log_odds(self, page: Page) -> float:
         (place,) = self._places([opening_of(page)])
-        return _TYPICAL * (2 * place - 1)
+        return _SPAN * (place - self._cut)
 
     def anchor_merits(self, anchors: Sequence[str]) -> list[float]:
         """About 0 for an anchor that is off the topic, and 1 for one plainly on it."""

@@ -35,7 +35,7 @@ from focuscrawl.topic.model import Sample, Topic, pack_table, strongest_words
 # The say of the crawl's own view: small against a classifier, large against a few words.
 _SHARE_IF_TRAINED = 0.2
 _SHARE_OTHERWISE = 0.7
-_ENCODER_SHARE = 0.4
+_ENCODER_SHARE = 0.3
 _DOUBT = 30  # pages that a term must be on for its lift to count half
 _SOFTNESS = 0.6  # verdicts are tallied as less sure than they claim
 _RECENT = 256  # pages kept, to fit the blend

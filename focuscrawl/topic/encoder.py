@@ -17,6 +17,8 @@ _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _TOKENIZER_FILES = ("tokenizer.json", "onnx/tokenizer.json")
 _CHARACTERS_A_TOKEN = 12  # more than any language needs; the rest is cut before tokenising
 _BATCH_TOKENS = 512
+_FRAME_TOKENS = 2  # that mark a text's start and end
+_LEAST_BYTES_A_TOKEN = 2.5
 
 
 class Encoder:
@@ -64,6 +66,15 @@ class Encoder:
             start += len(batch)
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors
+
+    def can_read(self, text: str) -> bool:
+        """A model spells out, letter by letter, a script that it was not trained on."""
+        opening = text[: self.max_tokens]
+        foreign = " ".join(word for word in opening.split() if not word.isascii())
+        if 2 * len(foreign) <= len(opening):
+            return True
+        tokens = len(self._token_ids(foreign)) - _FRAME_TOKENS
+        return len(foreign.encode(errors="replace")) >= _LEAST_BYTES_A_TOKEN * tokens
 
     def _token_ids(self, text: str) -> list[int]:
         opening = text[: self.max_tokens * _CHARACTERS_A_TOKEN].encode(errors="replace").decode()

@@ -36,6 +36,11 @@ def test_a_vector_depends_on_neither_its_batch_nor_text_past_the_cut(encoder):
     assert together[1] == pytest.approx(together[2], abs=1e-4)
 
 
+def test_an_english_model_reads_rare_words_but_not_other_scripts(encoder):
+    assert all(map(encoder.can_read, ["axolotl, xenopus", "AI, ML, NLP", "Vögel und ihr Nest"]))
+    assert not any(map(encoder.can_read, ["ηφαίστειο, λάβα, Calc", "перелётные птицы"]))
+
+
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(FocusCrawlError, match="'encoder' extra"):

@@ -28,7 +28,7 @@ FEATURES = (
     Feature("links to things of this kind", "anchor", 4.6),
     Feature("anchor's meaning is unknown", "anchor", 0.8),
     Feature("links with anchors that look alike", "anchor", 2.3),
-    Feature("anchor by the encoder", "anchor", 1.5),
+    Feature("anchor by the encoder", "anchor", 1.2),
     Feature("words around the link", "context", 0.4),
     Feature("heading words", "context", 0.5),
     Feature("heading words in relevant pages", "context", 0.7),
