@@ -1,11 +1,13 @@
 """The error for mistakes that a user can mend."""
 
+import shlex
+import sys
+
 
 class FocusCrawlError(Exception):
     """Its message names the cause and what to do; commands print it without a traceback."""
 
 
 def missing_extra(feature: str, extra: str) -> FocusCrawlError:
-    return FocusCrawlError(
-        f"{feature} needs the '{extra}' extra. In the checkout, run: pip install '.[{extra}]'"
-    )
+    command = f"{shlex.quote(sys.executable)} -m pip install '.[{extra}]'"
+    return FocusCrawlError(f"{feature} needs the '{extra}' extra. In the checkout, run: {command}")

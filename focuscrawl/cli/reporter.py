@@ -1,5 +1,6 @@
 """What a crawl tells its user, and the files that it leaves when it stops."""
 
+import shlex
 import sys
 from contextlib import suppress
 from dataclasses import replace
@@ -89,7 +90,8 @@ class Reporter:
         elif self._feeds:
             self.tell(summary_row("Results", f"{', '.join(self._feeds)} (this run's pages)"))
         else:
-            self.tell(summary_row("Results", f"run `focuscrawl export {job.name} -o pages.jsonl`"))
+            command = f"focuscrawl export {shlex.quote(job.name)} -o pages.jsonl"
+            self.tell(summary_row("Results", f"run `{command}`"))
 
 
 _STDOUT = {"-", "stdout:", "/dev/stdout"}

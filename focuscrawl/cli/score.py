@@ -54,8 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
         relevant = score >= threshold
         outcomes[label, relevant] += 1
         if arguments.json:
-            record = {"source": source, "url": page.url, "title": page.title}
-            record["category"] = taxonomy.best_class(page) if taxonomy else ""
+            record = {"source": source, "url": page.url or None, "title": page.title}
+            record["category"] = (taxonomy.best_class(page) or None) if taxonomy else None
             verdict = {"score": round(score, 4), "relevant": relevant, "label": label}
             say(json.dumps(record | verdict, ensure_ascii=False))
         else:

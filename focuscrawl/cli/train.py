@@ -38,12 +38,13 @@ def run(arguments: argparse.Namespace) -> int:
     on_topic = sum(example.relevant for example in examples)
     off_topic = len(examples) - on_topic
     topic, evaluation = train(examples, name, keywords or ())
+    verb = "Replaced" if output.exists() else "Wrote"
     # Saved before anything is printed: a reader such as `head` may close the output early.
     save_topic(topic, output)
     say(f"Trained on {on_topic:,} on-topic and {sources.counted(off_topic, 'off-topic page')}.")
     say(_evaluation_line(evaluation, off_topic))
     _show_terms(topic)
-    say(f"Wrote {output}, with threshold {topic.threshold:g}.")
+    say(f"{verb} {output}, with threshold {topic.threshold:g}.")
     return 0
 
 

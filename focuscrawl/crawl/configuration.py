@@ -157,7 +157,8 @@ def _number(name: str, value: Any, least: float) -> float:
             return float(value)
     except (TypeError, ValueError):
         pass
-    raise FocusCrawlError(f"The setting {name} takes a number, {least:g} or more, not {value!r}.")
+    bound = f", {least:g} or more" if least >= 0 else ""
+    raise FocusCrawlError(f"The setting {name} takes a number{bound}, not {value!r}.")
 
 
 def apply_options(settings: BaseSettings, options: CrawlOptions, policy: Policy) -> None:

@@ -24,7 +24,7 @@ from focuscrawl.steering.plan import Plan
 from focuscrawl.steering.rebuild import basis, rebuild
 from focuscrawl.steering.results import Find, Order, Result
 from focuscrawl.steering.resuming import apply_scope, queue_known_sitemaps, reopen_failed
-from focuscrawl.steering.revisits import count_revisits, queue_revisits
+from focuscrawl.steering.revisits import count_revisits, describe_changes, queue_revisits
 from focuscrawl.steering.settling import Settler
 from focuscrawl.steering.stops import Stop
 
@@ -55,6 +55,7 @@ class Helm:
         if plan.options.max_pages is not None and not plan.refresh:
             self._max_pages = plan.options.max_pages
         self._start()
+        self._started_at = job.database.now()
         job.frontier.sole_writer = not job.database.shared
 
     def _start(self) -> None:
@@ -86,7 +87,9 @@ class Helm:
             reopen_failed(job)
         if plan.refresh:
             queue_revisits(job, plan.refresh == "all")
-            self._tell(f"Revisiting {count_revisits(job):,} pages.")
+            due = count_revisits(job)
+            hint = "" if due or plan.refresh == "all" else " None is due; --all takes every one."
+            self._tell(f"Revisiting {due:,} pages.{hint}")
         if others:
             self._tell(f"Joining other workers. A dead one's URLs are free in {LEASE_SECONDS} s.")
 
@@ -250,3 +253,5 @@ class Helm:
                 job.set_fact("stopped_at", job.database.now())
                 if not self.plan.refresh:
                     self.learning.rejudge()
+        if self.plan.refresh:
+            self._tell(describe_changes(job, self._started_at))

@@ -128,7 +128,12 @@ class CrawlOptions:
     threshold: float | None = _option(
         None, _number("a number from 0 to 1", 1), "P", "least score to export (the model's own)"
     )
-    strategy: str = _option(DEFAULT_STRATEGY, _strategy, "NAME", "how links are ordered")
+    strategy: str = _option(
+        DEFAULT_STRATEGY,
+        _strategy,
+        "NAME",
+        "the order of links: learning (default), best-first, breadth-first and others",
+    )
     tunnel: int = _option(
         DEFAULT_TUNNEL, _whole(0), "N", f"off-topic pages in a row to cross ({DEFAULT_TUNNEL})"
     )
@@ -136,7 +141,7 @@ class CrawlOptions:
     layers_from: str | None = _option(None, _text, "JOB", "an earlier job, to teach context-graph")
     wordnet: str | None = _option(None, _text, "DIR", "WordNet's folder, or off (found by itself)")
     encoder: str | None = _option(None, _text, "NAME", "an ONNX sentence encoder's name or folder")
-    repeatable: int | None = _option(None, _whole(0), "SEED", "same web and number, same crawl")
+    repeatable: int | None = _option(None, _whole(0), "N", "same web and number, same crawl")
 
     delay: float = _option(1.0, _seconds, "S", "least gap between requests to one host (1)")
     contact: str | None = _option(None, _contact, "ADDRESS", "your address, for the user agent")
@@ -172,5 +177,6 @@ def parse_options(given: Mapping[str, Any]) -> CrawlOptions:
                 values[name] = OPTIONS[name].metadata["parse"](value)
             except ValueError as wanted:
                 flag = name.replace("_", "-")
-                raise FocusCrawlError(f"--{flag} takes {wanted}, not {value!r}.") from None
+                shown = ", ".join(map(repr, value)) if isinstance(value, list) else repr(value)
+                raise FocusCrawlError(f"--{flag} takes {wanted}, not {shown}.") from None
     return CrawlOptions(**values)

@@ -79,7 +79,8 @@ def prepare(
     topic = _named_topic(options, tell)
     resumed = options.job is not None and _may_exist(options.job)
     if topic is None and not resumed and not refresh:
-        raise FocusCrawlError(_NO_TOPIC)
+        missing = f"There is no job in {options.job} to resume. " if options.job else ""
+        raise FocusCrawlError(missing + _NO_TOPIC)
     seeds = _seeds(options, required=not resumed and not refresh)
     focus = focus_options(options)
     if topic:
@@ -137,8 +138,10 @@ def _adopt(job: Job, topic: Topic) -> None:
         if not known:
             job.add_topic(topic)
         elif topic.fingerprint not in known:
+            first = job.topic(0).name
+            which = f"another version of {first}" if first == topic.name else first
             raise FocusCrawlError(
-                f"The job {job.name} was started with a different topic ({job.topic(0).name})."
+                f"The job {job.name} was started with a different topic ({which})."
                 " Give --job alone to resume it, or another --job for this topic."
             )
 

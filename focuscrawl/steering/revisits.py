@@ -49,3 +49,15 @@ def count_revisits(job: Job) -> int:
     """Those that wait, also from a refresh that was cut short."""
     sql = "SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?"
     return int(job.database.query(sql, REVISIT_PRIORITY)[0][0])
+
+
+def describe_changes(job: Job, since: float) -> str:
+    kinds = job.database.query(
+        "SELECT gone, CASE WHEN added_at >= ? THEN 1 ELSE 0 END, count(*) FROM pages"
+        " WHERE changed_at >= ? GROUP BY 1, 2",
+        *(since, since),
+    )
+    counts = dict.fromkeys(("changed", "gone", "new"), 0)
+    for gone, is_new, count in kinds:
+        counts["gone" if gone else "new" if is_new else "changed"] += count
+    return f"Pages: {', '.join(f'{count:,} {kind}' for kind, count in counts.items())}."

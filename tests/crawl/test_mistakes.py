@@ -69,6 +69,10 @@ def test_a_second_process_on_a_job_is_refused(web, cli):
     assert web.fetched() == [SEED]
 
 
+def test_a_mistyped_job_is_named(cli):
+    assert "no job in typo" in cli.run("crawl", "--job", "typo", status=1)
+
+
 def test_a_resume_with_another_topic_is_refused(web, cli):
     cli.crawl(bird_site(web, "a.test", 3)[0], "--max-pages", 1)
     assert "different topic" in cli.crawl(SEED, keywords="engine", status=1)

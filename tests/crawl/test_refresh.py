@@ -46,6 +46,15 @@ def test_each_answer_to_a_revisit(web, cli, any_job):
     assert web.fetched() == [f"{A}/new"]
 
 
+def test_it_says_what_it_found(web, cli, any_job):
+    cli.job = any_job
+    cli.crawl(bird_site(web, "a.test", 4)[0])
+    assert "None is due; --all" in cli.run("refresh", cli.job)
+    web[f"{A}/p0"], web[f"{A}/p1"] = bird_page("rewritten"), bird_page("also rewritten")
+    web[f"{A}/p2"] = Reply(status=404)
+    assert "Pages: 2 changed, 1 gone, 0 new." in cli.run("refresh", cli.job, "--all")
+
+
 def test_pages_that_changed_are_due_sooner(web, cli):
     urls = bird_site(web, "a.test", 2)
     cli.crawl(urls[0])
