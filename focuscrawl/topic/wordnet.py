@@ -83,7 +83,6 @@ class WordNet:
         self.folder = Path(folder)
         files = WordNetFiles(self.folder)
         self._sense, self._ids = files.sense, files.sense_ids
-        self._description = lru_cache(CACHE_SIZE)(self._describe)
         self._ancestry = lru_cache(CACHE_SIZE)(self._word_ancestry)
         self._depth = lru_cache(CACHE_SIZE)(self._depth_of)
 
@@ -107,9 +106,10 @@ class WordNet:
     def hyponyms(self, sense: Sense, levels: int = 1) -> list[Sense]:
         return self._walk(sense, levels, upwards=False)
 
-    def describe(self, phrase: str, senses: int = 2, levels: int = 6) -> str:
-        """Synonyms, gloss and hypernyms of its commonest meanings, as text; "" when unknown."""
-        return self._description(phrase[:200], senses, levels)
+    def describe(self, sense: Sense, levels: int) -> str:
+        """Its synonyms, its gloss and the names of its hypernyms, as text."""
+        above = (", ".join(one.words) for one in self.hypernyms(sense, levels))
+        return ". ".join([", ".join(sense.words), sense.gloss, *above])
 
     def similarity(self, word_a: str, word_b: str) -> float:
         """Wu and Palmer's measure, 0 to 1, over the three commonest noun and verb meanings.
@@ -125,14 +125,6 @@ class WordNet:
             depth = 2 * self._depth(shared)
             best = max(best, depth / (depth + steps) if steps else 1.0)
         return best
-
-    def _describe(self, phrase: str, senses: int, levels: int) -> str:
-        parts = []
-        for id_ in self._head_ids(phrase)[:senses]:
-            sense = self._sense(id_)
-            parts += [", ".join(sense.words), sense.gloss]
-            parts += [", ".join(above.words) for above in self.hypernyms(sense, levels)]
-        return ". ".join(dict.fromkeys(parts))
 
     def _head_ids(self, phrase: str) -> tuple[SenseId, ...]:
         text = _plain(phrase)

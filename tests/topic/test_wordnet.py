@@ -20,6 +20,10 @@ SENSES = [
 LINE = 200
 
 
+def describe(wordnet, phrase):
+    return ". ".join(wordnet.describe(sense, 6) for sense in wordnet.head_senses(phrase)[:2])
+
+
 @pytest.fixture
 def folder(tmp_path):
     data, index = [], []
@@ -67,15 +71,15 @@ def test_inflections_phrases_and_heads(folder, phrase, word):
 def test_a_description_has_synonyms_gloss_and_hypernyms_but_no_examples(folder):
     wordnet = WordNet(folder)
     assert (
-        wordnet.describe("raptor")
+        describe(wordnet, "raptor")
         == "bird of prey, raptor. a bird that hunts. bird. animal. entity"
     )
-    assert "sing" not in wordnet.describe("bird")
+    assert "sing" not in describe(wordnet, "bird")
 
 
 @pytest.mark.parametrize("phrase", ["", "  ", "1", "aaa", "zzz", "πουλί", "bir", "a\nb"])
 def test_unknown_phrases_have_no_description(folder, phrase):
-    assert WordNet(folder).describe(phrase) == ""
+    assert describe(WordNet(folder), phrase) == ""
 
 
 def test_hyponyms_and_similarity(folder):
@@ -98,7 +102,7 @@ def test_it_is_found_by_folder_variable_or_nltk_zip(
         for file in folder.iterdir():
             archive.write(file, f"wordnet/{file.name}")
     monkeypatch.setenv("NLTK_DATA", str(tmp_path))
-    assert "honks" in WordNet(find_wordnet(None)).describe("geese")
+    assert "honks" in describe(WordNet(find_wordnet(None)), "geese")
     monkeypatch.setenv("WNSEARCHDIR", str(folder))
     assert find_wordnet(None) == folder
     assert find_wordnet("off") is None
@@ -109,12 +113,12 @@ def test_a_wrong_folder_or_damaged_data_is_named(folder):
         find_wordnet(str(folder / "nowhere"))
     (folder / "data.noun").write_text("cut short\n")
     with pytest.raises(FocusCrawlError, match="damaged"):
-        WordNet(folder).describe("goose")
+        describe(WordNet(folder), "goose")
 
 
 @pytest.mark.skipif(find_wordnet(None) is None, reason="WordNet is not installed")
 def test_the_real_wordnet():
     wordnet = WordNet(find_wordnet(None))
-    assert "Missouri" in wordnet.describe("St. Louis")
-    assert "mammal" in wordnet.describe("Aardvarks")
+    assert "Missouri" in describe(wordnet, "St. Louis")
+    assert "mammal" in describe(wordnet, "Aardvarks")
     assert wordnet.similarity("wolves", "fox") > 0.8 > wordnet.similarity("wolf", "piano")

@@ -94,9 +94,7 @@ class Wording:
 
     def _read_meaning(self, sense: Sense) -> _Meaning:
         assert self._wordnet
-        near = self._wordnet.hypernyms(sense, _NAMED_LEVELS)
-        names = [word for above in near for word in above.words]
-        described = self.content(" ".join([*sense.words, sense.gloss, *names]))
+        described = self.content(self._wordnet.describe(sense, _NAMED_LEVELS))
         return _Meaning(described, self._kinds(sense, _KIND_LEVELS))
 
     def _read_kinds(self, sense: Sense, levels: int) -> tuple[int, ...]:
