@@ -81,7 +81,7 @@ class Frontier:
         entry = Entry(self._last_id, url, depth, origin=self._origins.id_of(url))
         self._new_keys[entry.id] = key
         if self._loaded is not None:
-            self._loaded[entry.id] = entry
+            self._loaded[entry.id] = self._by_key[key] = entry
         return entry
 
     def best(self, count: int) -> list[Candidate]:
@@ -153,10 +153,7 @@ class Frontier:
 
     def save_later(self, entries: Iterable[Entry]) -> None:
         """Links are ranked a batch of pages at a time; waiting for that halves their writes."""
-        for entry in entries:
-            self._unsaved[entry.id] = entry
-            if not entry.stored:
-                self._by_key[self._new_keys[entry.id]] = entry
+        self._unsaved.update((entry.id, entry) for entry in entries)
 
     def flush(self) -> None:
         if self._unsaved:
