@@ -152,7 +152,7 @@ def _may_exist(location: str) -> bool:
 
 def default_seeds_file(options: CrawlOptions) -> Path | None:
     name = options.topic or options.keywords or options.concept
-    return list_path(name) if name and list_path(name).is_file() else None
+    return path if name and (path := list_path(name)).is_file() else None
 
 
 def _seeds(options: CrawlOptions, required: bool) -> list[str]:

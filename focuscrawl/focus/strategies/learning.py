@@ -113,12 +113,11 @@ class Learning(Strategy):
         return log_odds
 
     def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
-        """Log-odds of being relevant, the strongest first; then what it adds as a way."""
+        """Log-odds of being relevant, without the usual odds; then what it adds as a way."""
         if not candidate.evidence:
             return []
         gains = self.features([candidate])[0] * self._model.weights
-        named = [(one.name, gain) for one, gain in zip(FEATURES, gains.tolist(), strict=True)]
-        named = sorted(named[1:], key=lambda pair: -abs(pair[1]))
+        named = [(one.name, gain) for one, gain in zip(FEATURES, gains.tolist(), strict=True)][1:]
         way = self._way(evidence_of([candidate]))[:, 0]
         named += zip(ways.NAMES, way.tolist(), strict=True)
         return [(name, gain) for name, gain in named if abs(gain) >= 0.005]
