@@ -3,6 +3,7 @@ import uuid
 
 import pytest
 
+from focuscrawl.topic.encoder import EXAMPLE
 from tests.support.commands import Commands
 from tests.support.postgres import Postgres, find_programs
 from tests.support.web import Web
@@ -62,3 +63,16 @@ def any_job(request, tmp_path):
         if request.param == "sqlite"
         else request.getfixturevalue("shared_job")
     )
+
+
+@pytest.fixture(scope="session")
+def hub():
+    pytest.importorskip("onnxruntime", reason="needs the encoder extra")
+    return pytest.importorskip("huggingface_hub", reason="needs the encoder extra")
+
+
+@pytest.fixture(scope="session")
+def encoder_name(hub):
+    if not isinstance(hub.try_to_load_from_cache(EXAMPLE, "onnx/model.onnx"), str):
+        pytest.skip(f"{EXAMPLE} has not been downloaded")
+    return EXAMPLE

@@ -9,7 +9,6 @@ from focuscrawl.focus.links.evidence import EVIDENCE
 from focuscrawl.focus.navigator import Navigator
 from focuscrawl.focus.reader import PageReader
 from focuscrawl.focus.replay import MemoryFrontier
-from focuscrawl.topic.encoder import EXAMPLE
 from focuscrawl.topic.model import keyword_topic
 from focuscrawl.topic.wordnet import find_wordnet
 from focuscrawl.training.fit import Example, train
@@ -127,27 +126,18 @@ def test_wordnet_knows_what_an_anchor_is():
     assert knowing["y"] > knowing["x"]
 
 
-@pytest.fixture
-def encoder():
-    pytest.importorskip("onnxruntime", reason="needs the encoder extra")
-    hub = pytest.importorskip("huggingface_hub", reason="needs the encoder extra")
-    if not isinstance(hub.try_to_load_from_cache(EXAMPLE, "onnx/model.onnx"), str):
-        pytest.skip(f"{EXAMPLE} has not been downloaded")
-    return EXAMPLE
-
-
-def test_an_encoder_has_no_say_in_a_script_that_it_cannot_read(encoder):
+def test_an_encoder_has_no_say_in_a_script_that_it_cannot_read(encoder_name):
     topic = keyword_topic(["ηφαίστειο", "λάβα"])
     start = page("a", "Οι φόροι αυξάνονται τον επόμενο χρόνο.", link("x", "Φόροι"), language="el")
-    plain, encoded = Walk(topic).visit(start), Walk(topic, encoder=encoder).visit(start)
+    plain, encoded = Walk(topic).visit(start), Walk(topic, encoder=encoder_name).visit(start)
     assert (encoded.visits[0].score, encoded["x"]) == (plain.visits[0].score, plain["x"])
 
 
 @pytest.mark.parametrize("trained", [False, True])
-def test_an_encoder_adds_evidence_for_anchors_and_pages(encoder, trained):
+def test_an_encoder_adds_evidence_for_anchors_and_pages(encoder_name, trained):
     topic = trained_birds() if trained else BIRDS
     start = page("a", "Sparrows and owls roost in trees.", link("x", "Taxes"), link("y", "Sparrow"))
-    walk = Walk(topic, encoder=encoder).visit(start)
+    walk = Walk(topic, encoder=encoder_name).visit(start)
     assert walk["y"] > walk["x"]
     assert walk.visits[0].score > Walk(topic).visit(start).visits[0].score
 

@@ -9,16 +9,8 @@ from focuscrawl.topic.encoder import EXAMPLE, Encoder
 
 
 @pytest.fixture(scope="module")
-def hub():
-    pytest.importorskip("onnxruntime", reason="needs the encoder extra")
-    return pytest.importorskip("huggingface_hub", reason="needs the encoder extra")
-
-
-@pytest.fixture(scope="module")
-def encoder(hub):
-    if not isinstance(hub.try_to_load_from_cache(EXAMPLE, "onnx/model.onnx"), str):
-        pytest.skip(f"{EXAMPLE} has not been downloaded")
-    return Encoder(EXAMPLE)
+def encoder(encoder_name):
+    return Encoder(encoder_name)
 
 
 def test_like_meanings_lie_close(encoder):
