@@ -1,6 +1,7 @@
 """An optional sentence encoder: an ONNX model, from Hugging Face or from a folder."""
 
 import logging
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from focuscrawl.errors import FocusCrawlError, missing_extra
 from focuscrawl.inputs.textfile import exists, typed_path
+from focuscrawl.text.scripts import UNSPACED
 
 EXAMPLE = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 128
@@ -19,6 +21,8 @@ _CHARACTERS_A_TOKEN = 12  # more than any language needs; the rest is cut before
 _BATCH_TOKENS = 512
 _FRAME_TOKENS = 2  # that mark a text's start and end
 _LEAST_BYTES_A_TOKEN = 2.5
+# In a script without spaces, a token for each character is usual with any model.
+_SPELT_FOREIGN = re.compile(rf"[^\W\x00-\x7f{UNSPACED}]")
 
 
 class Encoder:
@@ -70,7 +74,7 @@ class Encoder:
     def can_read(self, text: str) -> bool:
         """A model spells out, letter by letter, a script that it was not trained on."""
         opening = text[: self.max_tokens]
-        foreign = " ".join(word for word in opening.split() if not word.isascii())
+        foreign = " ".join(word for word in opening.split() if _SPELT_FOREIGN.search(word))
         if 2 * len(foreign) <= len(opening):
             return True
         tokens = len(self._token_ids(foreign)) - _FRAME_TOKENS

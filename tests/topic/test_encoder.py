@@ -33,6 +33,10 @@ def test_an_english_model_reads_rare_words_but_not_other_scripts(encoder):
     assert not any(map(encoder.can_read, ["ηφαίστειο, λάβα, Calc", "перелётные птицы"]))
 
 
+def test_a_token_for_each_character_is_usual_in_a_script_without_spaces(encoder):
+    assert all(map(encoder.can_read, ["山,川,海", "山, 川, 海"]))
+
+
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(FocusCrawlError, match="'encoder' extra"):
