@@ -101,10 +101,13 @@ class WordNet:
 
     def hypernyms(self, sense: Sense, levels: int = 1) -> list[Sense]:
         """What it is a kind or an instance of, up to so many levels above; the nearest first."""
-        return self._walk(sense, levels, upwards=True)
-
-    def hyponyms(self, sense: Sense, levels: int = 1) -> list[Sense]:
-        return self._walk(sense, levels, upwards=False)
+        found = {sense.id: sense}
+        level = [sense]
+        for _ in range(levels):
+            ids = [id_ for one in level for id_ in one.broader]
+            level = [self._sense(id_) for id_ in dict.fromkeys(ids) if id_ not in found]
+            found.update((one.id, one) for one in level)
+        return list(found.values())[1:]
 
     def describe(self, sense: Sense, levels: int) -> str:
         """Its synonyms, its gloss and the names of its hypernyms, as text."""
@@ -142,15 +145,6 @@ class WordNet:
                     if ids := self._ids(lemma, pos):
                         return ids
         return ()
-
-    def _walk(self, sense: Sense, levels: int, upwards: bool) -> list[Sense]:
-        found = {sense.id: sense}
-        level = [sense]
-        for _ in range(levels):
-            ids = [id_ for one in level for id_ in (one.broader if upwards else one.narrower)]
-            level = [self._sense(id_) for id_ in dict.fromkeys(ids) if id_ not in found]
-            found.update((one.id, one) for one in level)
-        return list(found.values())[1:]
 
     def _word_ancestry(self, word: str) -> dict[SenseId, int]:
         """The fewest steps from a meaning of the word to each sense at or above it."""

@@ -30,7 +30,6 @@ class Sense(NamedTuple):
     words: tuple[str, ...]
     gloss: str  # the definition, without its example sentences
     broader: tuple[SenseId, ...]
-    narrower: tuple[SenseId, ...]
 
 
 class WordNetFiles:
@@ -102,7 +101,6 @@ class WordNetFiles:
                 tuple(word.partition("(")[0].replace("_", " ") for word in fields[4:end:2]),
                 gloss.partition('; "')[0].strip(),
                 tuple((part, int(to)) for symbol, to, part in pointers if symbol[0] == "@"),
-                tuple((part, int(to)) for symbol, to, part in pointers if symbol[0] == "~"),
             )
         except (ValueError, IndexError) as error:
             raise self._damaged() from error

@@ -82,10 +82,8 @@ def test_unknown_phrases_have_no_description(folder, phrase):
     assert describe(WordNet(folder), phrase) == ""
 
 
-def test_hyponyms_and_similarity(folder):
+def test_similarity(folder):
     wordnet = pickle.loads(pickle.dumps(WordNet(folder)))
-    below = wordnet.hyponyms(wordnet.senses("bird")[0], levels=2)
-    assert [sense.words[0] for sense in below] == ["goose", "bird of prey", "snow goose"]
     assert wordnet.similarity("raptor", "bird of prey") == 1
     assert wordnet.similarity("goose", "raptor") == pytest.approx(4 / 6)
     assert wordnet.similarity("goose", "rock") == wordnet.similarity("goose", "zzz") == 0
