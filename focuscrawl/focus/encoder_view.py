@@ -25,13 +25,8 @@ class EncoderView:
     def __init__(self, topic: Topic, name: str) -> None:
         self._encoder = Encoder(name, _TOKENS)
         self._anchors: dict[str, float] = {}
-        on, off = (
-            [sample.opening for sample in topic.samples if sample.relevant == kind][:_EXAMPLES]
-            for kind in (True, False)
-        )
-        given = on or [", ".join(topic.keywords)]
-        readable = sum(map(self._encoder.can_read, given))
-        self.knows_topic = any(given) and 2 * readable > len(given)
+        on, off = _examples(topic, relevant=True), _examples(topic, relevant=False)
+        self.knows_topic = _why_unused(self._encoder, topic) is None
         self._cut = _CUT_WITH_EXAMPLES if on else _CUT_OTHERWISE
         self._low, self._high = _OFF_TOPIC_COSINE, _ON_TOPIC_COSINE
         if on and off:
@@ -41,7 +36,7 @@ class EncoderView:
             # Examples lie further along their own line than new pages will.
             self._high = self._low + max(high - self._low, 0.01) * len(on) / (len(on) + 3)
         else:
-            self._line = _unit(self._encoder.encode(given).mean(axis=0))
+            self._line = _unit(self._encoder.encode(_topic_texts(topic)).mean(axis=0))
 
     def page_log_odds(self, page: Page) -> float:
         (place,) = self._places([opening_of(page)])
@@ -60,6 +55,29 @@ class EncoderView:
         # Rounded, because the last digits depend on which texts were encoded together.
         places: list[float] = ((along - self._low) / (self._high - self._low)).round(2).tolist()
         return places
+
+
+def encoder_notice(topic: Topic, name: str) -> str:
+    """Loads the encoder, so it fails, or downloads, before each worker loads its own."""
+    reason = _why_unused(Encoder(name, _TOKENS), topic)
+    return f"Encoder: not in use. {reason}" if reason else f"Encoder: in use, {name}"
+
+
+def _why_unused(encoder: Encoder, topic: Topic) -> str | None:
+    texts = _topic_texts(topic)
+    if not any(texts):
+        return "It needs keywords, or a model trained on examples."
+    if 2 * sum(map(encoder.can_read, texts)) <= len(texts):
+        return f"{encoder.name} cannot read the topic's script; choose a multilingual one."
+    return None
+
+
+def _topic_texts(topic: Topic) -> list[str]:
+    return _examples(topic, relevant=True) or [", ".join(topic.keywords)]
+
+
+def _examples(topic: Topic, relevant: bool) -> list[str]:
+    return [sample.opening for sample in topic.samples if sample.relevant == relevant][:_EXAMPLES]
 
 
 def _unit(vector: Floats) -> Floats:

@@ -86,6 +86,10 @@ def _languages(value: Any) -> tuple[str, ...]:
     return codes
 
 
+def _encoder(value: Any) -> str | None:
+    return None if _text(value).lower() == "off" else str(value)
+
+
 def _contact(value: Any) -> str:
     if not re.fullmatch(r"[ -~]{3,200}", str(value)):
         raise ValueError("an email address or URL, in ASCII")
@@ -140,7 +144,7 @@ class CrawlOptions:
     hard_focus: bool = _flag("follow links only from relevant pages and seeds")
     layers_from: str | None = _option(None, _text, "JOB", "an earlier job, to teach context-graph")
     wordnet: str | None = _option(None, _text, "DIR", "WordNet's folder, or off (found by itself)")
-    encoder: str | None = _option(None, _text, "NAME", "an ONNX sentence encoder's name or folder")
+    encoder: str | None = _option(None, _encoder, "NAME", "ONNX encoder's name or folder, or off")
     repeatable: int | None = _option(None, _whole(0), "N", "same web and number, same crawl")
 
     delay: float = _option(1.0, _seconds, "S", "least gap between requests to one host (1)")

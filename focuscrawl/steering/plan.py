@@ -84,7 +84,7 @@ def prepare(
     seeds = _seeds(options, required=not resumed and not refresh)
     focus = focus_options(options)
     if topic:
-        check_needs(topic, focus)
+        _check_focus(topic, focus, tell)
     location = options.job or _new_folder(topic.name if topic else "")
     job = open_job(location, create=not refresh and (topic is not None or not resumed))
     try:
@@ -101,8 +101,8 @@ def prepare(
                 # A worker that joins a running crawl shares its budget.
                 options = replace(options, max_pages=job.fact("options", {}).get("max_pages"))
             focus = focus_options(options)
-            check_needs(job.topic(), focus)
             tell(f"Topic: {job.topic().name}, as stored in the job.")
+            _check_focus(job.topic(), focus, tell)
         else:
             _adopt(job, topic)
         tell(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
@@ -123,12 +123,15 @@ def _named_topic(options: CrawlOptions, tell: Callable[[str], None]) -> Topic | 
     else:
         topic, notice = Topic(name="like-seeds"), "Topic: pages like the seeds."
     tell(notice)
-    if options.encoder:
-        from focuscrawl.topic.encoder import Encoder
-
-        # Fail, or download it, once and now: each worker process loads its own.
-        Encoder(options.encoder)
     return topic
+
+
+def _check_focus(topic: Topic, focus: FocusOptions, tell: Callable[[str], None]) -> None:
+    check_needs(topic, focus)
+    if focus.encoder:
+        from focuscrawl.focus.encoder_view import encoder_notice
+
+        tell(encoder_notice(topic, focus.encoder))
 
 
 def _adopt(job: Job, topic: Topic) -> None:

@@ -107,7 +107,8 @@ def _files(name: str) -> tuple[Path, Path]:
         return found
     if name.startswith((".", "~")) or folder.is_absolute() or name.count("/") != 1:
         raise FocusCrawlError(
-            f"There is no encoder folder {name}. Name one, or a Hugging Face model like {EXAMPLE}."
+            f"There is no encoder folder {name}. Name one, or a Hugging Face model like {EXAMPLE},"
+            " or use --encoder off."
         )
     # The cache first: a model that was fetched once needs no network.
     found = _both(lambda file: _from_hub(name, file, cached=True))
