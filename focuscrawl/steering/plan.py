@@ -101,13 +101,15 @@ def prepare(
                 # A worker that joins a running crawl shares its budget.
                 options = replace(options, max_pages=job.fact("options", {}).get("max_pages"))
             focus = focus_options(options)
-            tell(f"Topic: {job.topic().name}, as stored in the job.")
-            _check_focus(job.topic(), focus, tell)
+            current = job.topic()
+            tell(f"Topic: {current.name}, as stored in the job.")
+            _check_focus(current, focus, tell)
         else:
             _adopt(job, topic)
+            current = job.topic()
         tell(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
         adopt_layers(job, options, tell)
-        return job, Plan(options, focus, job.topic(), seeds, policy, limits, refresh)
+        return job, Plan(options, focus, current, seeds, policy, limits, refresh)
     except BaseException:
         job.close()
         raise
