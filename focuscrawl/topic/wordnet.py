@@ -1,5 +1,6 @@
 """What English words mean, by WordNet, and where WordNet is installed."""
 
+import math
 import os
 import re
 import sys
@@ -101,13 +102,7 @@ class WordNet:
 
     def hypernyms(self, sense: Sense, levels: int = 1) -> list[Sense]:
         """What it is a kind or an instance of, up to so many levels above; the nearest first."""
-        found = {sense.id: sense}
-        level = [sense]
-        for _ in range(levels):
-            ids = [id_ for one in level for id_ in one.broader]
-            level = [self._sense(id_) for id_ in dict.fromkeys(ids) if id_ not in found]
-            found.update((one.id, one) for one in level)
-        return list(found.values())[1:]
+        return [self._sense(id_) for id_ in self._steps_up([sense.id], levels) if id_ != sense.id]
 
     def describe(self, sense: Sense, levels: int) -> str:
         """Its synonyms, its gloss and the names of its hypernyms, as text."""
@@ -147,11 +142,13 @@ class WordNet:
         return ()
 
     def _word_ancestry(self, word: str) -> dict[SenseId, int]:
-        """The fewest steps from a meaning of the word to each sense at or above it."""
+        return self._steps_up([sense.id for pos in "nv" for sense in self.senses(word, pos)[:3]])
+
+    def _steps_up(self, level: list[SenseId], most: float = math.inf) -> dict[SenseId, int]:
+        """The fewest steps from one of these senses to each at or above it; the nearest first."""
         steps: dict[SenseId, int] = {}
-        level = [sense.id for pos in "nv" for sense in self.senses(word, pos)[:3]]
         distance = 0
-        while level:
+        while level and distance <= most:
             steps.update(dict.fromkeys(level, distance))
             level = [up for id_ in level for up in self._sense(id_).broader if up not in steps]
             distance += 1
