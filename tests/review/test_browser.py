@@ -140,11 +140,14 @@ def test_labels_are_imported_and_the_curve_is_live(review, job):
     expect(review.locator("#harvest")).to_contain_text(f"{len(list(read_pages(job)))} judged")
 
 
-def test_an_answer_that_was_not_saved_says_so(review, server, job):
-    first = shown(review)
-    review.route("**/label", lambda route: route.abort())
-    assert press(review, "y") == first
-    expect(review.locator("#notice")).to_contain_text("does not answer")
+def test_an_answer_that_was_not_saved_says_so(tab, server, job):
+    # Before the page loads: a route added to an open page can miss its next request.
+    tab.route("**/label", lambda route: route.abort())
+    tab.goto(server.address)
+    first = shown(tab)
+    assert press(tab, "y") == first
+    expect(tab.locator("#notice")).to_contain_text("does not answer")
+    assert get_labels(job) == {}
 
 
 def test_both_pages_fit_a_phone_and_the_report_loads_nothing(review, job, tmp_path):
