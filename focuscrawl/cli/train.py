@@ -8,6 +8,7 @@ from focuscrawl.cli import sources
 from focuscrawl.cli.terminal import say
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import check_writable
+from focuscrawl.inputs.textfile import exists
 from focuscrawl.topic.file import save_topic
 from focuscrawl.topic.lookup import MODELS, SUFFIX, split_keywords
 from focuscrawl.topic.model import Topic, keyword_topic
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     on_topic = sum(example.relevant for example in examples)
     off_topic = len(examples) - on_topic
     topic, evaluation = train(examples, name, keywords or ())
-    verb = "Replaced" if output.exists() else "Wrote"
+    verb = "Replaced" if exists(output) else "Wrote"
     # Saved before anything is printed: a reader such as `head` may close the output early.
     save_topic(topic, output)
     say(f"Trained on {on_topic:,} on-topic and {sources.counted(off_topic, 'off-topic page')}.")

@@ -84,7 +84,7 @@ class Run:
         engine = self._crawler.engine
         while not engine.running:
             await asyncio.sleep(0.005)
-        if self.stop:
+        if self.stop:  # It came before the engine could be closed.
             self._close_spider(self.stop)
         max_time = self._options.max_time
         deadline = time.monotonic() + (math.inf if max_time is None else max_time)

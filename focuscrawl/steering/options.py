@@ -136,7 +136,7 @@ class CrawlOptions:
         DEFAULT_STRATEGY,
         _strategy,
         "NAME",
-        "the order of links: learning (default), best-first, breadth-first and others",
+        f"the order of links: {DEFAULT_STRATEGY} (default), best-first, breadth-first and others",
     )
     tunnel: int = _option(
         DEFAULT_TUNNEL, _whole(0), "N", f"off-topic pages in a row to cross ({DEFAULT_TUNNEL})"

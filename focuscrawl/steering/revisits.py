@@ -55,7 +55,8 @@ def describe_changes(job: Job, since: float) -> str:
     kinds = job.database.query(
         "SELECT gone, CASE WHEN added_at >= ? THEN 1 ELSE 0 END, count(*) FROM pages"
         " WHERE changed_at >= ? GROUP BY 1, 2",
-        *(since, since),
+        since,
+        since,
     )
     counts = dict.fromkeys(("changed", "gone", "new"), 0)
     for gone, is_new, count in kinds:
