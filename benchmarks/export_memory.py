@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from focuscrawl.job.pages import Document, StoredResponse
+from focuscrawl.job.pages import AnalysedPage, StoredResponse
 
 SAMPLE = 200  # pages from each web
 FORMATS = ("jsonl", "parquet", "warc.gz")
@@ -37,21 +37,21 @@ def sample(folder: Path) -> Iterator[StoredResponse]:
 
 
 def build_jobs(folder: Path, jobs: dict[int, Path]) -> None:
-    from focuscrawl.focus.interface import FocusOptions
+    from focuscrawl.analysis.page import Analysis, PageAnalyser
+    from focuscrawl.ranking.interface import FocusOptions
     from focuscrawl.records import Limits
-    from focuscrawl.steering.analysis import Analysis, Analyst
     from focuscrawl.topic.model import keyword_topic
 
-    analyst = Analyst(keyword_topic(["page"]), FocusOptions(), Limits())
-    analyses = map(analyst.analyse, sample(folder))
+    analyser = PageAnalyser(keyword_topic(["page"]), FocusOptions(), Limits())
+    analyses = map(analyser.analyse, sample(folder))
     documents = [found.document for found in analyses if isinstance(found, Analysis)]
     for pages, location in jobs.items():
         fill_job(location, documents, pages)
 
 
-def fill_job(location: Path, documents: list[Document], pages: int) -> None:
-    from focuscrawl.job.entry import key_number
+def fill_job(location: Path, documents: list[AnalysedPage], pages: int) -> None:
     from focuscrawl.job.store import open_job
+    from focuscrawl.job.url_record import key_number
 
     with open_job(location, create=True) as job, job.transaction():
         for number in range(pages):

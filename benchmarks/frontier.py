@@ -12,10 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.made_web import MadeWeb
+from focuscrawl.config.options import CrawlOptions
+from focuscrawl.config.policy import Policy
+from focuscrawl.engine.leasing import Leaser
 from focuscrawl.job.store import Job, open_job
-from focuscrawl.steering.leasing import Leaser
-from focuscrawl.steering.options import CrawlOptions
-from focuscrawl.steering.policy import Policy
 
 _FIRST_PAGES, _LATER_PAGES = 500, 3000
 _LEASES, _BATCH = 20_000, 20

@@ -17,16 +17,16 @@ from unittest.mock import patch
 
 from benchmarks.harvest_curve import draw
 from benchmarks.webs import MORE_TASKS, Task, load_tasks
-from focuscrawl.focus.blend import Blend
-from focuscrawl.focus.interface import FocusOptions, Reading
-from focuscrawl.focus.reader import PageReader
-from focuscrawl.focus.replay import replay
+from focuscrawl.evaluation.replay import replay
+from focuscrawl.ranking.blend import Blend
+from focuscrawl.ranking.features import FeatureExtractor
+from focuscrawl.ranking.interface import FocusOptions, PageFeatures
 from focuscrawl.records import Page
-from focuscrawl.topic.model import Topic, keyword_topic
+from focuscrawl.topic.model import TopicModel, keyword_topic
+from focuscrawl.topic.training.fit import Example, train
 from focuscrawl.topic.wordnet import find_wordnet
-from focuscrawl.training.fit import Example, train
 
-_LINKS = "focuscrawl.focus.links"
+_LINKS = "focuscrawl.ranking.links"
 _POINTS = 40  # on a curve
 
 
@@ -34,7 +34,7 @@ _POINTS = 40  # on a curve
 class Variant:
     name: str
     options: FocusOptions
-    change: Callable[[Topic], Topic] = lambda topic: topic
+    change: Callable[[TopicModel], TopicModel] = lambda topic: topic
     patches: tuple[tuple[str, object], ...] = ()
 
 
@@ -50,14 +50,16 @@ def variants(encoder: str | None) -> Iterator[Variant]:
     options = FocusOptions(wordnet=str(wordnet))
     yield Variant("everything", options)
     yield Variant("no WordNet", replace(options, wordnet=None))
-    learning = [f"{_LINKS}.experience.Experience.add", f"{_LINKS}.model.LinkModel.refit"]
+    learning = [f"{_LINKS}.stats.LinkStats.add", f"{_LINKS}.model.LinkModel.refit"]
     nothing = tuple((name, lambda *_: None) for name in learning)
     yield Variant("no link learning", options, patches=nothing)
-    worths = tuple((f"{_LINKS}.ways._{name}_WORTH", 0) for name in ("LEAD", "NEAR", "NEW_HOST"))
-    yield Variant("no worth as a way", options, patches=worths)
+    worths = tuple(
+        (f"{_LINKS}.hub_score._{name}_WORTH", 0) for name in ("LEAD", "NEAR", "NEW_HOST")
+    )
+    yield Variant("no hub score", options, patches=worths)
     as_given = (
-        ("focuscrawl.focus.judge.fit_blend", lambda *_: Blend()),
-        ("focuscrawl.focus.judge.link_nudges", lambda *_: 0),
+        ("focuscrawl.ranking.scorer.fit_blend", lambda *_: Blend()),
+        ("focuscrawl.ranking.scorer.link_nudges", lambda *_: 0),
     )
     yield Variant("no page learning", options, patches=as_given)
     yield Variant("no example links", options, lambda topic: replace(topic, citations=b""))
@@ -66,7 +68,7 @@ def variants(encoder: str | None) -> Iterator[Variant]:
         yield Variant("with the encoder", replace(options, encoder=encoder))
 
 
-def topic_for(task: Task, mode: str) -> Topic:
+def topic_for(task: Task, mode: str) -> TopicModel:
     if mode == "keywords":
         return keyword_topic(task.keywords)
     # Saved pages have no URLs, so their folds are not by site.
@@ -75,14 +77,16 @@ def topic_for(task: Task, mode: str) -> Topic:
     return train(examples, task.name)[0]
 
 
-def measure(task: Task, topic: Topic, variant: Variant, readings: dict[str, Reading]) -> Result:
+def measure(
+    task: Task, topic: TopicModel, variant: Variant, page_features: dict[str, PageFeatures]
+) -> Result:
     options = replace(variant.options, max_pages=2 * task.reachable)
-    reader = PageReader(topic, options)
+    reader = FeatureExtractor(topic, options)
 
-    def read(page: Page) -> Reading:
-        if page.url not in readings:
-            readings[page.url] = reader.read(page)
-        return readings[page.url]
+    def read(page: Page) -> PageFeatures:
+        if page.url not in page_features:
+            page_features[page.url] = reader.read(page)
+        return page_features[page.url]
 
     with ExitStack() as stack:
         for name, stand_in in variant.patches:
@@ -116,11 +120,11 @@ def main() -> None:
     for task in load_tasks(arguments.folder, tasks_file, [], arguments.cache):
         for mode in ("examples", "keywords"):
             topic = topic_for(task, mode)
-            shared: dict[tuple[FocusOptions, bytes], dict[str, Reading]] = {}
+            shared: dict[tuple[FocusOptions, bytes], dict[str, PageFeatures]] = {}
             for variant in rows:
                 changed = variant.change(topic)
-                readings = shared.setdefault((variant.options, changed.citations), {})
-                result = measure(task, changed, variant, readings)
+                page_features = shared.setdefault((variant.options, changed.citations), {})
+                result = measure(task, changed, variant, page_features)
                 results.setdefault((variant.name, mode), []).append(result)
     for (name, mode), some in results.items():
         found, f1 = mean(one.found for one in some), mean(one.f1 for one in some)

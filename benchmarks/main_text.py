@@ -17,7 +17,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from focuscrawl.extract.document import extract
-from focuscrawl.extract.renditions import precise_text
+from focuscrawl.extract.markdown import precise_text
 
 URL = "http://news.test/article"
 HEADERS = {"content-type": "text/html"}

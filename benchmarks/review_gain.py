@@ -21,8 +21,8 @@ from typing import Any
 from focuscrawl.job.corpus import read_pages
 from focuscrawl.job.labels import REVIEW, set_label
 from focuscrawl.job.store import Job, open_job
-from focuscrawl.output.review.questions import Questions
-from focuscrawl.steering.retrain import retrain
+from focuscrawl.review.retrain import retrain
+from focuscrawl.review.sampling import UncertaintySampler
 
 COLUMNS = {
     "before": "f1 as the crawl left it",
@@ -60,8 +60,8 @@ def measure(
     with open_job(folder) as job:
         pages = job.database.query("SELECT id, url FROM pages WHERE duplicate_of IS NULL")
         on_topic = {page for page, url in pages if is_on_topic(url)}
-        before, asked, questions = exported(job), set[int](), Questions()
-        while len(asked) < answers and (page := questions.next(job)):
+        before, asked, sampler = exported(job), set[int](), UncertaintySampler()
+        while len(asked) < answers and (page := sampler.next(job)):
             set_label(job, page, REVIEW, page in on_topic)
             asked.add(page)
         corrected = exported(job)

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from statistics import mean
 
-from focuscrawl.focus.strategies.registry import STRATEGIES
+from focuscrawl.ranking.strategies.registry import STRATEGIES
 
 OUTLINES = Path(__file__).with_name("outlines").resolve()
 # The tasks that have an outline, and the concept to seek in it.

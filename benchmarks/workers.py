@@ -12,13 +12,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.made_web import KEYWORDS, MadeWeb
+from focuscrawl.analysis.page import PageAnalyser
+from focuscrawl.engine.plan import prepare
+from focuscrawl.engine.step import CrawlEngine
+from focuscrawl.engine.tasks import FetchResult, FetchTask
 from focuscrawl.job.corpus import read_pages
 from focuscrawl.job.pages import StoredResponse
 from focuscrawl.job.store import open_job
-from focuscrawl.steering.analysis import Analyst
-from focuscrawl.steering.helm import Helm
-from focuscrawl.steering.plan import prepare
-from focuscrawl.steering.results import Answer, Order, Result
+from focuscrawl.records import FetchResponse
 
 _HOSTS = 200
 
@@ -69,29 +70,30 @@ def killed_worker(database: str) -> None:
 
 
 def ceiling(database: str, pages: int = 2000) -> None:
-    """Turns hold the job's lock, so no number of workers can store faster than they run."""
+    """Steps hold the job's lock, so no number of workers can store faster than they run."""
     web = MadeWeb(_HOSTS)
     given = {"keywords": KEYWORDS, "seeds": web.url(0), "job": new_job(database), "delay": 0}
     job, plan = prepare(given | {"max_pages": pages})
-    analyst = Analyst(plan.topic, plan.focus, plan.limits)
+    analyser = PageAnalyser(plan.topic, plan.focus, plan.limits)
 
-    def fetch(order: Order) -> Result:
-        answer, url = Answer(404), order.lease.url
-        if order.lease.entry:
-            body = web.page(int(url.rpartition("/")[2]))
-            answer = Answer(200, analysis=analyst.analyse(StoredResponse(url, body, {}, 200)))
-        return Result(order.lease, answer, time.time())
+    def fetch(task: FetchTask) -> FetchResult:
+        lease = task.lease
+        if not lease.entry:
+            return FetchResult(lease, FetchResponse(404), time.time())
+        body = web.page(int(lease.url.rpartition("/")[2]))
+        analysis = analyser.analyse(StoredResponse(lease.url, body, {}, 200))
+        return FetchResult(lease, FetchResponse(200), time.time(), analysis)
 
     with job:
-        helm, results, locked = Helm(job, plan), list[Result](), 0.0
+        engine, results, locked = CrawlEngine(job, plan), list[FetchResult](), 0.0
         while True:
             started = time.perf_counter()
-            turn = helm.turn(results)
+            step = engine.step(results)
             locked += time.perf_counter() - started
-            if turn.stop:
+            if step.stop:
                 break
-            results = list(map(fetch, turn.orders))
-    print(f"ceiling: {turn.totals['fetched'] / locked:.0f} pages/s")
+            results = list(map(fetch, step.tasks))
+    print(f"ceiling: {step.totals['fetched'] / locked:.0f} pages/s")
 
 
 def main() -> None:

@@ -4,20 +4,20 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from focuscrawl.config.options import parse_options
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.job.corpus import Selection, read_pages
 from focuscrawl.job.store import open_job
-from focuscrawl.steering.options import parse_options
-from focuscrawl.topic import model as internal
-from focuscrawl.topic.file import load_topic as load_model
+from focuscrawl.topic.file import load_model
 from focuscrawl.topic.lookup import find_model, split_keywords
+from focuscrawl.topic.model import TopicModel, keyword_topic
 
 
 class Topic:
     """Judges texts and pages. `load_topic` makes one."""
 
-    def __init__(self, _topic: internal.Topic) -> None:
+    def __init__(self, _topic: TopicModel) -> None:
         self._topic = _topic
 
     def __repr__(self) -> str:
@@ -56,7 +56,7 @@ def load_topic(
     if model is None:
         if not phrases:
             raise FocusCrawlError("Give load_topic a model, or keywords=.")
-        return Topic(internal.keyword_topic(phrases))
+        return Topic(keyword_topic(phrases))
     path = find_model(os.fspath(model))
     if path is None:
         raise FocusCrawlError(f"There is no model {model}. For plain words, use keywords=.")

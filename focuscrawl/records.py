@@ -1,6 +1,7 @@
 """The plain values that pass between the parts of a crawl."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 
@@ -48,6 +49,31 @@ class Page:
 class Verdict:
     score: float
     relevant: bool
+
+
+class Fault(Enum):
+    """Whose fault it is that there is no response, which decides who pays."""
+
+    BODY = auto()  # too large, not a document: the URL is dead
+    RESPONSE = auto()  # it broke off or timed out: both the URL and its host may do better
+    SILENCE = auto()  # it timed out before it began: as above, unless the network is away
+    CONNECTION = auto()  # the host, or the way to it: the URL is not to blame
+    FORBIDDEN = auto()  # a private address, a bad certificate: no retry would help the host
+    PROXY = auto()  # our own way out is closed
+    CANCELLED = auto()  # the crawl is stopping
+
+
+class Failure(NamedTuple):
+    fault: Fault
+    reason: str  # short and free of URLs, as the summary counts errors by it
+
+
+@dataclass(frozen=True, slots=True)
+class FetchResponse:
+    status: int
+    headers: dict[str, str] = field(default_factory=dict)
+    latency: float = 0.0
+    body: bytes = b""  # of robots.txt only
 
 
 @dataclass(frozen=True, slots=True)

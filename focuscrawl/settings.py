@@ -1,4 +1,4 @@
-"""The Scrapy project's settings. The spider brings its own: see `crawl/configuration.py`."""
+"""The Scrapy project's settings. The spider brings its own: see `addon.py`."""
 
 BOT_NAME = "focuscrawl"
 SPIDER_MODULES = ["focuscrawl.spiders"]

@@ -6,7 +6,7 @@ import pytest
 
 import focuscrawl
 from focuscrawl import FocusCrawlError, load_topic, read_job
-from focuscrawl.topic.file import save_topic
+from focuscrawl.topic.file import save_model
 from focuscrawl.topic.model import keyword_topic
 from tests.support.commands import CHECKOUT
 from tests.support.pages import KEYWORDS, bird_page, bird_site, car_page, html, prose
@@ -37,7 +37,7 @@ def test_the_scoring_example():
 
 def test_a_model_by_path_with_keywords_on_top(tmp_path):
     path = tmp_path / "birds.joblib"
-    save_topic(keyword_topic(KEYWORDS.split(", ")), path)
+    save_model(keyword_topic(KEYWORDS.split(", ")), path)
     topic = load_topic(path)
     assert topic.score_html(bird_page("a")) > topic.threshold > topic.score_html(car_page("a"))
     wider = load_topic(path, keywords=["engine", "brake"])

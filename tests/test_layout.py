@@ -1,4 +1,5 @@
 import ast
+import re
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "focuscrawl"
@@ -8,27 +9,45 @@ ROWS = [
     {"text"},
     {"extract"},
     {"topic"},
-    {"training"},
-    {"focus"},
+    {"ranking"},
+    {"config"},
     {"job"},
-    {"steering"},
-    {"crawl", "spiders", "settings"},
-    {"output", "discovery", "demo"},
+    {"politeness"},
+    {"analysis"},
+    {"engine"},
+    {"export", "search", "reports", "review", "evaluation", "console", "outputs"},
+    {"meta", "download", "scheduler", "middlewares", "addon", "runner", "spiders", "settings"},
+    {"discovery", "demo"},
     {"cli", "api", "__init__", "__main__"},
 ]
 ROW_OF = {part: number for number, row in enumerate(ROWS) for part in row}
+MODULE_NAME = re.compile(r"(focuscrawl|scrapy|twisted)(\.\w+)+")
+SQL = re.compile(r"\b(SELECT .+ FROM|INSERT INTO|UPDATE \w+ SET|DELETE FROM|CASE WHEN)\b", re.S)
 
 
-def imports():
-    """Each (part of the package, file, imported module), also those inside functions."""
+def nodes():
+    """Each (part of the package, file, node of its syntax tree)."""
     for path in PACKAGE.rglob("*.py"):
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((part, path, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                assert not node.level, f"{path} has a relative import"
-                yield from ((part, path, f"{node.module}.{alias.name}") for alias in node.names)
+            yield part, path, node
+
+
+def strings():
+    for part, path, node in nodes():
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield part, path, node.value
+
+
+def imports():
+    """Also those inside functions, and modules that are named in a string."""
+    for part, path, node in nodes():
+        if isinstance(node, ast.Import):
+            yield from ((part, path, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from ((part, path, f"{node.module}.{alias.name}") for alias in node.names)
+    yield from (found for found in strings() if MODULE_NAME.fullmatch(found[2]))
 
 
 def test_a_row_imports_only_from_rows_above_it():
@@ -37,6 +56,7 @@ def test_a_row_imports_only_from_rows_above_it():
         for part, path, module in imports()
         if module.startswith("focuscrawl.")
         and module != "focuscrawl.__version__"
+        and part != "settings"  # it names the commands for Scrapy, and loads nothing
         and ROW_OF[module.split(".")[1]] > ROW_OF[part]
     ]
     assert downward == []
@@ -44,4 +64,4 @@ def test_a_row_imports_only_from_rows_above_it():
 
 def test_only_the_crawling_parts_know_scrapy():
     knowing = {part for part, _, name in imports() if name.startswith(("scrapy", "twisted"))}
-    assert knowing <= {"crawl", "spiders", "settings", "cli"}
+    assert knowing <= ROWS[ROW_OF["scheduler"]] | {"cli"}

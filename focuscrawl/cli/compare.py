@@ -8,17 +8,17 @@ from string import ascii_uppercase
 from focuscrawl.cli import replaying
 from focuscrawl.cli.inspecting import say_json
 from focuscrawl.cli.sources import counted
-from focuscrawl.cli.terminal import say, warn
+from focuscrawl.config.options import parse_options
+from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.focus.interface import FocusOptions
-from focuscrawl.focus.strategies.needs import check_needs
-from focuscrawl.focus.strategies.registry import STRATEGIES, strategy_named
+from focuscrawl.evaluation.chart import chart
+from focuscrawl.evaluation.harvest import Harvest, harvest
 from focuscrawl.job.store import open_job
-from focuscrawl.output.replays.chart import chart
-from focuscrawl.output.replays.harvest import Harvest, harvest
-from focuscrawl.steering.options import parse_options
+from focuscrawl.ranking.interface import FocusOptions
+from focuscrawl.ranking.strategies.needs import check_needs
+from focuscrawl.ranking.strategies.registry import STRATEGIES, strategy_named
 from focuscrawl.topic.lookup import find_topic
-from focuscrawl.topic.model import Topic
+from focuscrawl.topic.model import TopicModel
 
 _MUCH_LACKING = 0.2
 
@@ -69,7 +69,9 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _topics(topic: Topic, named: list[str], arguments: argparse.Namespace) -> dict[str, Topic]:
+def _topics(
+    topic: TopicModel, named: list[str], arguments: argparse.Namespace
+) -> dict[str, TopicModel]:
     """By strategy. A taxonomy given here steers `ontology` alone, and judges no page."""
     topics = dict.fromkeys(named or STRATEGIES, topic)
     if arguments.ontology or arguments.concept:
@@ -78,7 +80,7 @@ def _topics(topic: Topic, named: list[str], arguments: argparse.Namespace) -> di
     return topics
 
 
-def _unfit(topics: Mapping[str, Topic], options: FocusOptions) -> dict[str, str]:
+def _unfit(topics: Mapping[str, TopicModel], options: FocusOptions) -> dict[str, str]:
     """The strategies that cannot run, and why."""
     reasons = {}
     for name, topic in topics.items():

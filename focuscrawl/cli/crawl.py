@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Iterable
 from typing import Any
 
-from focuscrawl.crawl.spawning import start_spare
+from focuscrawl.analysis.spawning import start_spare
+from focuscrawl.config.options import OPTIONS, REPEATED, parse_options
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.steering.options import OPTIONS, REPEATED, parse_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def run_spider(arguments: argparse.Namespace, **extra: Any) -> int:
     start_spare()
-    from focuscrawl.crawl.launch import launch, standalone_process
+    from focuscrawl.runner import launch, standalone_process
     from focuscrawl.spiders.focused import FocusedSpider
 
     settings = {}
@@ -54,21 +54,21 @@ def run_spider(arguments: argparse.Namespace, **extra: Any) -> int:
     )
     process = standalone_process(settings)
     crawler = process.create_crawler(FocusedSpider)
-    stop = launch(process, crawler, _given(arguments) | extra | {"_wants_items": wants_items})
+    stop = launch(process, crawler, _raw_options(arguments) | extra | {"_wants_items": wants_items})
     return 130 if stop.reason == "shutdown" else int(stop.failed)
 
 
-def _given(arguments: argparse.Namespace) -> dict[str, Any]:
+def _raw_options(arguments: argparse.Namespace) -> dict[str, Any]:
     values = vars(arguments)
     return {name: values[name] for name in OPTIONS if values.get(name) is not None}
 
 
 def _found_seeds(arguments: argparse.Namespace) -> str:
     from focuscrawl.cli.seeds import find_seeds
-    from focuscrawl.output.export.run import check_output
+    from focuscrawl.export.run import check_output
     from focuscrawl.topic.lookup import find_topic
 
-    options = parse_options(_given(arguments))
+    options = parse_options(_raw_options(arguments))
     if options.output:
         check_output(options.output)
     topic, _ = find_topic(options.topic, options.keywords, options.ontology, options.concept)

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from focuscrawl.cli.terminal import say
+from focuscrawl.console.terminal import say
 from focuscrawl.demo import steps
 from focuscrawl.demo.web import PORTAL, PRIVATE, Web, build_web
 from focuscrawl.files import check_writable

@@ -2,14 +2,14 @@
 
 import argparse
 
-from focuscrawl.cli.terminal import say, warn
+from focuscrawl.config.options import parse_options
+from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.export.filters import exact_time, parse_period, parse_sites, parse_time
+from focuscrawl.export.records import TEXTS
+from focuscrawl.export.run import export
 from focuscrawl.job.corpus import Selection, count_pages, read_pages, settled_time
 from focuscrawl.job.store import Job, open_job
-from focuscrawl.output.export.filters import exact_time, parse_period, parse_sites, parse_time
-from focuscrawl.output.export.records import TEXTS
-from focuscrawl.output.export.run import export
-from focuscrawl.steering.options import parse_options
 from focuscrawl.text.keyterms import corpus_key_terms
 
 _KEY_TERMS = 30
@@ -81,7 +81,7 @@ def _export(job: Job, selection: Selection, arguments: argparse.Namespace) -> No
     target = "-" if arguments.output is None else arguments.output
     began = settled_time(job)
     written = export(
-        job, target, selection, text=arguments.text, annotate=arguments.annotate, tell=warn
+        job, target, selection, text=arguments.text, annotate=arguments.annotate, notify=warn
     )
     if target != "-" or selection.changed_since is not None:
         where = "standard output" if target == "-" else target

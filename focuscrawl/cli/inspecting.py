@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from focuscrawl.cli.terminal import printable
-from focuscrawl.output.export.target import Target
+from focuscrawl.console.terminal import printable
+from focuscrawl.export.target import Target
 
 
 def add_job_argument(parser: argparse.ArgumentParser) -> None:

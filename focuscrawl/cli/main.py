@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from focuscrawl import __version__
-from focuscrawl.cli.terminal import silence_stdout, warn
+from focuscrawl.console.terminal import silence_stdout, warn
 from focuscrawl.errors import FocusCrawlError
 
 # Each has a module in this package with `add_arguments(parser)` and `run(arguments) -> int`.

@@ -6,14 +6,14 @@ from typing import Any
 
 from focuscrawl.cli.inspecting import add_job_argument, add_json_argument
 from focuscrawl.cli.sources import counted, path
-from focuscrawl.cli.terminal import warn
+from focuscrawl.console.terminal import warn
+from focuscrawl.engine.plan import focus_options, stored_options
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.focus.interface import FocusOptions
+from focuscrawl.evaluation.stored_web import StoredWeb
+from focuscrawl.evaluation.truth import Truth, find_truth
 from focuscrawl.inputs.labels import LabelledRow, read_labels
 from focuscrawl.job.store import Job
-from focuscrawl.output.replays.stored_web import StoredWeb
-from focuscrawl.output.replays.truth import Truth, find_truth
-from focuscrawl.steering.plan import focus_options, stored_options
+from focuscrawl.ranking.interface import FocusOptions
 
 
 def add_replay_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,9 +66,9 @@ def ground_line(web: StoredWeb, truth: Truth) -> str:
     if len(web.pages) < web.stored:
         pages = f"the first {len(web.pages):,} of {web.stored:,} pages"
     if truth.labelled == len(web.pages):
-        judge = "your labels"
+        scorer = "your labels"
     elif truth.labelled:
-        judge = f"your {counted(truth.labelled, 'label')} and, for the rest, the job's model"
+        scorer = f"your {counted(truth.labelled, 'label')} and, for the rest, the job's model"
     else:
-        judge = "the job's model"
-    return f"Replays over {pages}; {len(truth.relevant):,} relevant by {judge}."
+        scorer = "the job's model"
+    return f"Replays over {pages}; {len(truth.relevant):,} relevant by {scorer}."

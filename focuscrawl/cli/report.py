@@ -3,9 +3,9 @@
 import argparse
 
 from focuscrawl.cli.inspecting import add_job_argument, output_file
-from focuscrawl.cli.terminal import say
+from focuscrawl.console.terminal import say
 from focuscrawl.job.store import open_job
-from focuscrawl.output.report.page import render_report
+from focuscrawl.reports.page import render_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from focuscrawl.cli.inspecting import add_job_argument, output_file
-from focuscrawl.cli.terminal import say, warn
+from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.labels import get_labels
 from focuscrawl.job.store import Job, open_job
-from focuscrawl.output.review.label_files import import_labels, write_labels
-from focuscrawl.steering.retrain import retrain
+from focuscrawl.review.label_files import import_labels, write_labels
+from focuscrawl.review.retrain import retrain
 from focuscrawl.topic.file import topic_to_bytes
-from focuscrawl.topic.model import Topic
+from focuscrawl.topic.model import TopicModel
 
 _PAGES_PER_NOTICE = 2000
 
@@ -53,22 +53,22 @@ def _run_steps(job: Job, arguments: argparse.Namespace) -> None:
     as_json = _is_json(labels or "")
     labels_file = None if labels is None else output_file(labels, source)
     model_file = None if model is None else output_file(model, source, labels)
-    tell = warn if any(file and not file.path for file in (labels_file, model_file)) else say
+    notify = warn if any(file and not file.path for file in (labels_file, model_file)) else say
     if source is not None:
-        tell(import_labels(job, source))
+        notify(import_labels(job, source))
     if arguments.retrain:
-        tell(retrain(arguments.job, _progress).message)
+        notify(retrain(arguments.job, _progress).message)
     if labels_file:
         if not get_labels(job):
             raise FocusCrawlError("There are no labels to export. Label some pages first.")
         with labels_file.open() as file:
             count = write_labels(job, file, as_json)
-        tell(f"Wrote {count:,} label{'s' * (count != 1)} to {labels}.")
+        notify(f"Wrote {count:,} label{'s' * (count != 1)} to {labels}.")
     if model_file:
         topic = _numbered_topic(job, arguments.model)
         with model_file.open() as file:
             file.write(topic_to_bytes(topic))
-        tell(f"Wrote the model {topic.fingerprint} to {model}.")
+        notify(f"Wrote the model {topic.fingerprint} to {model}.")
 
 
 def _is_json(name: str) -> bool:
@@ -83,7 +83,7 @@ def _progress(done: int, total: int) -> None:
         warn(f"Judged {done:,} of {total:,} pages again.")
 
 
-def _numbered_topic(job: Job, number: int | None) -> Topic:
+def _numbered_topic(job: Job, number: int | None) -> TopicModel:
     count = len(job.topic_fingerprints())
     if number is not None and not 1 <= number <= count:
         raise FocusCrawlError(f"The job has no model {number}: its latest is number {count}.")
@@ -91,7 +91,7 @@ def _numbered_topic(job: Job, number: int | None) -> Topic:
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    from focuscrawl.output.review.server import ReviewServer
+    from focuscrawl.review.server import ReviewServer
 
     server = ReviewServer(arguments.job, arguments.port)
     address = server.address + ("#audit" if arguments.audit else "")
@@ -102,5 +102,5 @@ def _serve(arguments: argparse.Namespace) -> None:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.serve()
-    if server.desk.retraining.running:
+    if server.session.retraining.running:
         warn("Retraining was cut short. Finish it with --retrain, or resume the crawl.")

@@ -9,12 +9,12 @@ from functools import partial
 from itertools import chain
 
 from focuscrawl.cli import sources
-from focuscrawl.cli.terminal import say, warn
+from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Page
 from focuscrawl.topic.lookup import find_topic
 from focuscrawl.topic.taxonomy import Taxonomy
-from focuscrawl.training.documents import fetched
+from focuscrawl.topic.training.documents import fetched
 
 Outcomes = Counter[tuple[bool | None, bool]]  # by label and verdict
 

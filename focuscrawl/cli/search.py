@@ -5,11 +5,11 @@ import os
 import sys
 
 from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, one_line, say_json
-from focuscrawl.cli.terminal import printable, say, warn
+from focuscrawl.console.terminal import printable, say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.store import open_job
-from focuscrawl.output.addresses import readable
-from focuscrawl.output.search.run import Hit, search
+from focuscrawl.reports.addresses import readable
+from focuscrawl.search.run import SearchHit, search
 
 _PAGES_PER_NOTICE = 5000
 
@@ -47,7 +47,7 @@ def _progress(done: int, total: int) -> None:
         warn(f"Indexing new pages, for later searches too: {done:,} of {total:,}")
 
 
-def _record(hit: Hit) -> dict[str, object]:
+def _record(hit: SearchHit) -> dict[str, object]:
     return {
         "url": hit.page.url,
         "title": hit.page.title,
@@ -58,7 +58,7 @@ def _record(hit: Hit) -> dict[str, object]:
     }
 
 
-def _show(number: int, hit: Hit) -> None:
+def _show(number: int, hit: SearchHit) -> None:
     bold = "\x1b[1m{}\x1b[0m" if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else "{}"
     passage = "".join(
         (bold if mark else "{}").format(printable(text)) for text, mark in hit.snippet

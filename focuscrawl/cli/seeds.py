@@ -4,18 +4,18 @@ import argparse
 import shlex
 from pathlib import Path
 
-from focuscrawl.cli.manners import add_manners
-from focuscrawl.cli.terminal import say, warn
+from focuscrawl.cli.politeness import add_politeness_arguments
+from focuscrawl.console.terminal import say, warn
 from focuscrawl.discovery.client import Client
 from focuscrawl.discovery.engines import Engine, MediaWiki, SearXNG, wikipedia
-from focuscrawl.discovery.listing import format_list, write_list
 from focuscrawl.discovery.metasearch import MetaSearch
 from focuscrawl.discovery.queries import topic_queries
+from focuscrawl.discovery.seed_file import format_list, write_list
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import check_writable
 from focuscrawl.inputs.naming import list_path
 from focuscrawl.topic.lookup import find_topic
-from focuscrawl.topic.model import Topic
+from focuscrawl.topic.model import TopicModel
 from focuscrawl.urls import site_of
 
 DEFAULT_COUNT = 30
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--count", type=_count, default=DEFAULT_COUNT, metavar="N", help="URLs to keep (30)")
     add("-o", "--output", type=Path, metavar="FILE", help="where to write them (seeds/TOPIC.txt)")
     add("--force", action="store_true", help="replace that file if it exists")
-    add_manners(parser, "to an engine")
+    add_politeness_arguments(parser, "to an engine")
 
 
 def add_engine_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def find_seeds(topic: Topic, arguments: argparse.Namespace) -> Path:
+def find_seeds(topic: TopicModel, arguments: argparse.Namespace) -> Path:
     """The topic's seed file, for `crawl --find-seeds`. If it exists, no engine is asked."""
     names = (getattr(arguments, option, None) for option in ("topic", "keywords", "concept"))
     path = list_path(next(filter(None, names), topic.name))
@@ -91,7 +91,7 @@ def _engines(arguments: argparse.Namespace) -> list[Engine]:
     return list({engine.url: engine for engine in engines}.values())
 
 
-def _search(topic: Topic, engines: list[Engine], count: int, path: Path) -> None:
+def _search(topic: TopicModel, engines: list[Engine], count: int, path: Path) -> None:
     queries = topic_queries(topic)
     if not queries:
         raise FocusCrawlError("This topic has no words to search for. Add some with --keywords.")

@@ -4,12 +4,12 @@ import argparse
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from focuscrawl.cli.manners import add_manners
-from focuscrawl.cli.terminal import warn
+from focuscrawl.cli.politeness import add_politeness_arguments
+from focuscrawl.console.terminal import warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.textfile import typed_path
 from focuscrawl.records import Page
-from focuscrawl.training.examples import Sources, open_sources
+from focuscrawl.topic.training.examples import Sources, open_sources
 
 
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     add("--labels", action="append", default=[], type=path, metavar="FILE", help=summary)
     add("--wanted", metavar="CLASS", help="the on-topic class, where the labels are class names")
     add("--skip-blank", action="store_true", help="leave out rows whose label is blank")
-    add_manners(parser, "to one host, for rows with only a URL")
+    add_politeness_arguments(parser, "to one host, for rows with only a URL")
 
 
 def path(text: str) -> Path:
@@ -44,7 +44,7 @@ def sources_of(arguments: argparse.Namespace, unlabelled: Sequence[Path] = ()) -
 
 
 def fetch(arguments: argparse.Namespace, urls: list[str]) -> Mapping[str, Page | str]:
-    from focuscrawl.crawl.fetch import fetch_pages
+    from focuscrawl.cli.fetch import fetch_pages
 
     warn(f"Fetching {counted(len(urls), 'URL')}...")
     return fetch_pages(urls, delay=arguments.delay, contact=arguments.contact)

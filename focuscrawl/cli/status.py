@@ -4,8 +4,8 @@ import argparse
 from dataclasses import asdict
 
 from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, say_json
-from focuscrawl.cli.summary import summary_lines, summary_row
-from focuscrawl.cli.terminal import say
+from focuscrawl.console.summary import summary_lines, summary_row
+from focuscrawl.console.terminal import say
 from focuscrawl.job.store import open_job
 from focuscrawl.job.summary import summarise
 

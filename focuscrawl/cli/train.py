@@ -5,15 +5,15 @@ from functools import partial
 from pathlib import Path
 
 from focuscrawl.cli import sources
-from focuscrawl.cli.terminal import say
+from focuscrawl.console.terminal import say
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import check_writable
 from focuscrawl.inputs.textfile import exists
-from focuscrawl.topic.file import save_topic
+from focuscrawl.topic.file import save_model
 from focuscrawl.topic.lookup import MODELS, SUFFIX, split_keywords
-from focuscrawl.topic.model import Topic, keyword_topic
-from focuscrawl.training.examples import gather_examples
-from focuscrawl.training.fit import Evaluation, train
+from focuscrawl.topic.model import TopicModel, keyword_topic
+from focuscrawl.topic.training.examples import gather_examples
+from focuscrawl.topic.training.fit import Evaluation, train
 
 _TERMS_SHOWN = 15
 
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     topic, evaluation = train(examples, name, keywords or ())
     verb = "Replaced" if exists(output) else "Wrote"
     # Saved before anything is printed: a reader such as `head` may close the output early.
-    save_topic(topic, output)
+    save_model(topic, output)
     say(f"Trained on {on_topic:,} on-topic and {sources.counted(off_topic, 'off-topic page')}.")
     say(_evaluation_line(evaluation, off_topic))
     _show_terms(topic)
@@ -78,7 +78,7 @@ def _evaluation_line(evaluation: Evaluation | None, off_topic: int) -> str:
     )
 
 
-def _show_terms(topic: Topic) -> None:
+def _show_terms(topic: TopicModel) -> None:
     terms = topic.strongest_terms(_TERMS_SHOWN)
     sides = {
         "for": [word for word, weight in terms if weight > 0],

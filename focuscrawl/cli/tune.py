@@ -10,14 +10,14 @@ from pathlib import Path
 from focuscrawl.cli import replaying
 from focuscrawl.cli.inspecting import say_json
 from focuscrawl.cli.sources import counted, path
-from focuscrawl.cli.terminal import say, warn
+from focuscrawl.config.options import parse_options
+from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.evaluation.tuning import Trial, Tuner, Tuning
 from focuscrawl.files import check_writable
-from focuscrawl.focus.interface import DEFAULT_STRATEGY
 from focuscrawl.job.store import Job, open_job
-from focuscrawl.output.replays.tuning import Trial, Tuner, Tuning
-from focuscrawl.steering.options import parse_options
-from focuscrawl.topic.file import save_topic
+from focuscrawl.ranking.interface import DEFAULT_STRATEGY
+from focuscrawl.topic.file import save_model
 from focuscrawl.topic.lookup import MODELS, SUFFIX
 
 _SECONDS = 180
@@ -81,7 +81,7 @@ def _save(job: Job, tuning: Tuning, output: Path | None) -> Path:
     try:
         output = output or _free_name(topic.name)
         _check_new(output)
-        save_topic(topic, output)
+        save_model(topic, output)
     except FocusCrawlError as error:
         raise FocusCrawlError(f"The job has the new weights, but no file has. {error}") from None
     return output

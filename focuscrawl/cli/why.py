@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, one_line, say_json
-from focuscrawl.cli.summary import summary_row
-from focuscrawl.cli.terminal import say
+from focuscrawl.console.summary import summary_row
+from focuscrawl.console.terminal import say
 from focuscrawl.job.store import open_job
-from focuscrawl.output.addresses import readable
-from focuscrawl.output.why import Explanation, explain
+from focuscrawl.reports.addresses import readable
+from focuscrawl.reports.why import Explanation, explain
 
 _EVIDENCE_SHOWN = 8  # --json has all
 

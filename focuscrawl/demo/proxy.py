@@ -7,16 +7,16 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from threading import Thread
 
-from focuscrawl.demo.web import Document
+from focuscrawl.demo.web import Resource
 
-_MISSING = Document("Not found", content_type="text/plain")
+_MISSING = Resource("Not found", content_type="text/plain")
 
 
 class Proxy(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, pages: Mapping[str, Document]) -> None:
+    def __init__(self, pages: Mapping[str, Resource]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.pages = pages
         self.requested: list[str] = []
@@ -51,7 +51,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(pages: Mapping[str, Document]) -> Iterator[Proxy]:
+def serving(pages: Mapping[str, Resource]) -> Iterator[Proxy]:
     with Proxy(pages) as proxy:
         Thread(target=proxy.serve_forever, args=(0.05,), daemon=True).start()
         try:

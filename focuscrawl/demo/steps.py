@@ -15,7 +15,7 @@ from focuscrawl.errors import FocusCrawlError
 BUDGET = 70
 
 
-class Harvest(NamedTuple):
+class DemoResult(NamedTuple):
     """Counted from the proxy's log and the web's own labels, not from the crawler's scores."""
 
     fetched: int
@@ -32,13 +32,15 @@ def train(web: Web, model: Path) -> None:
         _run(["train", "--positive", folders[True], "--negative", folders[False], "-o", model])
 
 
-def crawl(web: Web, model: Path, job: Path, *options: str | Path, quiet: bool = False) -> Harvest:
+def crawl(
+    web: Web, model: Path, job: Path, *options: str | Path, quiet: bool = False
+) -> DemoResult:
     with serving(web.pages) as proxy:
         command = ["crawl", "--topic", str(model), "--seeds", PORTAL, "--job", str(job)]
         limits = ["--max-pages", str(BUDGET), "--delay", "0", "--repeatable", "0"]
         _run([*command, *limits, *options], proxy.environment(), quiet)
     pages = {url for url in proxy.requested if url in web.pages and not url.endswith("robots.txt")}
-    return Harvest(len(pages), sum(web.pages[url].on_topic for url in pages))
+    return DemoResult(len(pages), sum(web.pages[url].on_topic for url in pages))
 
 
 def _run(

@@ -25,7 +25,7 @@ _PAGE = """<!doctype html>
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class Resource:
     body: str
     on_topic: bool = False
     content_type: str = "text/html; charset=utf-8"
@@ -54,8 +54,8 @@ class Site:
 
 @dataclass(frozen=True, slots=True)
 class Web:
-    pages: dict[str, Document]
-    examples: dict[str, Document]
+    pages: dict[str, Resource]
+    examples: dict[str, Resource]
 
 
 def build_web() -> Web:
@@ -90,7 +90,7 @@ def _read_sites() -> list[Site]:
     return sorted(sites, key=lambda site: site.name)
 
 
-def _portal(sites: list[Site]) -> dict[str, Document]:
+def _portal(sites: list[Site]) -> dict[str, Resource]:
     """The seed: a library's front page, which says nothing of birds itself."""
     # Every site is equally far from the seed, so that breadth-first has a fair start.
     shelves = {
@@ -111,7 +111,7 @@ def _portal(sites: list[Site]) -> dict[str, Document]:
     return pages
 
 
-def _indexes(site: Site, sites: list[Site]) -> dict[str, Document]:
+def _indexes(site: Site, sites: list[Site]) -> dict[str, Resource]:
     menu = _link(site.url, site.name)
     pages = {}
     for section, articles in site.sections.items():
@@ -128,7 +128,7 @@ def _indexes(site: Site, sites: list[Site]) -> dict[str, Document]:
     return pages
 
 
-def _article_page(article: Article, site: Site, sites: list[Site]) -> Document:
+def _article_page(article: Article, site: Site, sites: list[Site]) -> Resource:
     """Like a real page, it links mostly within its subject, and now and then far away."""
     chance = random.Random(article.url)
     subject = [other for other in sites if other is site or (other.on_topic and site.on_topic)]
@@ -141,25 +141,25 @@ def _article_page(article: Article, site: Site, sites: list[Site]) -> Document:
     return _page(article.title, _link(site.url, site.name), body, aside, site.on_topic)
 
 
-def _add_hazards(pages: dict[str, Document]) -> None:
+def _add_hazards(pages: dict[str, Resource]) -> None:
     """A page that robots.txt forbids, a second copy of an article, and a dead link."""
     wetland, garden = "http://wetland-watch.test/", "http://garden-birds.test/"
     rules = "User-agent: *\nDisallow: /members/\n"
-    pages[f"{wetland}robots.txt"] = Document(rules, content_type="text/plain")
+    pages[f"{wetland}robots.txt"] = Resource(rules, content_type="text/plain")
     pages[PRIVATE] = _page("Nest sites", "", _paragraph("This map is for members only."))
     # Labelled off-topic, so that fetching the same article twice earns nothing.
-    pages[f"{garden}print/robin"] = Document(pages[f"{garden}robin"].body)
+    pages[f"{garden}print/robin"] = Resource(pages[f"{garden}robin"].body)
     for url, link in (
         (wetland, _link(PRIVATE, "Nest sites of rare birds")),
         (garden, _link(f"{garden}print/robin", "Bird of the month: the robin")),
         (garden, _link(f"{garden}dodo", "A bird that is no longer with us")),
     ):
         body = pages[url].body.replace("</ul>", f"<li>{link}</li></ul>")
-        pages[url] = Document(body, pages[url].on_topic)
+        pages[url] = Resource(body, pages[url].on_topic)
 
 
-def _page(title: str, menu: str, body: str, aside: str = "", on_topic: bool = False) -> Document:
-    return Document(_PAGE.format(title=escape(title), menu=menu, body=body, aside=aside), on_topic)
+def _page(title: str, menu: str, body: str, aside: str = "", on_topic: bool = False) -> Resource:
+    return Resource(_PAGE.format(title=escape(title), menu=menu, body=body, aside=aside), on_topic)
 
 
 def _section_url(site: Site, section: str) -> str:

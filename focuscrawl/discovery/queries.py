@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from focuscrawl.discovery.engines import Hit
 from focuscrawl.text.analyser import stop_terms, terms, tokens
 from focuscrawl.text.language import identify
-from focuscrawl.topic.model import Topic
+from focuscrawl.topic.model import TopicModel
 
 MAX_QUERIES = 6
 _FEEDBACK_HITS = 20
 
 
-def topic_queries(topic: Topic) -> list[str]:
+def topic_queries(topic: TopicModel) -> list[str]:
     """From the user's own words first, then from the terms that count most for the model."""
     strong = [word for word, weight in topic.strongest_terms(2 * MAX_QUERIES) if weight > 0]
     phrases: dict[tuple[str, ...], str] = {}

@@ -6,10 +6,10 @@ from types import MappingProxyType
 
 from focuscrawl.extract.formats import open_source
 from focuscrawl.extract.html import html_page
-from focuscrawl.extract.listing import listing_page
 from focuscrawl.extract.metadata import Declarations
 from focuscrawl.extract.pdf import pdf_page
 from focuscrawl.extract.plaintext import text_page
+from focuscrawl.extract.sitemaps import listing_page
 from focuscrawl.extract.strings import clean
 from focuscrawl.records import Limits, Page
 from focuscrawl.urls import resolve

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping
 
+from focuscrawl.extract.blocks import HEADINGS, PageBlocks, parse_blocks
 from focuscrawl.extract.directives import quick_refresh
 from focuscrawl.extract.links import links_of
 from focuscrawl.extract.maintext import join_blocks, main_blocks, visible_blocks
 from focuscrawl.extract.metadata import Declarations
-from focuscrawl.extract.outline import HEADINGS, Outline, outline_of
 from focuscrawl.extract.strings import one_line
-from focuscrawl.extract.targets import Resolver
+from focuscrawl.extract.targets import LinkResolver
 from focuscrawl.records import Limits, Link, Page
 from focuscrawl.text.language import identify
 from focuscrawl.urls import key_of
@@ -21,7 +21,7 @@ _TAG = re.compile(r"</?(?:b|i|em|strong|font|center|br|h[1-6])\b[^<>]*>", re.IGN
 def html_page(
     url: str, html: str, charset: str, headers: Mapping[str, str], limits: Limits
 ) -> Page:
-    outline = outline_of(html, limits.max_nesting)
+    outline = parse_blocks(html, limits.max_nesting)
     declared = Declarations(headers, outline)
     resolver = resolver_for(url, declared, charset, limits)
     links: list[Link] = []
@@ -46,19 +46,19 @@ def html_page(
     )
 
 
-def resolver_for(url: str, declared: Declarations, charset: str, limits: Limits) -> Resolver:
+def resolver_for(url: str, declared: Declarations, charset: str, limits: Limits) -> LinkResolver:
     """Resolves against the page's <base> if that is valid, and else against its URL."""
-    base = Resolver(url, limits.max_url_length).absolute(declared.first("<base>"))
-    return Resolver(base or url, limits.max_url_length, charset)
+    base = LinkResolver(url, limits.max_url_length).absolute(declared.first("<base>"))
+    return LinkResolver(base or url, limits.max_url_length, charset)
 
 
-def _title(outline: Outline, declared: Declarations) -> str:
+def _title(outline: PageBlocks, declared: Declarations) -> str:
     heading = (block.text for block in outline.blocks if block.box.tag in HEADINGS)
     title = _TAG.sub(" ", outline.title[:5000]).strip() or declared.title() or next(heading, "")
     return one_line(title, MAX_TITLE)
 
 
-def _redirect(url: str, declared: Declarations, resolver: Resolver) -> str:
+def _redirect(url: str, declared: Declarations, resolver: LinkResolver) -> str:
     target = resolver.page(quick_refresh(declared.first("refresh")))
     # A page that reloads itself is still the page.
     return "" if target and url and key_of(target) == key_of(url) else target

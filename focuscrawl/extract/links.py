@@ -4,10 +4,10 @@ import re
 from itertools import accumulate, islice
 from typing import Literal
 
-from focuscrawl.extract.outline import Anchor, Outline
+from focuscrawl.extract.blocks import Anchor, PageBlocks
 from focuscrawl.extract.roles import MENU
 from focuscrawl.extract.strings import one_line
-from focuscrawl.extract.targets import Resolver
+from focuscrawl.extract.targets import LinkResolver
 from focuscrawl.records import Link
 from focuscrawl.text.language import language_code
 
@@ -19,7 +19,7 @@ _BARE_URL = re.compile(r"https?://[^\s<>\"]+")
 _REGION_RANK = {"text": 0, "list": 1, "frame": 2, "menu": 3}
 
 
-def links_of(outline: Outline, resolver: Resolver, limit: int) -> tuple[list[Link], bool]:
+def links_of(outline: PageBlocks, resolver: LinkResolver, limit: int) -> tuple[list[Link], bool]:
     """The links that may be followed, each URL once, and whether that is all of them."""
     text = "".join(outline.parts)
     offsets = [0, *accumulate(map(len, outline.parts))]
@@ -48,7 +48,7 @@ def links_of(outline: Outline, resolver: Resolver, limit: int) -> tuple[list[Lin
     return list(links.values()), len(outline.anchors) <= limit * _TRIES_PER_LINK
 
 
-def links_in_text(text: str, resolver: Resolver, limit: int) -> tuple[list[Link], bool]:
+def links_in_text(text: str, resolver: LinkResolver, limit: int) -> tuple[list[Link], bool]:
     """The same for URLs that are spelt out in plain text."""
     links: dict[str, Link] = {}
     for tries, match in enumerate(_BARE_URL.finditer(text)):
@@ -84,7 +84,7 @@ def _context(text: str, start: int, end: int) -> str:
     return one_line(f"{before.rstrip()} {after.lstrip()}")
 
 
-def _region(anchor: Anchor, outline: Outline) -> Literal["text", "list", "menu", "frame"]:
+def _region(anchor: Anchor, outline: PageBlocks) -> Literal["text", "list", "menu", "frame"]:
     if anchor.is_frame:
         return "frame"
     if anchor.box.within & MENU:

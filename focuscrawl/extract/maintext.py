@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from operator import sub
 
-from focuscrawl.extract.outline import Block, Box, Outline
+from focuscrawl.extract.blocks import Block, Box, PageBlocks
 from focuscrawl.extract.roles import COMMENTS, HIDDEN, MENU, NOISE
 
 _SHORT = 40  # characters that any block has before it counts as prose
@@ -23,12 +23,12 @@ _NEVER_TEASERS = ("h1", *_CELLS)
 _WRAPPERS = frozenset({"", "body", "main", "article", "section", "div", "td"})
 
 
-def visible_blocks(outline: Outline) -> list[Block]:
+def visible_blocks(outline: PageBlocks) -> list[Block]:
     """All but hidden blocks, unless the page keeps its whole text hidden until a script runs."""
     return [block for block in outline.blocks if not block.box.within & HIDDEN] or outline.blocks
 
 
-def main_blocks(outline: Outline) -> list[Block]:
+def main_blocks(outline: PageBlocks) -> list[Block]:
     blocks = outline.blocks
     prose = [max(0, _size(block) - 2 * block.linked - _SHORT) for block in blocks]
     wanted = _wanted(outline, prose)
@@ -52,7 +52,7 @@ def _size(block: Block) -> int:
     return len(text) if text.isascii() or text.count(" ", 0, 60) > 3 else 2 * len(text)
 
 
-def _wanted(outline: Outline, prose: Sequence[int]) -> list[bool]:
+def _wanted(outline: PageBlocks, prose: Sequence[int]) -> list[bool]:
     """For each block, whether it is outside every unwanted box."""
     wanted = [True] * len(prose)
     suspects = [box for box in outline.boxes if box.role & _UNWANTED]
@@ -80,7 +80,7 @@ def _is_plainly_aside(box: Box, total: Sequence[float]) -> bool:
     )
 
 
-def _article_box(outline: Outline, prose: Sequence[int], wanted: Sequence[bool]) -> Box:
+def _article_box(outline: PageBlocks, prose: Sequence[int], wanted: Sequence[bool]) -> Box:
     values = (
         amount + _SCRAP_VALUE * min(len(block.text) - block.linked, _SHORT) if keep else 0
         for amount, keep, block in zip(prose, wanted, outline.blocks, strict=True)

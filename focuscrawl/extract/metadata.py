@@ -8,10 +8,10 @@ from datetime import date, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from focuscrawl.extract.blocks import PageBlocks
 from focuscrawl.extract.directives import AGENT, robot_rules
-from focuscrawl.extract.outline import Outline
 from focuscrawl.extract.strings import one_line, unescape
-from focuscrawl.extract.targets import Resolver
+from focuscrawl.extract.targets import LinkResolver
 from focuscrawl.records import Metadata
 
 # Where each field may be declared, the most reliable place first.
@@ -75,7 +75,7 @@ _WRITTEN_DATES = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y")
 class Declarations:
     """Every value that a response declares, by its name in lower case."""
 
-    def __init__(self, headers: Mapping[str, str], outline: Outline | None = None) -> None:
+    def __init__(self, headers: Mapping[str, str], outline: PageBlocks | None = None) -> None:
         self._values: dict[str, list[str]] = {}
         if outline:
             self._read_markup(outline)
@@ -99,7 +99,7 @@ class Declarations:
     def language(self) -> str:
         return self.first(*_LANGUAGE)
 
-    def metadata(self, resolver: Resolver) -> Metadata:
+    def metadata(self, resolver: LinkResolver) -> Metadata:
         dates = map(iso_date, self.all(*_PUBLISHED)[:20])
         authors = [name for name in self.all(*_AUTHOR) if not name.startswith(("http:", "https:"))]
         if len(cited := self.all("citation_author")) > 1:
@@ -123,7 +123,7 @@ class Declarations:
             signals.append("no-ai-training")
         return tuple(signals)
 
-    def _read_markup(self, outline: Outline) -> None:
+    def _read_markup(self, outline: PageBlocks) -> None:
         for tag, attributes in outline.declarations:
             get = attributes.get
             if tag == "meta":

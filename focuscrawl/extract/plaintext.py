@@ -5,7 +5,7 @@ import re
 from focuscrawl.extract.links import links_in_text
 from focuscrawl.extract.metadata import Declarations
 from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT, clean, one_line
-from focuscrawl.extract.targets import Resolver
+from focuscrawl.extract.targets import LinkResolver
 from focuscrawl.records import Limits, Link, Page
 from focuscrawl.text.language import identify
 
@@ -15,7 +15,7 @@ _LINE_END = re.compile("\r\n?|[\f\v\x85]")
 def text_page(url: str, text: str, declared: Declarations, limits: Limits) -> Page:
     notes = [TEXT_CUT] if len(text) > MAX_TEXT else []
     text = clean(_LINE_END.sub("\n", text[:MAX_TEXT])).strip()
-    resolver = Resolver(url, limits.max_url_length)
+    resolver = LinkResolver(url, limits.max_url_length)
     links: list[Link] = []
     complete = True
     if "nofollow" not in declared.rules:

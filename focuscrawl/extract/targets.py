@@ -27,7 +27,7 @@ _WIKI_TITLE = re.compile(r"/wiki/[^/:%]+(?:%(?!3A)[^/:%]*)*$", re.IGNORECASE)
 _CACHED_LENGTH = 300
 
 
-class Resolver:
+class LinkResolver:
     """Resolves the links of one page."""
 
     def __init__(self, base: str, max_length: int, charset: str = "utf-8") -> None:

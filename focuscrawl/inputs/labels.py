@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.addresses import typed_url
-from focuscrawl.inputs.table import SEPARATORS, Row, column_name, opening_rows, rows
+from focuscrawl.inputs.table import SEPARATORS, TableRow, column_name, opening_rows, rows
 from focuscrawl.inputs.textfile import MEGABYTE, exists, mistake_at, quoted, read_text, typed_path
 
 LIMIT = 512 * MEGABYTE
@@ -162,7 +162,7 @@ def _table_records(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
         yield row.line, fields
 
 
-def _header(path: Path, text: str) -> tuple[Row, str, dict[str, int]]:
+def _header(path: Path, text: str) -> tuple[TableRow, str, dict[str, int]]:
     openings = [(row, mark) for mark in SEPARATORS for row in opening_rows(text, mark)]
     for row, separator in sorted(openings, key=lambda opening: opening[0].line):
         if any(column_name(cell) in _COLUMNS["label"] for cell in row.cells):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.addresses import has_scheme, typed_url
-from focuscrawl.inputs.table import SEPARATORS, Row, column_name, rows, split_line
+from focuscrawl.inputs.table import SEPARATORS, TableRow, column_name, rows, split_line
 from focuscrawl.inputs.textfile import exists, mistake_at, quoted, read_text, typed_path
 
 # Best first, for a table with several columns of addresses.
@@ -81,7 +81,7 @@ def _separator(text: str, is_spreadsheet: bool) -> str | None:
     lines = [_COMMENT.sub("", line[:10_000]) for line in lines]
     for line in takewhile(lambda line: "://" not in line, lines):
         for mark in SEPARATORS:
-            if len(cells := split_line(line, mark)) > 1 and _is_header(Row(0, cells)):
+            if len(cells := split_line(line, mark)) > 1 and _is_header(TableRow(0, cells)):
                 return mark
     if any(_rank(line) is not None and not set(line) & set(SEPARATORS) for line in lines):
         is_spreadsheet = False  # the header shows that there is one column
@@ -125,7 +125,7 @@ def _from_table(path: Path, text: str, separator: str) -> Iterator[str]:
     ):
         start = named[0] + 1
     named = [at for at in named if at < start]
-    header = table[named[-1] if named else start - 1] if start else Row(0, [])
+    header = table[named[-1] if named else start - 1] if start else TableRow(0, [])
     data = [row for row in table[named[-1] + 1 if named else start :] if row.cells != header.cells]
     if not data:
         return
@@ -151,12 +151,12 @@ def _is_address(cell: str) -> bool:
     return bool(typed_url(cell) or _MEANT_AS_URL.match(cell))
 
 
-def _is_header(row: Row) -> bool:
+def _is_header(row: TableRow) -> bool:
     named = any(_rank(cell) is not None for cell in row.cells)
     return named and not any(map(_is_address, row.cells))
 
 
-def _url_column(path: Path, header: Row, data: list[Row]) -> int:
+def _url_column(path: Path, header: TableRow, data: list[TableRow]) -> int:
     sample = data[:_SAMPLE_LINES]
     columns = range(max(len(row.cells) for row in sample))
     counts = [sum(_is_address(row.cell(column)) for row in sample) for column in columns]

@@ -14,7 +14,7 @@ SEPARATORS = "\t;,|"
 _MOST_TITLE_LINES = 50
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int  # where it starts, from 1
     cells: list[str]
 
@@ -29,10 +29,10 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\W_]+", "", letters)
 
 
-def opening_rows(text: str, separator: str) -> Iterator[Row]:
+def opening_rows(text: str, separator: str) -> Iterator[TableRow]:
     """The lines among which a header may be, each read by itself so that none spoils another."""
     for number, line in enumerate(text[:1_000_000].split("\n")[:_MOST_TITLE_LINES], 1):
-        yield Row(number, split_line(line[:10_000], separator))
+        yield TableRow(number, split_line(line[:10_000], separator))
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -40,11 +40,11 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def rows(path: Path | str, text: str, separator: str, after_line: int = 0) -> list[Row]:
+def rows(path: Path | str, text: str, separator: str, after_line: int = 0) -> list[TableRow]:
     """The rows that hold something. A quote left open is an error, as it would swallow rows."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     body = "".join(text.split("\n", after_line)[after_line:])
-    found: list[Row] = []
+    found: list[TableRow] = []
     line = after_line + 1
     for cells, lines_read in _records(body, separator):
         if cells is None:
@@ -52,7 +52,7 @@ def rows(path: Path | str, text: str, separator: str, after_line: int = 0) -> li
                 path, line, 'a quote is not closed. Inside a quoted cell, write each " as "".'
             )
         if any(cells := [cell.strip() for cell in cells]):
-            found.append(Row(line, cells))
+            found.append(TableRow(line, cells))
         line = after_line + lines_read + 1
     return found
 

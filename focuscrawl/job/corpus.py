@@ -123,10 +123,10 @@ def condition(job: Job, selection: Selection) -> tuple[str, list[Any]]:
 def _worth_exporting(job: Job, selection: Selection) -> Iterator[_Clause]:
     """The conditions that a page can cease to meet."""
     yield "noindex = 0 AND duplicate_of IS NULL AND gone = 0", []
-    threshold = job.fact("threshold") if selection.threshold is None else selection.threshold
+    threshold = job.metadata("threshold") if selection.threshold is None else selection.threshold
     if threshold:
         yield f"coalesce({_LABEL}, CASE WHEN score >= ? THEN 1 ELSE 0 END) = 1", [threshold]
-    crawled = () if selection.any_language else job.fact("options", {}).get("languages")
+    crawled = () if selection.any_language else job.metadata("options", {}).get("languages")
     if languages := selection.languages or crawled:
         yield "language = ANY(?)", [list(languages)]
     if selection.fetched:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, cast
 
-from focuscrawl.focus.interface import Candidate
 from focuscrawl.job.counters import Counters
 from focuscrawl.job.database import Database, Row
-from focuscrawl.job.entry import OPEN_STATES, REVISIT_PRIORITY, Entry, State, key_number
 from focuscrawl.job.origins import Origins
 from focuscrawl.job.packing import unpack_ids
+from focuscrawl.job.url_record import OPEN_STATES, REVISIT_PRIORITY, State, UrlRecord, key_number
+from focuscrawl.ranking.interface import Candidate
 
 _RANKING = ("state", "priority", "inlinks", "tunnel", "evidence")
 _HISTORY = ("url", "depth", "reason", "parent", "anchor", "target", "hops", "attempts")
@@ -30,9 +30,9 @@ class Frontier:
     def __init__(self, database: Database, origins: Origins, counters: Counters) -> None:
         self._database, self._origins, self._counters = database, origins, counters
         # Within a transaction a URL is one object, so no change overwrites another.
-        self._loaded: dict[int, Entry] | None = None
-        self._by_key: dict[int, Entry] = {}
-        self._unsaved: dict[int, Entry] = {}
+        self._loaded: dict[int, UrlRecord] | None = None
+        self._by_key: dict[int, UrlRecord] = {}
+        self._unsaved: dict[int, UrlRecord] = {}
         self._new_keys: dict[int, int] = {}
         self._last_id: int | None = None
         self._swept_to = 0
@@ -53,32 +53,32 @@ class Frontier:
         self._unsaved.clear()
         self._new_keys.clear()
 
-    def get(self, entry_id: int) -> Entry:
+    def get(self, entry_id: int) -> UrlRecord:
         if self._loaded and entry_id in self._loaded:
             return self._loaded[entry_id]
         return self._entry(self._database.query(f"{_SELECT} WHERE id = ?", entry_id)[0])
 
-    def get_many(self, ids: Iterable[int]) -> list[Entry]:
+    def get_many(self, ids: Iterable[int]) -> list[UrlRecord]:
         return self._select("WHERE id = ANY(?) ORDER BY id", list(ids))
 
-    def find(self, url: str) -> Entry | None:
+    def find(self, url: str) -> UrlRecord | None:
         """The entry for any spelling of a resolved URL."""
         key = key_number(url)
         return self.find_keys([key]).get(key)
 
-    def find_keys(self, keys: list[int]) -> dict[int, Entry]:
+    def find_keys(self, keys: list[int]) -> dict[int, UrlRecord]:
         known = self._by_key if self._loaded is not None else {}
         if others := [key for key in keys if key not in known]:
             for row in self._database.query(f"{_SELECT} WHERE key = ANY(?)", others):
                 known[row[-1]] = self._entry(row)
         return {key: known[key] for key in keys if key in known}
 
-    def create(self, url: str, key: int, depth: int) -> Entry:
+    def create(self, url: str, key: int, depth: int) -> UrlRecord:
         """A new waiting entry, which `save` stores."""
         if self._last_id is None:
             self._last_id = self._highest_id()
         self._last_id += 1
-        entry = Entry(self._last_id, url, depth, origin=self._origins.id_of(url))
+        entry = UrlRecord(self._last_id, url, depth, origin=self._origins.id_of(url))
         self._new_keys[entry.id] = key
         if self._loaded is not None:
             self._loaded[entry.id] = self._by_key[key] = entry
@@ -107,7 +107,7 @@ class Frontier:
         linked = self.get_many(unpack_ids(rows[0][0])) if rows else []
         return list({entry.id: entry for entry in map(self.destination, linked)}.values())
 
-    def destination(self, entry: Entry) -> Entry:
+    def destination(self, entry: UrlRecord) -> UrlRecord:
         """Where its redirects end, as far as they are known."""
         passed = {entry.id}
         while entry.target is not None and entry.target not in passed:
@@ -115,18 +115,18 @@ class Frontier:
             entry = self.get(entry.target)
         return entry
 
-    def last_waiting(self, origin_id: int) -> Entry:
+    def last_waiting(self, origin_id: int) -> UrlRecord:
         clause = "WHERE state = 'waiting' AND origin = ? ORDER BY priority, id DESC LIMIT 1"
         return self._select(clause, origin_id)[0]
 
-    def due_retries(self, now: float) -> list[Entry]:
+    def due_retries(self, now: float) -> list[UrlRecord]:
         return self._select("WHERE state = 'deferred' AND retry_at <= ? ORDER BY retry_at, id", now)
 
     def next_retry(self) -> float | None:
         rows = self._database.query("SELECT min(retry_at) FROM urls WHERE state = 'deferred'")
         return cast(float | None, rows[0][0])
 
-    def turned_away(self, origin_id: int, state: State) -> list[Entry]:
+    def rejected(self, origin_id: int, state: State) -> list[UrlRecord]:
         """An origin's disallowed URLs, or those taken for a trap."""
         return self._select(f"WHERE state = '{state.value}' AND origin = ?", origin_id)
 
@@ -140,7 +140,7 @@ class Frontier:
             last = rows[-1][0]
             yield [row[0] for row in rows]
 
-    def rank_of(self, entry: Entry) -> int:
+    def rank_of(self, entry: UrlRecord) -> int:
         """1 for the waiting URL of highest priority."""
         rows = self._database.query(
             "SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?"
@@ -151,7 +151,7 @@ class Frontier:
         )
         return int(rows[0][0]) + 1
 
-    def save_later(self, entries: Iterable[Entry]) -> None:
+    def save_later(self, entries: Iterable[UrlRecord]) -> None:
         """Links are ranked a batch of pages at a time; waiting for that halves their writes."""
         self._unsaved.update((entry.id, entry) for entry in entries)
 
@@ -164,7 +164,7 @@ class Frontier:
         updates: list[Sequence[Any]] = []
         rankings: list[Sequence[Any]] = []
         split = len(_RANKING)
-        for entry in cast(Iterable[Entry], candidates):
+        for entry in cast(Iterable[UrlRecord], candidates):
             self._unsaved.pop(entry.id, None)
             old, row = entry.stored, _current_row(entry)
             # Most links lead to fetched pages, and one more to those is not worth a write.
@@ -182,7 +182,7 @@ class Frontier:
             if rows:
                 self._database.execute_many(sql, rows)
 
-    def _account(self, entry: Entry, old: Row, new: Row) -> None:
+    def _account(self, entry: UrlRecord, old: Row, new: Row) -> None:
         was = old[0] if old else None
         if was != new[0]:
             self._counters.add(f"state:{new[0]}")
@@ -194,13 +194,13 @@ class Frontier:
     def _highest_id(self) -> int:
         return self._database.query("SELECT max(id) FROM urls")[0][0] or 0
 
-    def _select(self, clause: str, *parameters: Any) -> list[Entry]:
+    def _select(self, clause: str, *parameters: Any) -> list[UrlRecord]:
         self.flush()
         return [
             self._entry(row) for row in self._database.query(f"{_SELECT} {clause}", *parameters)
         ]
 
-    def _entry(self, row: Row) -> Entry:
+    def _entry(self, row: Row) -> UrlRecord:
         if self._loaded is None:
             return _from_row(row)
         entry = self._loaded.get(row[-2])
@@ -209,19 +209,19 @@ class Frontier:
         return entry
 
 
-def _from_row(row: Row) -> Entry:
+def _from_row(row: Row) -> UrlRecord:
     state, priority, inlinks, tunnel, evidence, url, depth, reason, parent = row[:9]
     anchor, target, hops, attempts, retry_at, revisit, origin, entry_id, _ = row[9:]
     waiting = state in OPEN_STATES and not revisit
     # By position: this is the hottest constructor in a crawl.
-    return Entry(
+    return UrlRecord(
         entry_id, url, depth, waiting, inlinks, tunnel, evidence, priority, state == "pruned",
         origin, _STATES[state], reason, parent, anchor, target, hops, attempts, retry_at, revisit,
         row[:-1],
     )  # fmt: skip
 
 
-def _current_row(entry: Entry) -> Row:
+def _current_row(entry: UrlRecord) -> Row:
     if entry.revisit:
         entry.priority, entry.pruned = REVISIT_PRIORITY, False
     if entry.state in OPEN_STATES:

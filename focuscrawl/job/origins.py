@@ -150,7 +150,7 @@ class Origins:
             "WHERE state = 'retired' AND best IS NOT NULL ORDER BY best DESC LIMIT ?", count
         )
 
-    def pardon(self, failed_since: float = 0) -> None:
+    def reset_failures(self, failed_since: float = 0) -> None:
         """Give failing and retired origins a clean slate. What a host asked for still holds."""
         self._database.execute(
             "UPDATE origins SET state = 'ready', failures = 0"

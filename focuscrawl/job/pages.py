@@ -8,8 +8,8 @@ from typing import NamedTuple
 from focuscrawl.extract.fingerprint import Fingerprint, near_duplicates
 from focuscrawl.job.counters import Counters
 from focuscrawl.job.database import Database
-from focuscrawl.job.entry import digest
 from focuscrawl.job.packing import decompress, pack_ids, unpack_ids
+from focuscrawl.job.url_record import digest
 from focuscrawl.records import Metadata, Page
 from focuscrawl.urls import site_of
 
@@ -20,7 +20,7 @@ _COMPARED_PER_MARK = 20
 _METADATA = [field.name for field in fields(Metadata)]
 
 
-class Document(NamedTuple):
+class AnalysedPage(NamedTuple):
     """A response as it is stored. The page's texts and links are left out: they are large."""
 
     page: Page
@@ -71,7 +71,7 @@ class Pages:
     def store(
         self,
         page_id: int,
-        document: Document,
+        document: AnalysedPage,
         *,
         score: float,
         model: str,
@@ -131,7 +131,7 @@ class Pages:
         if earlier:
             self._release_copies(page_id, now)
 
-    def is_unchanged(self, page_id: int, document: Document) -> bool:
+    def is_unchanged(self, page_id: int, document: AnalysedPage) -> bool:
         """In its text, and in what it permits."""
         page = document.page
         rows = self._database.query(
@@ -153,7 +153,7 @@ class Pages:
             *(now, LATEST_REVISIT / 2, LATEST_REVISIT, page_id),
         )
 
-    def restate(self, page_id: int, document: Document, links: Sequence[int]) -> None:
+    def restate(self, page_id: int, document: AnalysedPage, links: Sequence[int]) -> None:
         """Keep the latest response and links of a page whose text is unchanged."""
         self._database.execute("UPDATE pages SET links = ? WHERE id = ?", pack_ids(links), page_id)
         self._database.execute(

@@ -16,7 +16,7 @@ from focuscrawl.job.pages import Pages
 from focuscrawl.job.schema import FORMAT_VERSION
 from focuscrawl.job.sqlite import SqliteDatabase
 from focuscrawl.topic.file import topic_from_bytes, topic_to_bytes
-from focuscrawl.topic.model import Topic
+from focuscrawl.topic.model import TopicModel
 
 
 class Job:
@@ -67,12 +67,12 @@ class Job:
             *(name, value),
         )
 
-    def fact(self, name: str, default: Any = None) -> Any:
+    def metadata(self, name: str, default: Any = None) -> Any:
         """A JSON value: "options", "threshold", "started_at", "stopped_at", "stop" and so on."""
         value = self.blob(name)
         return default if value is None else json.loads(value)
 
-    def set_fact(self, name: str, value: Any) -> None:
+    def set_metadata(self, name: str, value: Any) -> None:
         self.set_blob(name, json.dumps(value).encode())
 
     def topic_fingerprints(self) -> list[str]:
@@ -80,7 +80,7 @@ class Job:
         rows = self.database.query("SELECT fingerprint FROM topics ORDER BY seq")
         return [row[0] for row in rows]
 
-    def topic(self, position: int = -1) -> Topic:
+    def topic(self, position: int = -1) -> TopicModel:
         """The current model, or with position 0 the one that the job began with."""
         seqs = self.database.query("SELECT seq FROM topics ORDER BY seq")
         if not seqs:
@@ -88,7 +88,7 @@ class Job:
         ((model,),) = self.database.query("SELECT model FROM topics WHERE seq = ?", *seqs[position])
         return topic_from_bytes(model, f"The model in the job {self.name}")
 
-    def add_topic(self, topic: Topic) -> None:
+    def add_topic(self, topic: TopicModel) -> None:
         """Make it the current model. The earlier ones are kept."""
         seq = len(self.topic_fingerprints()) + 1
         self.database.execute(

@@ -32,15 +32,15 @@ class Summary:
 def summarise(job: Job) -> Summary:
     totals = job.counters.read()
     relevant = count_pages(job)
-    started, stopped = job.fact("started_at"), job.fact("stopped_at")
+    started, stopped = job.metadata("started_at"), job.metadata("stopped_at")
     duplicates = job.database.query("SELECT count(*) FROM pages WHERE duplicate_of IS NOT NULL")
     return Summary(
         job=job.name,
         topic=job.topic().name,
-        threshold=job.fact("threshold"),
+        threshold=job.metadata("threshold"),
         running=job.database.is_claimed(),
-        stop=job.fact("stop"),
-        stop_message=job.fact("stop_message", ""),
+        stop=job.metadata("stop"),
+        stop_message=job.metadata("stop_message", ""),
         started_at=started and timestamp(started),
         stopped_at=stopped and timestamp(stopped),
         fetched=totals["fetched"],

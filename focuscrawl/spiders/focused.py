@@ -4,21 +4,19 @@ from collections.abc import AsyncIterator, Iterable
 from functools import partial
 from typing import Any, Self
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
-from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
-from focuscrawl.crawl import configuration
-from focuscrawl.crawl.interrupts import interruptible
-from focuscrawl.crawl.meta import RECORD
-from focuscrawl.crawl.middlewares import report_failure
-from focuscrawl.crawl.run import Run
-from focuscrawl.steering.helm import Helm
-from focuscrawl.steering.options import OPTIONS, parse_options
-from focuscrawl.steering.plan import prepare
+from focuscrawl import addon
+from focuscrawl.config.options import OPTIONS
+from focuscrawl.engine.stops import INTERRUPTED
+from focuscrawl.meta import RECORD
+from focuscrawl.middlewares import report_failure
+from focuscrawl.runner import JobRunner
+from focuscrawl.scheduler import FocusScheduler
 
 
 class FocusedSpider(Spider):
@@ -28,9 +26,9 @@ class FocusedSpider(Spider):
     """
 
     name = "focused"
-    run: Run
+    focus_scheduler: FocusScheduler
     _refresh: str | None = None
-    _wants_items = True  # building them takes time, and `-o` reads the job instead
+    _wants_items = True
 
     def parse_relevant(self, response: Response, record: dict[str, Any]) -> Iterable[Any]:
         """Called once for each relevant page, after the job has stored it."""
@@ -39,7 +37,7 @@ class FocusedSpider(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        configuration.install(settings)
+        addon.install(settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -50,31 +48,26 @@ class FocusedSpider(Spider):
             if name not in OPTIONS and (name.startswith("_") or hasattr(cls, name))
         }
         spider = super().from_crawler(crawler, *args, **own)
-        with interruptible():
-            spider._open_job(spider._given_options() | kwargs)
+        spider._open_job(spider._declared_options() | kwargs)
         return spider
 
-    def _given_options(self) -> dict[str, Any]:
-        given = {name: getattr(self, name) for name in OPTIONS if hasattr(self, name)}
+    def _declared_options(self) -> dict[str, Any]:
+        raw_options = {name: getattr(self, name) for name in OPTIONS if hasattr(self, name)}
         if self.start_urls:
-            given.setdefault("seeds", self.start_urls)
+            raw_options.setdefault("seeds", self.start_urls)
         if self.settings.getpriority("DOWNLOAD_DELAY"):
-            given.setdefault("delay", self.settings["DOWNLOAD_DELAY"])
-        return given
+            raw_options.setdefault("delay", self.settings["DOWNLOAD_DELAY"])
+        return raw_options
 
-    def _open_job(self, given: dict[str, Any]) -> None:
-        settings = self.settings
-        policy, limits = configuration.read(settings)
-        self._reporter = load_object(configuration.REPORTER)(self.crawler, parse_options(given))
-        job, plan = prepare(given, policy, limits, self._refresh, self._reporter.tell)
-        try:
-            helm = Helm(job, plan, self._reporter.tell)
-        except BaseException:
-            job.close()
-            raise
-        configuration.apply_options(settings, plan.options, policy)
+    def _open_job(self, raw_options: dict[str, Any]) -> None:
+        self._runner = JobRunner(self.crawler, raw_options, self._refresh, self._wants_items)
         request = partial(Request, callback=self._stored, errback=self._failed, dont_filter=True)
-        self.run = Run(self.crawler, helm, request, self._wants_items)
+        self.focus_scheduler = FocusScheduler(self.crawler, self._runner.engine, request)
+        self.crawler.signals.connect(self._close_job, signals.spider_closed)
+
+    def _close_job(self) -> None:
+        scheduler = self.focus_scheduler
+        scheduler.stop = self._runner.close(scheduler.stop or INTERRUPTED)
 
     async def start(self) -> AsyncIterator[Any]:
         """Nothing: the seeds are in the frontier."""
@@ -87,4 +80,4 @@ class FocusedSpider(Spider):
 
     async def _failed(self, failure: Failure) -> None:
         assert failure.value
-        await report_failure(self.run, failure.request, failure.value)  # type: ignore[attr-defined]
+        await report_failure(self.focus_scheduler, failure.request, failure.value)  # type: ignore[attr-defined]

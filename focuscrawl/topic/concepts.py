@@ -8,7 +8,7 @@ _DECIMAL = re.compile(r"(\d+)(?:\.\d+)*")
 
 
 @dataclass(slots=True)
-class Entry:
+class DeclaredConcept:
     """A concept as its file gives it. Others are named by their place in the list of entries."""
 
     names: dict[str, str]  # the preferred label by language, which is "" if unstated
@@ -44,7 +44,7 @@ def lineage_rule(numbers: Iterable[str]) -> Callable[[str], list[str]]:
     return lineage
 
 
-def link_by_number(entries: Sequence[Entry]) -> None:
+def link_by_number(entries: Sequence[DeclaredConcept]) -> None:
     """Put each numbered concept below the nearest class above it, unless its file has done so."""
     lineage = lineage_rule(entry.number for entry in entries)
     places = {lineage(entry.number)[0]: at for at, entry in enumerate(entries) if entry.number}
@@ -54,7 +54,7 @@ def link_by_number(entries: Sequence[Entry]) -> None:
             entry.broader = above[:1] + entry.broader
 
 
-def numbered_below(entries: Sequence[Entry], number: str) -> Iterator[int]:
+def numbered_below(entries: Sequence[DeclaredConcept], number: str) -> Iterator[int]:
     """The topmost classes under a number that the file itself may lack."""
     lineage = lineage_rule(entry.number for entry in entries)
     key = lineage(number)[0]

@@ -19,7 +19,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import replacing
 from focuscrawl.inputs.textfile import MEGABYTE, read_bytes
 from focuscrawl.text.analyser import ANALYSER_VERSION
-from focuscrawl.topic.model import Topic
+from focuscrawl.topic.model import TopicModel
 
 FORMAT = "focuscrawl topic"
 FORMAT_VERSION = 1
@@ -32,17 +32,17 @@ _INSTRUCTIONS = {
 }
 
 
-def save_topic(topic: Topic, path: Path | str) -> None:
+def save_model(topic: TopicModel, path: Path | str) -> None:
     content = topic_to_bytes(topic)
     with replacing(Path(path)) as scratch:
         scratch.write_bytes(content)
 
 
-def load_topic(path: Path | str) -> Topic:
+def load_model(path: Path | str) -> TopicModel:
     return topic_from_bytes(read_bytes(path, LIMIT), source=str(path))
 
 
-def topic_to_bytes(topic: Topic) -> bytes:
+def topic_to_bytes(topic: TopicModel) -> bytes:
     import joblib
 
     text = json.dumps(topic.to_data(), separators=(",", ":"), allow_nan=False, default=_pack)
@@ -58,7 +58,7 @@ def topic_to_bytes(topic: Topic) -> bytes:
     return buffer.getvalue()
 
 
-def topic_from_bytes(content: bytes, source: str = "The stored topic") -> Topic:
+def topic_from_bytes(content: bytes, source: str = "The stored topic") -> TopicModel:
     """`source` names the content in messages."""
     if FORMAT.encode() not in content[:100]:
         raise FocusCrawlError(
@@ -74,7 +74,7 @@ def topic_from_bytes(content: bytes, source: str = "The stored topic") -> Topic:
         if not newer:
             if zlib.crc32(envelope["topic"].encode()) != envelope["crc32"]:
                 raise damaged
-            return Topic.from_data(json.loads(envelope["topic"], object_hook=_unpack))
+            return TopicModel.from_data(json.loads(envelope["topic"], object_hook=_unpack))
     except Exception as error:  # damaged pickles and data fail in every way there is
         raise damaged from error
     raise FocusCrawlError(f"{source} was made by a newer focuscrawl. Upgrade to use it.")

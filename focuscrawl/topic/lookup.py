@@ -7,8 +7,8 @@ from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.textfile import exists, typed_path
-from focuscrawl.topic.file import load_topic
-from focuscrawl.topic.model import Topic, keyword_topic
+from focuscrawl.topic.file import load_model
+from focuscrawl.topic.model import TopicModel, keyword_topic
 from focuscrawl.topic.ontology import read_taxonomy
 
 MODELS = Path("models")
@@ -44,7 +44,7 @@ def find_model(name: str) -> Path | None:
 
 def find_topic(
     topic: str | None, keywords: str | None, ontology: str | None = None, concept: str | None = None
-) -> tuple[Topic, str]:
+) -> tuple[TopicModel, str]:
     """The topic, and one line that says what is in use."""
     name = (topic or "").strip()
     if concept and not ontology:
@@ -56,7 +56,7 @@ def find_topic(
     found, parts, hint = None, [], ""
     phrases = split_keywords(keywords or "")
     if name and (path := find_model(name)):
-        found = load_topic(path)
+        found = load_model(path)
         parts.append(f"the model {path}")
     elif name:
         found, phrases = keyword_topic(split_keywords(name) + phrases), []
@@ -71,7 +71,9 @@ def find_topic(
     return found, f"Topic: {', and '.join(parts)}.{hint}"
 
 
-def _with_taxonomy(topic: Topic | None, path: Path, concept: str | None) -> tuple[Topic, str]:
+def _with_taxonomy(
+    topic: TopicModel | None, path: Path, concept: str | None
+) -> tuple[TopicModel, str]:
     taxonomy, name = read_taxonomy(path, concept)
     phrases = taxonomy.phrases
     topic = topic.with_keywords(phrases) if topic else replace(keyword_topic(phrases), name=name)

@@ -33,7 +33,7 @@ class Sample(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Topic:
+class TopicModel:
     name: str
     threshold: float = 0.5
     keywords: tuple[str, ...] = ()
@@ -100,7 +100,7 @@ class Topic:
         against = [pair for pair in ranked if pair[1] < 0]
         return [pair for pair in ranked if pair[1] > 0][:count] + against[::-1][:count][::-1]
 
-    def with_keywords(self, phrases: Iterable[str]) -> "Topic":
+    def with_keywords(self, phrases: Iterable[str]) -> "TopicModel":
         keywords = _clean([*self.keywords, *phrases])
         if not keywords:
             return self
@@ -117,7 +117,7 @@ class Topic:
         }
 
     @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> "Topic":
+    def from_data(cls, data: Mapping[str, Any]) -> "TopicModel":
         try:
             json.dumps(data["taxonomy"])
             return cls(
@@ -154,11 +154,11 @@ class Topic:
         return column
 
 
-def keyword_topic(phrases: Iterable[str]) -> Topic:
+def keyword_topic(phrases: Iterable[str]) -> TopicModel:
     keywords = _clean(phrases)
     if not keywords:
         raise FocusCrawlError('The keywords hold no word. Give some, such as "bird, song thrush".')
-    return Topic(name=", ".join(keywords)).with_keywords(keywords)
+    return TopicModel(name=", ".join(keywords)).with_keywords(keywords)
 
 
 def pack_table(weights: Floats, rarity: Floats, unseen_rarity: float) -> bytes:

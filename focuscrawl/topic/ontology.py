@@ -9,7 +9,7 @@ from pathlib import Path
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.textfile import quoted, read_text
 from focuscrawl.text.folding import fold
-from focuscrawl.topic.concepts import Entry, link_by_number, numbered_below
+from focuscrawl.topic.concepts import DeclaredConcept, link_by_number, numbered_below
 from focuscrawl.topic.outline import read_outline
 from focuscrawl.topic.skos import rdf_format, read_skos
 from focuscrawl.topic.taxonomy import INSIDE, Concept, Taxonomy
@@ -42,7 +42,7 @@ def read_taxonomy(path: Path, concept: str | None) -> tuple[Taxonomy, str]:
     return taxonomy, first.name(language) if len(roots) == 1 and first.names else str(concept)
 
 
-def _read_entries(path: Path) -> list[Entry]:
+def _read_entries(path: Path) -> list[DeclaredConcept]:
     text = read_text(path)
     if re.match(r'\s*(?:\[\s*)?\{\s*"', text[:1000]):
         raise FocusCrawlError(f"{path} is JSON. Save it as Turtle, RDF/XML or an indented outline.")
@@ -58,7 +58,7 @@ def _key(label: str) -> str:
     return " ".join(fold(label).split())
 
 
-def _find(path: Path, entries: Sequence[Entry], concept: str) -> list[int]:
+def _find(path: Path, entries: Sequence[DeclaredConcept], concept: str) -> list[int]:
     if not concept:
         tops = [entry for entry in entries if not entry.broader] or entries
         raise FocusCrawlError(
@@ -80,7 +80,7 @@ def _find(path: Path, entries: Sequence[Entry], concept: str) -> list[int]:
     return found
 
 
-def _by_path(entries: Sequence[Entry], steps: list[str]) -> list[int]:
+def _by_path(entries: Sequence[DeclaredConcept], steps: list[str]) -> list[int]:
     """The concepts named by the last step, each directly below one named by the step before."""
     places: Sequence[int] = range(len(entries))
     for number, step in enumerate(steps):
@@ -93,18 +93,18 @@ def _by_path(entries: Sequence[Entry], steps: list[str]) -> list[int]:
     return list(places)
 
 
-def _names(entry: Entry) -> list[str]:
+def _names(entry: DeclaredConcept) -> list[str]:
     return [*entry.names.values(), entry.title()]
 
 
-def _unique_name(entries: Sequence[Entry], at: int) -> str:
+def _unique_name(entries: Sequence[DeclaredConcept], at: int) -> str:
     entry = entries[at]
     if entry.number or not entry.broader:
         return entry.title()
     return f"{entries[entry.broader[0]].name()} > {entry.name()}"
 
 
-def _suggest(entries: Sequence[Entry], key: str) -> str:
+def _suggest(entries: Sequence[DeclaredConcept], key: str) -> str:
     known = {_key(label): entry for entry in entries for label in (entry.number, *entry.labels)}
     close = difflib.get_close_matches(key[:100], known, n=_SUGGESTIONS, cutoff=0.65)
     close += [label for label in known if key in label][:_SUGGESTIONS]
@@ -113,12 +113,12 @@ def _suggest(entries: Sequence[Entry], key: str) -> str:
     return f"It has {_listed([entry for entry in entries if not entry.broader] or entries)}."
 
 
-def _listed(entries: Iterable[Entry]) -> str:
+def _listed(entries: Iterable[DeclaredConcept]) -> str:
     titles = list(dict.fromkeys(entry.title() for entry in entries if entry.title()))
     return ", ".join(map(quoted, titles[:_SUGGESTIONS]))
 
 
-def _weights(entries: Sequence[Entry], roots: Sequence[int]) -> dict[int, float]:
+def _weights(entries: Sequence[DeclaredConcept], roots: Sequence[int]) -> dict[int, float]:
     """Everything below the roots stays above INSIDE; each step elsewhere costs much more."""
     narrower: list[list[int]] = [[] for _ in entries]
     neighbours = [entry.broader + entry.related for entry in entries]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from focuscrawl.inputs.table import column_name, opening_rows, rows
 from focuscrawl.inputs.textfile import mistake_at
-from focuscrawl.topic.concepts import Entry
+from focuscrawl.topic.concepts import DeclaredConcept
 
 _NUMBER = r"[A-Z]{0,3}\d{1,12}(?:\.\d{1,20}){0,15}"
 _NUMBERED = re.compile(rf'"?({_NUMBER})[.)]?"?(?:[\s,;:|–—]|-\s)+(.*)')
@@ -21,9 +21,9 @@ _LONGEST_LINE = 2000
 Line = tuple[int, str, str]  # depth, class number, caption
 
 
-def read_outline(path: Path, text: str) -> list[Entry]:
+def read_outline(path: Path, text: str) -> list[DeclaredConcept]:
     is_table = path.suffix.lower() in (".csv", ".tsv")
-    entries: list[Entry] = []
+    entries: list[DeclaredConcept] = []
     open_levels: list[tuple[int, int]] = []  # depth and place of each concept above this line
     for depth, number, caption in (_table_lines if is_table else _outline_lines)(path, text):
         while open_levels and open_levels[-1][0] >= depth:
@@ -31,7 +31,9 @@ def read_outline(path: Path, text: str) -> list[Entry]:
         broader = [place for _, place in open_levels[-1:]]
         open_levels.append((depth, len(entries)))
         name = " ".join(re.split("[|\t]", caption)[0].split()).strip('",; ')
-        entries.append(Entry({"": name}, _phrases(caption, bool(number)), number, broader))
+        entries.append(
+            DeclaredConcept({"": name}, _phrases(caption, bool(number)), number, broader)
+        )
     return entries
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.textfile import mistake_at
-from focuscrawl.topic.concepts import Entry
+from focuscrawl.topic.concepts import DeclaredConcept
 
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 _SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
@@ -23,7 +23,7 @@ def rdf_format(path: Path, text: str) -> str | None:
     return "turtle" if _TURTLE.search(text[:100_000]) or path.suffix.lower() == ".ttl" else None
 
 
-def read_skos(path: Path, text: str, syntax: str) -> list[Entry]:
+def read_skos(path: Path, text: str, syntax: str) -> list[DeclaredConcept]:
     from rdflib import RDF, Namespace, URIRef
 
     graph = _parse(path, text, syntax)
@@ -47,7 +47,7 @@ def read_skos(path: Path, text: str, syntax: str) -> list[Entry]:
     return [entries[node] for node in order]
 
 
-def _entry(graph: Any, node: Any) -> Entry:
+def _entry(graph: Any, node: Any) -> DeclaredConcept:
     from rdflib import RDFS, URIRef
 
     def literals(kind: str) -> list[tuple[str, str]]:
@@ -62,7 +62,7 @@ def _entry(graph: Any, node: Any) -> Entry:
     every = preferred + literals("altLabel") + literals("hiddenLabel")
     labels = dict.fromkeys(_QUALIFIER.sub("", label) for _, label in every if label)
     number = next((notation for _, notation in literals("notation")), "")
-    return Entry(dict(preferred), list(labels), number)
+    return DeclaredConcept(dict(preferred), list(labels), number)
 
 
 def _tidy(literal: Any) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from focuscrawl.cli.main import main
-from focuscrawl.topic.file import load_topic
+from focuscrawl.topic.file import load_model
 from tests.support.pages import bird_page, car_page, prose
 
 
@@ -30,7 +30,7 @@ def test_train_reports_and_score_evaluates(run):
     assert "Skipped on/broken.html: empty" in trained.err
     assert "6 on-topic and 6 off-topic" in trained.out and "F1 1.000" in trained.out
     assert "Strongest terms against" in trained.out
-    assert load_topic("models/birds.joblib").keywords == ("owl", "lark")
+    assert load_model("models/birds.joblib").keywords == ("owl", "lark")
     Path("off/mislabelled.html").write_text(bird_page("new"))
     scored = run("score --topic birds --positive on --negative off").out
     assert "on   off/mislabelled.html  (labelled off)" in scored

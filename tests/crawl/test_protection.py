@@ -13,7 +13,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from focuscrawl.crawl.addresses import is_plainly_private
+from focuscrawl.download.addresses import is_plainly_private
 from focuscrawl.urls import name_and_port, resolve
 from tests.support.pages import bird_page, html, prose
 from tests.support.web import Reply, redirect

@@ -2,7 +2,7 @@ import re
 import shlex
 
 from focuscrawl.demo.web import PRIVATE
-from focuscrawl.topic.file import load_topic
+from focuscrawl.topic.file import load_model
 from tests.support.commands import CHECKOUT
 
 
@@ -32,7 +32,7 @@ def test_the_demo_beats_breadth_first_and_touches_nothing_of_the_users(web, cli)
 
 
 def test_the_shipped_model_loads_and_knows_a_bird():
-    topic = load_topic(CHECKOUT / "models" / "demo.joblib")
+    topic = load_model(CHECKOUT / "models" / "demo.joblib")
     bird = "The warbler is a small bird with brown plumage. It builds a nest and feeds its chicks."
     soup = "Soften the onions in butter, add stock and salt, and let the soup simmer for an hour."
     assert topic.score_text(bird) > topic.threshold > topic.score_text(soup)

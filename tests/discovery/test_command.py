@@ -5,10 +5,10 @@ import pytest
 
 from focuscrawl.cli.main import main
 from focuscrawl.cli.seeds import add_engine_arguments, find_seeds
+from focuscrawl.config.options import CrawlOptions
+from focuscrawl.engine.plan import default_seeds_file
 from focuscrawl.inputs.naming import list_path
 from focuscrawl.inputs.seeds import read_seeds
-from focuscrawl.steering.options import CrawlOptions
-from focuscrawl.steering.plan import default_seeds_file
 from focuscrawl.topic.model import keyword_topic
 
 FOUND = ["http://a.test/1", "http://b.test/x,y", "http://a.test/2"]

@@ -2,7 +2,7 @@ from focuscrawl.discovery.client import EngineError
 from focuscrawl.discovery.engines import Hit
 from focuscrawl.discovery.metasearch import MAX_PAGES, MetaSearch, fuse, spread
 from focuscrawl.discovery.queries import follow_up_queries, topic_queries
-from focuscrawl.topic.model import Topic, keyword_topic
+from focuscrawl.topic.model import TopicModel, keyword_topic
 
 
 def hits(*names):
@@ -66,7 +66,7 @@ def test_keywords_are_asked_together_and_one_by_one():
 
 def test_a_models_terms_are_paired_with_its_strongest():
     weights = {"bird": 3.0, "nest": 2.0, "wing": 1.0, "oven": -2.0}
-    topic = Topic("birds", words=weights)
+    topic = TopicModel("birds", words=weights)
     assert topic_queries(topic) == ["bird nest wing", "bird nest", "bird wing"]
 
 

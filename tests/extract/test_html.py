@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
-from focuscrawl.extract.renditions import markdown, precise_text
+from focuscrawl.extract.markdown import markdown, precise_text
 from focuscrawl.records import Metadata
 
 URL = "http://a.test/dir/page.html"

@@ -6,18 +6,18 @@ from collections import Counter
 
 import pytest
 
-from focuscrawl.focus.interface import FocusOptions
+from focuscrawl.analysis.page import PageAnalyser
+from focuscrawl.config.policy import Policy
+from focuscrawl.engine.plan import prepare
+from focuscrawl.engine.step import CrawlEngine
+from focuscrawl.engine.tasks import Failure, Fault, FetchResponse, FetchResult
 from focuscrawl.job.corpus import read_pages
 from focuscrawl.job.counters import with_prefix
-from focuscrawl.job.entry import State, key_number
 from focuscrawl.job.pages import StoredResponse
 from focuscrawl.job.store import open_job
+from focuscrawl.job.url_record import State, key_number
+from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.records import Limits
-from focuscrawl.steering.analysis import Analyst
-from focuscrawl.steering.helm import Helm
-from focuscrawl.steering.plan import prepare
-from focuscrawl.steering.policy import Policy
-from focuscrawl.steering.results import Answer, Failure, Fault, Result
 from tests.support.pages import KEYWORDS, bird_page
 
 PATIENT = Policy(backoff=(0,) * 50, retries=50)
@@ -81,7 +81,7 @@ def test_sweeps_go_round_every_open_url(job):
 def test_a_failed_transaction_leaves_nothing(job):
     with pytest.raises(ZeroDivisionError), job.transaction():
         job.frontier.save([job.frontier.create("http://a.test/", 1, 0)])
-        job.set_fact("half", 1 / 0)
+        job.set_metadata("half", 1 / 0)
     add(job, a1=1)
     assert len(job.frontier.best(9)) == 1
     assert_consistent(job)
@@ -97,27 +97,27 @@ def test_whatever_happens_to_leases_no_page_is_lost_or_stored_twice(any_job, see
     }
     links |= {target: links[source] for source, target in moves.items()}
     given = {"keywords": KEYWORDS, "seeds": urls[0], "job": any_job, "delay": 0, "wordnet": "off"}
-    troubles = [Answer(503), *(Failure(f, "x") for f in (Fault.RESPONSE, Fault.CANCELLED))]
+    troubles = [FetchResponse(503), *(Failure(f, "x") for f in (Fault.RESPONSE, Fault.CANCELLED))]
 
     def start():
-        helm = Helm(*prepare(given, PATIENT))
-        return helm, Analyst(helm.plan.topic, FocusOptions(), Limits())
+        helm = CrawlEngine(*prepare(given, PATIENT))
+        return helm, PageAnalyser(helm.plan.topic, FocusOptions(), Limits())
 
     def answer(url):
         if chance.random() < 0.2:
             return chance.choice(troubles)
         if url in moves:
-            return Answer(301, {"location": moves[url]})
+            return FetchResponse(301, {"location": moves[url]})
         if url not in links:
-            return Answer(404)
+            return FetchResponse(404)
         response = StoredResponse(url, bird_page(url, *links[url]).encode(), {}, 200)
-        return Answer(200, analysis=analyst.analyse(response))
+        return FetchResponse(200, analysis=analyser.analyse(response))
 
-    (helm, analyst), held, stored = start(), [], Counter()
+    (helm, analyser), held, stored = start(), [], Counter()
     for _ in range(2000):
         chance.shuffle(held)
         done = [held.pop() for _ in range(chance.randint(0, len(held)))]
-        results = [Result(lease, answer(lease.url), time.time()) for lease in done]
+        results = [FetchResult(lease, answer(lease.url), time.time()) for lease in done]
         turn = helm.turn(results + results[:1])
         held += [order.lease for order in turn.orders]
         stored.update(find.url for find in turn.finds.values())
@@ -128,7 +128,7 @@ def test_whatever_happens_to_leases_no_page_is_lost_or_stored_twice(any_job, see
             with helm.job.transaction():
                 helm.job.leases.keep_only(set())
             helm.job.close()
-            (helm, analyst), held = start(), []
+            (helm, analyser), held = start(), []
     assert turn.stop.reason == "finished" and not held
     assert sorted(page.url for page in read_pages(helm.job)) == sorted(links.keys() - moves.keys())
     assert set(stored.values()) == {1}

@@ -7,8 +7,8 @@ import pytest
 
 from focuscrawl.job.corpus import read_pages
 from focuscrawl.job.labels import AUDIT, get_labels
-from focuscrawl.output.report.page import render_report
-from focuscrawl.output.review.server import ReviewServer
+from focuscrawl.reports.page import render_report
+from focuscrawl.review.server import ReviewServer
 from tests.review import site
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the 'test' extra")
@@ -136,7 +136,7 @@ def test_labels_are_imported_and_the_curve_is_live(review, job):
     review.set_input_files("#file", {"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
     expect(review.locator("#notice")).to_contain_text("1 on topic, 0 off topic")
     with job.transaction():
-        job.set_fact("threshold", 0)
+        job.set_metadata("threshold", 0)
     expect(review.locator("#harvest")).to_contain_text(f"{len(list(read_pages(job)))} judged")
 
 

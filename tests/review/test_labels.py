@@ -5,7 +5,7 @@ import pytest
 
 from focuscrawl.job.corpus import count_pages, get_pages, read_pages
 from focuscrawl.job.labels import AUDIT, REVIEW, audit, confidence_interval, get_labels, set_label
-from focuscrawl.topic.file import load_topic
+from focuscrawl.topic.file import load_model
 from tests.review import site
 
 
@@ -35,7 +35,7 @@ def test_pages_that_join_the_export_take_their_place_in_the_sample(job):
     whole = audit(job)
     assert (whole.sampled, whole.low) == (count_pages(job), 1.0)
     with job.transaction():
-        job.set_fact("threshold", 0)
+        job.set_metadata("threshold", 0)
     widened = audit(job)
     assert widened.waiting > 0
     assert widened.sampled + widened.waiting == whole.sampled
@@ -56,7 +56,7 @@ def test_exported_labels_train_a_model_and_come_back(run, job, folder, page_id, 
         set_label(job, page, REVIEW, label)
     run("review", folder, "--export-labels", tmp_path / name)
     run("train", "--labels", tmp_path / name, "-o", tmp_path / "model.joblib")
-    topic = load_topic(tmp_path / "model.joblib")
+    topic = load_model(tmp_path / "model.joblib")
     assert topic.score_text("the feather of a bird") > topic.score_text("the fuel of an engine")
     for page in labels:
         set_label(job, page, REVIEW, None)

@@ -3,9 +3,8 @@ import lxml.html
 from focuscrawl.job.corpus import count_pages
 from focuscrawl.job.labels import AUDIT, audit, set_label
 from focuscrawl.job.store import open_job
-from focuscrawl.output import charts
-from focuscrawl.output.report import contents, losses
-from focuscrawl.output.report.page import render_report
+from focuscrawl.reports import charts, contents, losses
+from focuscrawl.reports.page import render_report
 from tests.review import site
 
 

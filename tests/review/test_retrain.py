@@ -1,18 +1,18 @@
 import pytest
 
 from focuscrawl.job.corpus import read_pages
-from focuscrawl.job.entry import State
 from focuscrawl.job.labels import AUDIT, REVIEW, audit, set_label
 from focuscrawl.job.store import open_job
-from focuscrawl.output.report.page import render_report
-from focuscrawl.output.review.questions import Questions
-from focuscrawl.output.search.run import search
-from focuscrawl.output.why import explain
+from focuscrawl.job.url_record import State
 from focuscrawl.records import Page
-from focuscrawl.steering import opinion
-from focuscrawl.steering.retrain import retrain
-from focuscrawl.topic.file import load_topic, save_topic
-from focuscrawl.training.fit import Example, train
+from focuscrawl.reports.page import render_report
+from focuscrawl.reports.why import explain
+from focuscrawl.review import label_corrector
+from focuscrawl.review.retrain import retrain
+from focuscrawl.review.sampling import UncertaintySampler
+from focuscrawl.search.run import search
+from focuscrawl.topic.file import load_model, save_model
+from focuscrawl.topic.training.fit import Example, train
 from tests.review import site
 from tests.support.pages import bird_page, bird_tree, html, prose
 
@@ -35,7 +35,7 @@ def test_labels_put_right_the_pages_that_are_like_them(job, folder):
     assert after.issuperset(site.WADERS + site.BIRDS)
     assert after.isdisjoint(site.PLANES + site.CARS)
     assert (outcome.added, outcome.dropped) != (0, 0)
-    assert job.fact("threshold") == job.topic().threshold
+    assert job.metadata("threshold") == job.topic().threshold
     assert not job.database.is_claimed()
 
 
@@ -43,18 +43,18 @@ def test_both_models_can_be_saved_and_the_same_labels_add_no_third(run, job, fol
     teach(job)
     run("review", folder, "--retrain", "--save-model", tmp_path / "new")
     run("review", folder, "--retrain", "--save-model", tmp_path / "old", "--model", 1)
-    saved = [load_topic(tmp_path / name).fingerprint for name in ("old", "new")]
+    saved = [load_model(tmp_path / name).fingerprint for name in ("old", "new")]
     assert saved == job.topic_fingerprints()
     assert "no model 3" in run("review", folder, "--save-model", "x", "--model", 3, status=1)
 
 
 def test_the_users_own_threshold_stays(job, folder):
     with job.transaction():
-        job.set_fact("options", job.fact("options") | {"threshold": 0.123})
-        job.set_fact("threshold", 0.123)
+        job.set_metadata("options", job.metadata("options") | {"threshold": 0.123})
+        job.set_metadata("threshold", 0.123)
     teach(job)
     retrain(folder)
-    assert job.fact("threshold") == 0.123
+    assert job.metadata("threshold") == 0.123
 
 
 def test_it_needs_labels_and_audit_labels_do_not_count(run, job, folder):
@@ -99,13 +99,13 @@ def test_retraining_revives_what_lay_behind_misjudged_pages(cli, web):
 
 
 def test_questions_start_where_the_model_is_unsure_and_cover_every_page(job, page_id, monkeypatch):
-    monkeypatch.setattr(opinion, "POOL", 15)
+    monkeypatch.setattr(label_corrector, "POOL", 15)
     with job.transaction():
         sql = "UPDATE pages SET score = ? WHERE id = ?"
-        job.database.execute(sql, job.fact("threshold"), page_id(site.CARS[3]))
-    questions, asked = Questions(), []
-    assert questions.next(job, skipped={page_id(site.CARS[3])}) != page_id(site.CARS[3])
-    while page := questions.next(job):
+        job.database.execute(sql, job.metadata("threshold"), page_id(site.CARS[3]))
+    sampler, asked = UncertaintySampler(), []
+    assert sampler.next(job, skipped={page_id(site.CARS[3])}) != page_id(site.CARS[3])
+    while page := sampler.next(job):
         asked.append(page)
         set_label(job, page, REVIEW, True)
     assert asked[0] == page_id(site.CARS[3])
@@ -119,7 +119,7 @@ def test_it_all_works_on_a_job_in_postgresql(cli, web, shared_job, tmp_path, mon
     cli.job = shared_job
     site.crawl(cli)
     with open_job(shared_job) as job:
-        assert Questions().next(job)
+        assert UncertaintySampler().next(job)
         teach(job)
         with job.transaction():
             job.leases.report_alive("a crawler")
@@ -149,7 +149,7 @@ def test_the_first_models_examples_are_not_forgotten(cli, web, tmp_path):
             (f"Sonata {number} is for violin, cello and piano.", False),
         )
     ]
-    save_topic(train(examples, "birds")[0], tmp_path / "birds.joblib")
+    save_model(train(examples, "birds")[0], tmp_path / "birds.joblib")
     site.fill(web)
     cli.crawl(site.FRONT, "--topic", "birds.joblib", keywords=None)
     with open_job(cli.job) as job:
@@ -176,7 +176,7 @@ def test_a_job_of_one_page(cli, web, run):
     web[site.FRONT] = bird_page("alone")
     cli.crawl(site.FRONT)
     with open_job(cli.job) as job:
-        page = Questions().next(job)
+        page = UncertaintySampler().next(job)
         set_label(job, page, REVIEW, False)
         assert "seems to be on the topic" in run("review", cli.job, "--retrain", status=1)
         set_label(job, page, REVIEW, True)
@@ -188,7 +188,7 @@ def test_a_live_crawl_can_be_searched_labelled_and_reported(cli, web, run):
     process = cli.start_crawl(urls[0])
     web.wait_for(25)
     with open_job(cli.job) as job:
-        page = Questions().next(job)
+        page = UncertaintySampler().next(job)
         set_label(job, page, REVIEW, False)
         assert "still running" in render_report(job)
         assert search(job, "feather", off_topic=True).hits

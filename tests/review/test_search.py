@@ -6,10 +6,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from focuscrawl.job.packing import compress
-from focuscrawl.output.highlight import marked, snippet
-from focuscrawl.output.search import index
-from focuscrawl.output.search.query import phrases_of
-from focuscrawl.output.search.run import search
+from focuscrawl.search import index
+from focuscrawl.search.highlight import marked, snippet
+from focuscrawl.search.query import phrases_of
+from focuscrawl.search.run import search
 from focuscrawl.text.analyser import terms
 from tests.review import site
 

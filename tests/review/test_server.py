@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from focuscrawl.job.labels import get_labels
-from focuscrawl.output.review.desk import Desk
-from focuscrawl.output.review.server import make_app
+from focuscrawl.review.server import make_app
+from focuscrawl.review.session import ReviewSession
 from tests.review import site
 
 OWN = {"Origin": "http://localhost"}
@@ -16,7 +16,7 @@ LABEL = {"page": 1, "kind": "review", "relevant": True}
 
 @pytest.fixture
 def client(folder):
-    return make_app(Desk(folder), "token").test_client()
+    return make_app(ReviewSession(folder), "token").test_client()
 
 
 @pytest.mark.parametrize(

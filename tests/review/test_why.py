@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from focuscrawl.job.entry import State
 from focuscrawl.job.labels import REVIEW, set_label
-from focuscrawl.output.addresses import readable
-from focuscrawl.output.why import explain
+from focuscrawl.job.url_record import State
+from focuscrawl.reports.addresses import readable
+from focuscrawl.reports.why import explain
 from tests.review import site
 
 
@@ -61,7 +61,7 @@ def test_a_label_outranks_the_score(job, page_id):
 
 def test_gone_pages_and_other_languages_are_held_back(job, page_id):
     with job.transaction():
-        job.set_fact("options", job.fact("options") | {"languages": ["en"]})
+        job.set_metadata("options", job.metadata("options") | {"languages": ["en"]})
         job.pages.mark_gone(page_id(site.BIRDS[2]), 1.0)
     assert explain(job, site.GREEK).fate == "other_language"
     assert explain(job, site.BIRDS[2]).fate == "gone"

@@ -5,15 +5,15 @@ import joblib
 import pytest
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.topic.file import FORMAT, load_topic, save_topic, topic_from_bytes, topic_to_bytes
+from focuscrawl.topic.file import FORMAT, load_model, save_model, topic_from_bytes, topic_to_bytes
 from focuscrawl.topic.model import keyword_topic
 
 TOPIC = keyword_topic(["owl", "πουλιά"])
 
 
 def test_a_topic_comes_back_and_joblib_sees_plain_data(tmp_path):
-    save_topic(TOPIC, tmp_path / "new/owls.joblib")
-    assert load_topic(tmp_path / "new/owls.joblib").to_data() == TOPIC.to_data()
+    save_model(TOPIC, tmp_path / "new/owls.joblib")
+    assert load_model(tmp_path / "new/owls.joblib").to_data() == TOPIC.to_data()
     stored = joblib.load(tmp_path / "new/owls.joblib")
     assert {type(value) for value in stored.values()} == {str, int}
 
@@ -24,7 +24,7 @@ def test_a_newer_file_is_refused_by_name_and_left_alone(tmp_path, version):
     joblib.dump(pickle.loads(topic_to_bytes(TOPIC)) | {version: 999}, path, protocol=4)
     before = path.read_bytes()
     with pytest.raises(FocusCrawlError, match=r"owls\.joblib was made by a newer"):
-        load_topic(path)
+        load_model(path)
     assert path.read_bytes() == before
 
 

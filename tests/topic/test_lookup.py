@@ -2,7 +2,7 @@ import pytest
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.topic import lookup
-from focuscrawl.topic.file import save_topic
+from focuscrawl.topic.file import save_model
 from focuscrawl.topic.lookup import find_topic
 from focuscrawl.topic.model import keyword_topic
 
@@ -12,7 +12,7 @@ def models(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(lookup, "_SHIPPED_MODELS", tmp_path / "shipped")
     for path, word in [("models/birds", "owl"), ("shipped/birds", "lark"), ("shipped/fish", "cod")]:
-        save_topic(keyword_topic([word]), f"{path}.joblib")
+        save_model(keyword_topic([word]), f"{path}.joblib")
 
 
 @pytest.mark.parametrize("name", ["birds", "birds.joblib", "models/birds", "./models/birds.joblib"])

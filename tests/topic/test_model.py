@@ -3,8 +3,8 @@ import math
 import pytest
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.topic.model import Topic, keyword_topic
-from tests.focus.webs import BIRDS, page, trained_birds
+from focuscrawl.topic.model import TopicModel, keyword_topic
+from tests.ranking.webs import BIRDS, page, trained_birds
 from tests.support.pages import prose
 
 
@@ -57,7 +57,7 @@ def test_an_explanation_names_words_of_the_page_on_both_sides():
 
 def test_a_topic_survives_as_plain_data():
     topic = trained_birds().with_keywords(["owl"])
-    assert Topic.from_data(topic.to_data()) == topic
+    assert TopicModel.from_data(topic.to_data()) == topic
 
 
 @pytest.mark.parametrize(
@@ -73,4 +73,4 @@ def test_a_topic_survives_as_plain_data():
 )
 def test_damaged_data_is_refused(damage):
     with pytest.raises(FocusCrawlError, match="damaged"):
-        Topic.from_data(BIRDS.to_data() | damage)
+        TopicModel.from_data(BIRDS.to_data() | damage)

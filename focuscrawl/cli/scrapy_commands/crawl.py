@@ -5,13 +5,13 @@ import argparse
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
-from focuscrawl.cli.terminal import warn
+from focuscrawl.console.terminal import warn
 from focuscrawl.errors import FocusCrawlError
 
 
 class Command(crawl.Command):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from focuscrawl.crawl.launch import launch
+        from focuscrawl.runner import launch
         from focuscrawl.spiders.focused import FocusedSpider
 
         process = self.crawler_process

@@ -1,0 +1,1 @@
+"""One page's analysis, and the processes that do it."""

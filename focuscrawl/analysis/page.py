@@ -1,0 +1,88 @@
+"""Everything that can be worked out from one response alone, for a worker process to do."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from focuscrawl.extract.document import extract
+from focuscrawl.extract.errors import Unreadable
+from focuscrawl.extract.fingerprint import fingerprint
+from focuscrawl.job.packing import compress
+from focuscrawl.job.pages import AnalysedPage, StoredResponse
+from focuscrawl.job.url_record import key_number
+from focuscrawl.politeness.content_mark import content_mark
+from focuscrawl.ranking.features import FeatureExtractor
+from focuscrawl.ranking.interface import FocusOptions, PageFeatures
+from focuscrawl.records import Limits, Link, Page
+from focuscrawl.topic.model import TopicModel
+
+# Scripts written without spaces: kana, Han, Thai, Lao, Khmer, Myanmar.
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f]+")
+_UNSPACED_LANGUAGES = ("ja", "zh", "th", "lo", "km", "my")
+_LETTERS_PER_UNSPACED_WORD = 2
+_CACHED_KEYS = 20_000
+
+
+# What the job keeps of a link: its URL, key and anchor. A plain tuple is far quicker to pickle.
+LinkTarget = tuple[str, int, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    document: AnalysedPage
+    page_features: PageFeatures
+    targets: list[LinkTarget]  # one for each of the page's links
+    trap_mark: bytes
+
+
+class PageAnalyser:
+    def __init__(self, topic: TopicModel, options: FocusOptions, limits: Limits) -> None:
+        self._reader = FeatureExtractor(topic, options)
+        self._limits = limits
+        self._key_number = lru_cache(_CACHED_KEYS)(key_number)
+        self._fetched: set[str] = set()
+
+    def analyse(self, response: StoredResponse) -> Analysis | str:
+        """The analysis, or the reason that the response cannot be read."""
+        try:
+            page = extract(response.url, response.body, response.headers, self._limits)
+        except Unreadable as reason:
+            return str(reason)
+        page_features = self._reader.read(self._without_needless_context(page))
+        document = AnalysedPage(
+            page=replace(page, text="", full_text="", links=()),
+            status=response.status,
+            headers=response.headers,
+            fingerprint=fingerprint(page),
+            word_count=_count_words(page.text, page.language),
+            features=page_features.features,
+            category=page_features.category,
+            packed_text=compress(page.text.encode()),
+            packed_body=compress(response.body),
+        )
+        targets = [(link.url, self._key_number(link.url), link.anchor) for link in page.links]
+        return Analysis(document, page_features, targets, content_mark(page))
+
+    def _without_needless_context(self, page: Page) -> Page:
+        """Many links lead to pages already fetched, and nothing will be ranked by their words."""
+        fetched = self._fetched
+        links = tuple(
+            Link(link.url, link.anchor, "", *link[3:]) if link.url in fetched else link
+            for link in page.links
+        )
+        if len(fetched) >= _CACHED_KEYS:
+            fetched.clear()
+        if not page.redirect:
+            fetched.add(page.url)
+        return replace(page, links=links)
+
+
+def _count_words(text: str, language: str) -> int:
+    if language not in _UNSPACED_LANGUAGES:
+        # Where a word starts, found without making thousands of strings.
+        is_ink = np.frombuffer(f" {text}".encode(), np.uint8) > ord(" ")
+        return int(np.count_nonzero(is_ink[1:] > is_ink[:-1]))
+    spaced = _UNSPACED.sub(" ", text)
+    return len(spaced.split()) + (len(text) - len(spaced) + 1) // _LETTERS_PER_UNSPACED_WORD

@@ -1,0 +1,147 @@
+"""Analysing responses in other processes, off the reactor and where a hang can be ended."""
+
+import asyncio
+import pickle
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
+from typing import NamedTuple
+
+from focuscrawl.analysis.page import Analysis
+from focuscrawl.analysis.process import HEADER, frame
+from focuscrawl.analysis.spawning import Process, take_process
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.job.pages import StoredResponse
+from focuscrawl.ranking.interface import FocusOptions
+from focuscrawl.records import Limits
+from focuscrawl.topic.model import TopicModel
+
+_PIPE_BUFFER = 1 << 22
+_ADVICE = "Check for a full disk or a lack of memory, then run the same command again."
+
+
+class _Line(NamedTuple):
+    process: Process
+    requests: asyncio.WriteTransport
+    answers: asyncio.StreamReader
+
+
+class AnalysisPool:
+    def __init__(
+        self,
+        setup: tuple[TopicModel, FocusOptions, Limits],
+        count: int,
+        seconds: float,
+        on_failure: Callable[[Exception], None],
+    ) -> None:
+        topic, focus, limits = setup
+        message = frame((topic.to_data(), focus, limits))
+        self._workers = [_Worker(message, seconds, on_failure) for _ in range(count)]
+
+    async def analyse(self, response: StoredResponse) -> Analysis | str:
+        return await min(self._workers, key=len).submit(frame(response))
+
+    async def close(self) -> None:
+        await asyncio.gather(*(worker.close() for worker in self._workers))
+
+
+class _Worker:
+    """One process, replaced if it hangs or dies, and the responses that wait for it."""
+
+    def __init__(self, setup: bytes, seconds: float, on_failure: Callable[[Exception], None]):
+        self._setup, self._seconds, self._on_failure = setup, seconds, on_failure
+        self._queue: deque[tuple[bytes, asyncio.Future[Analysis | str]]] = deque()
+        self._has_work = asyncio.Event()
+        self._input: asyncio.WriteTransport | None = None
+        self._task = asyncio.create_task(self._serve())
+
+    def __len__(self) -> int:
+        return len(self._queue)
+
+    def submit(self, message: bytes) -> asyncio.Future[Analysis | str]:
+        future: asyncio.Future[Analysis | str] = asyncio.get_running_loop().create_future()
+        self._queue.append((message, future))
+        self._has_work.set()
+        if self._input and not self._input.is_closing():
+            self._input.write(message)
+        elif self._task.done():
+            self._abandon()
+        return future
+
+    async def _serve(self) -> None:
+        try:
+            while True:
+                async with _running() as line:
+                    try:
+                        await self._converse(line)
+                    finally:
+                        self._input = None
+        except (OSError, asyncio.IncompleteReadError) as error:
+            cause = error if isinstance(error, OSError) else "the process for it did not start"
+            self._on_failure(FocusCrawlError(f"Pages cannot be analysed ({cause}). {_ADVICE}"))
+            self._abandon()
+
+    async def _converse(self, line: _Line) -> None:
+        self._input = line.requests
+        self._input.write(b"".join([self._setup, *(message for message, _ in self._queue)]))
+        await _receive(line.answers)
+        answered = False
+        while True:
+            while not self._queue:
+                self._has_work.clear()
+                await self._has_work.wait()
+                if line.process.poll() is not None:
+                    return
+            try:
+                async with asyncio.timeout(self._seconds):
+                    answer = await _receive(line.answers)
+            except TimeoutError:
+                self._answer("analysis took too long (FOCUS_ANALYSIS_TIMEOUT)")
+                return
+            except asyncio.IncompleteReadError:
+                # Something else may have killed it. The page is to blame if it does so first thing.
+                if not answered:
+                    self._answer("analysis crashed")
+                return
+            answered = True
+            self._answer(answer)
+
+    def _answer(self, answer: Analysis | str) -> None:
+        future = self._queue.popleft()[1]
+        if not future.done():
+            future.set_result(answer)
+
+    def _abandon(self) -> None:
+        """The run has failed, and stores no more results: these URLs stay for the next."""
+        while self._queue:
+            self._answer("not analysed")
+
+    async def close(self) -> None:
+        self._task.cancel()
+        with suppress(asyncio.CancelledError):
+            await self._task
+
+
+async def _receive(source: asyncio.StreamReader) -> Analysis | str:
+    (size,) = HEADER.unpack(await source.readexactly(HEADER.size))
+    answer: Analysis | str | OSError = pickle.loads(await source.readexactly(size))
+    if isinstance(answer, OSError):
+        raise answer
+    return answer
+
+
+@asynccontextmanager
+async def _running() -> AsyncIterator[_Line]:
+    loop, process = asyncio.get_running_loop(), take_process()
+    with process, ExitStack() as pipes:
+        pipes.callback(process.kill)
+        answers = asyncio.StreamReader(_PIPE_BUFFER)
+        protocol = asyncio.StreamReaderProtocol(answers)
+        reading, _ = await loop.connect_read_pipe(lambda: protocol, process.stdout)
+        pipes.callback(reading.close)
+        requests, _ = await loop.connect_write_pipe(asyncio.Protocol, process.stdin)
+        try:
+            yield _Line(process, requests, answers)
+        finally:
+            if not requests.is_closing():
+                requests.abort()

@@ -1,0 +1,1 @@
+"""What a user can choose: a crawl's options, scope and policy."""

@@ -1,0 +1,186 @@
+"""The options of a crawl, defined once for `focuscrawl crawl --x` and `scrapy crawl -a x=`."""
+
+import difflib
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.ranking.interface import DEFAULT_STRATEGY, DEFAULT_TUNNEL
+
+SCOPES = ("web", "site", "directory")
+_SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
+
+
+def _text(value: Any) -> str:
+    if not str(value).strip():
+        raise ValueError("a value that is not empty")
+    return str(value)
+
+
+def _whole(least: int) -> Callable[[Any], int]:
+    def parse(value: Any) -> int:
+        if not re.fullmatch(r"\d{1,18}", str(value).strip()) or int(value) < least:
+            raise ValueError(f"a whole number, {least} or more")
+        return int(value)
+
+    return parse
+
+
+def _number(wanted: str, most: float = 1e9) -> Callable[[Any], float]:
+    def parse(value: Any) -> float:
+        try:
+            number = float(value)
+        except ValueError:
+            number = math.nan
+        if not 0 <= number <= most:
+            raise ValueError(wanted)
+        return number
+
+    return parse
+
+
+def _switch(value: Any) -> bool:
+    if str(value).lower() not in _SWITCH_WORDS:
+        raise ValueError("true or false")
+    return _SWITCH_WORDS[str(value).lower()]
+
+
+def _several(value: Any) -> tuple[str, ...]:
+    return tuple(map(_text, [value] if isinstance(value, str | os.PathLike) else value))
+
+
+def _patterns(value: Any) -> tuple[str, ...]:
+    try:
+        return tuple(re.compile(pattern).pattern for pattern in _several(value))
+    except re.error as error:
+        raise ValueError(f"a regular expression ({error})") from None
+
+
+def _scope(value: Any) -> str:
+    if value not in SCOPES:
+        raise ValueError(f"one of {', '.join(SCOPES)}")
+    return str(value)
+
+
+def _strategy(value: Any) -> str:
+    from focuscrawl.ranking.strategies.registry import STRATEGIES
+
+    if value not in STRATEGIES:
+        raise ValueError(f"one of {', '.join(STRATEGIES)}")
+    return str(value)
+
+
+def _languages(value: Any) -> tuple[str, ...]:
+    from focuscrawl.text.language import language_code
+
+    words = value.replace(",", " ").split() if isinstance(value, str) else value
+    codes = tuple(map(language_code, words))
+    if not all(codes):
+        raise ValueError("ISO 639-1 codes, such as el,en")
+    return codes
+
+
+def _encoder(value: Any) -> str | None:
+    return None if _text(value).lower() == "off" else str(value)
+
+
+def _contact(value: Any) -> str:
+    if not re.fullmatch(r"[ -~]{3,200}", str(value)):
+        raise ValueError("an email address or URL, in ASCII")
+    return str(value)
+
+
+_seconds = _number("a number of seconds, 0 or more")
+
+
+def _option(default: Any, parse: Callable[[Any], Any], metavar: str, help: str) -> Any:
+    return field(default=default, metadata={"parse": parse, "metavar": metavar, "help": help})
+
+
+def _flag(help: str) -> Any:
+    return _option(False, _switch, "", help)
+
+
+@dataclass(frozen=True, slots=True)
+class CrawlOptions:
+    topic: str | None = _option(None, _text, "T", "models/T.joblib, a model's path, or plain words")
+    keywords: str | None = _option(None, _text, "WORDS", 'words and phrases: "a, b c"')
+    ontology: str | None = _option(None, _text, "FILE", "a taxonomy: SKOS or an indented outline")
+    concept: str | None = _option(None, _text, "X", "the taxonomy's label or class number to seek")
+    like_seeds: bool = _flag("the topic is: more pages like the seeds")
+    seeds: tuple[str, ...] = _option((), _several, "FILE", "start URLs, or one URL (seeds/T.txt)")
+    job: str | None = _option(None, _text, "DIR", "a folder or postgresql:// URL; again resumes it")
+    output: str | None = _option(None, _text, "FILE", "write the relevant pages here at the end")
+    save_model: str | None = _option(None, _text, "FILE", "write the model as the crawl left it")
+
+    max_pages: int | None = _option(None, _whole(0), "N", "documents over the job's whole life")
+    max_time: float | None = _option(None, _seconds, "S", "seconds that this run may take")
+    max_depth: int | None = _option(None, _whole(0), "N", "links from a seed; 0 is the seeds alone")
+    max_pages_per_site: int | None = _option(None, _whole(1), "N", "documents from any one site")
+    scope: str = _option("web", _scope, "WHERE", "web (default), or the seeds' site or directory")
+    allow: tuple[str, ...] = _option((), _patterns, "REGEX", "follow only URLs that match")
+    deny: tuple[str, ...] = _option((), _patterns, "REGEX", "follow no URL that matches")
+    languages: tuple[str, ...] = _option((), _languages, "CODES", "keep to these, such as el,en")
+    sitemaps: bool = _flag("also read the sitemaps that robots.txt names")
+
+    threshold: float | None = _option(
+        None, _number("a number from 0 to 1", 1), "P", "least score to export (the model's own)"
+    )
+    strategy: str = _option(
+        DEFAULT_STRATEGY,
+        _strategy,
+        "NAME",
+        f"the order of links: {DEFAULT_STRATEGY} (default), best-first, breadth-first and others",
+    )
+    tunnel: int = _option(
+        DEFAULT_TUNNEL, _whole(0), "N", f"off-topic pages in a row to cross ({DEFAULT_TUNNEL})"
+    )
+    hard_focus: bool = _flag("follow links only from relevant pages and seeds")
+    layers_from: str | None = _option(None, _text, "JOB", "an earlier job, to teach context-graph")
+    wordnet: str | None = _option(None, _text, "DIR", "WordNet's folder, or off (found by itself)")
+    encoder: str | None = _option(None, _encoder, "NAME", "ONNX encoder's name or folder, or off")
+    repeatable: int | None = _option(None, _whole(0), "N", "same web and number, same crawl")
+
+    delay: float = _option(1.0, _seconds, "S", "least gap between requests to one host (1)")
+    contact: str | None = _option(None, _contact, "ADDRESS", "your address, for the user agent")
+    allow_private: bool = _flag("follow links to private and local addresses")
+    insecure: bool = _flag("do not verify TLS certificates")
+
+    @property
+    def names_a_topic(self) -> bool:
+        return bool(self.topic or self.keywords or self.ontology or self.concept or self.like_seeds)
+
+    def lasting(self) -> dict[str, Any]:
+        """What a job stores. Its own location is left out, as that may hold a password."""
+        return {name: getattr(self, name) for name in OPTIONS if name not in _NEVER_STORED}
+
+
+OPTIONS = {option.name: option for option in fields(CrawlOptions)}
+REPEATED = ("seeds", "allow", "deny")
+_NEVER_STORED = ("job", "layers_from", "output", "save_model", "seeds")
+# The job holds the topic itself, and a limit belongs to the run that it was given for.
+NEVER_INHERITED = ("topic", "keywords", "ontology", "concept", "max_pages", "max_time")
+
+
+def parse_options(raw_options: Mapping[str, Any]) -> CrawlOptions:
+    """From strings or Python values; None stands for an option not given."""
+    values = {}
+    for name, value in raw_options.items():
+        if name not in OPTIONS:
+            near = difflib.get_close_matches(name, OPTIONS, n=1)
+            advice = f"Did you mean {near[0]}?" if near else "See focuscrawl crawl --help."
+            raise FocusCrawlError(f"There is no option {name}. {advice}")
+        if value is not None:
+            try:
+                values[name] = OPTIONS[name].metadata["parse"](value)
+            except ValueError as wanted:
+                flag = name.replace("_", "-")
+                shown = ", ".join(map(repr, value)) if isinstance(value, list) else repr(value)
+                raise FocusCrawlError(f"--{flag} takes {wanted}, not {shown}.") from None
+    return CrawlOptions(**values)

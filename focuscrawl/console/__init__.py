@@ -1,0 +1,1 @@
+"""What a crawl prints: its progress, its notices and its summary."""

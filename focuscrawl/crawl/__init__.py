@@ -1,1 +1,0 @@
-"""The thin Scrapy parts that carry out what `steering` decides."""

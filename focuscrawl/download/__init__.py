@@ -1,0 +1,1 @@
+"""Fetching one URL safely: the download handler, the address guard and failures."""

@@ -1,0 +1,1 @@
+"""A crawl without its network: leasing URLs and storing their results, a step at a time."""

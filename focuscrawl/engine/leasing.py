@@ -1,0 +1,145 @@
+"""Choosing what to fetch next: the best URL among the hosts that are ready now."""
+
+import math
+from collections import Counter
+
+from focuscrawl.config.options import CrawlOptions
+from focuscrawl.config.policy import ROBOTS_LIFETIME, Policy
+from focuscrawl.engine.tasks import FetchTask
+from focuscrawl.job.leases import Lease
+from focuscrawl.job.origins import Origin
+from focuscrawl.job.store import Job
+from focuscrawl.job.url_record import REVISIT_PRIORITY, State, UrlRecord
+from focuscrawl.politeness.robots import RulesCache
+from focuscrawl.politeness.traps import TrapMemory
+from focuscrawl.urls import host_of
+
+# So that a long run of disallowed URLs cannot hold up the crawl.
+_LOOKUPS_PER_STEP = 500
+_VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
+
+class Leaser:
+    def __init__(
+        self, job: Job, options: CrawlOptions, policy: Policy, worker: str, refreshing: bool
+    ) -> None:
+        self._job, self._options, self._policy, self._worker = job, options, policy, worker
+        self._rules = RulesCache(job.origins)
+        self._granted = 0
+        self.least_priority = REVISIT_PRIORITY if refreshing else -math.inf
+        self.unfinished = False  # whether the last call ran out of steps
+
+    def lease(self, active: list[Lease], room: int, most: int, pages: float) -> list[FetchTask]:
+        """Up to `room` leases, or `most` while seeds wait; no more than `pages` for pages."""
+        now = self._job.database.now()
+        in_flight = Counter(host_of(lease.url) for lease in active)
+        site_pages = Counter(lease.site for lease in active if lease.entry)
+        # No page of an origin is fetched while its rules are on their way.
+        passed_over = {lease.origin for lease in active if lease.entry is None}
+        # Ids order this worker's leases, and differ from those that others hold.
+        self._granted = max([self._granted, *(lease.id for lease in active)])
+        tasks: list[FetchTask] = []
+        lookups = 0
+        while len(tasks) < most and pages > 0 and lookups < _LOOKUPS_PER_STEP:
+            lookups += 1
+            origin = self._job.origins.best_ready(passed_over)
+            if origin is None or origin.best is None or origin.best < self.least_priority:
+                break
+            assert origin.best_url
+            entry = self._job.frontier.get(origin.best_url)
+            if origin.failures and origin.failures % 2 == 0 and not entry.revisit:
+                # Broken URLs come in runs; one from the far end shows whether the host is well.
+                entry = self._job.frontier.last_waiting(origin.id)
+            # Seeds need no ranking, so there is nothing to gain by holding them back.
+            if len(tasks) >= room and entry.depth and not entry.revisit:
+                break
+            has_rules = now - origin.rules_at < ROBOTS_LIFETIME
+            if has_rules and self._reject(origin, entry):
+                continue
+            url = entry.url if has_rules else origin.rules_url or f"{origin.name}/robots.txt"
+            if not (
+                self._site_has_room(origin, entry, site_pages)
+                and self._host_is_free(origin, host_of(url), in_flight, now)
+            ):
+                passed_over.add(origin.id)
+                continue
+            lease = self._new_lease(origin, entry.id if has_rules else None, url, now)
+            in_flight[host_of(url)] += 1
+            if has_rules:
+                pages -= 1
+                site_pages[origin.site] += 1
+                entry.become(State.LEASED)
+                self._job.frontier.save([entry])
+            if not has_rules or self._options.delay:
+                passed_over.add(origin.id)
+            tasks.append(FetchTask(lease, self._conditions(entry) if has_rules else {}))
+        self.unfinished = lookups == _LOOKUPS_PER_STEP
+        self._job.leases.grant([task.lease for task in tasks])
+        return tasks
+
+    def probe(self, origin: Origin, active: list[Lease]) -> list[FetchTask]:
+        """Ask for an origin's robots.txt, only to see whether anything answers."""
+        now = self._job.database.now()
+        in_flight = Counter(host_of(lease.url) for lease in active)
+        if in_flight[origin.host] or not self._host_is_free(origin, origin.host, in_flight, now):
+            return []
+        self._granted = max([self._granted, *(lease.id for lease in active)])
+        lease = self._new_lease(origin, None, f"{origin.name}/robots.txt", now)
+        self._job.leases.grant([lease])
+        return [FetchTask(lease, {})]
+
+    def _new_lease(self, origin: Origin, entry_id: int | None, url: str, now: float) -> Lease:
+        self._granted += 1
+        return Lease(self._granted, self._worker, origin.id, origin.site, entry_id, url, now)
+
+    def _reject(self, origin: Origin, entry: UrlRecord) -> bool:
+        if not self._rules.of(origin).allows(entry.url):
+            close(self._job, entry, State.DISALLOWED, "robots.txt disallows it")
+        elif (
+            origin.traps
+            and entry.depth
+            and not entry.revisit
+            and (trap := TrapMemory(origin.traps).verdict(entry.url))
+        ):
+            close(self._job, entry, State.TRAP, trap)
+        else:
+            return False
+        self._job.frontier.save([entry])
+        return True
+
+    def _site_has_room(self, origin: Origin, entry: UrlRecord, in_flight: Counter[str]) -> bool:
+        limit = self._options.max_pages_per_site
+        if limit is None or entry.revisit:
+            return True
+        fetched = self._job.origins.pages_of_site(origin.site)
+        if fetched >= limit:
+            origin.retire("its site has reached --max-pages-per-site")
+            self._job.origins.save(origin)
+        return fetched + in_flight[origin.site] < limit
+
+    def _host_is_free(self, origin: Origin, host: str, in_flight: Counter[str], now: float) -> bool:
+        if in_flight[host] >= (1 if self._options.delay else self._policy.per_host):
+            return False
+        pace = self._job.origins.pace(host)
+        if pace.quiet_until > now:
+            origin.snooze(pace.quiet_until)
+            self._job.origins.save(origin)
+            return False
+        return not (in_flight[host] and (pace.crawl_delay or pace.slow or origin.failures))
+
+    def _conditions(self, entry: UrlRecord) -> dict[str, str]:
+        stored = self._job.pages.live_headers(entry.id) if entry.revisit else {}
+        return {
+            condition: stored[name].partition("\n")[0]
+            for name, condition in _VALIDATORS.items()
+            if name in stored
+        }
+
+
+def close(job: Job, entry: UrlRecord, state: State, reason: str = "") -> None:
+    """End a URL's turn. A revisit that came to nothing leaves the stored page standing."""
+    if entry.revisit:
+        entry.revisit, entry.priority = 0, 0.0
+        if state not in (State.DEAD, State.LISTING) and job.pages.exists(entry.id):
+            state = State.FETCHED
+    entry.become(state, reason)

@@ -1,0 +1,183 @@
+"""Putting seeds, links and redirect targets into the frontier."""
+
+from focuscrawl.analysis.page import LinkTarget
+from focuscrawl.config.options import CrawlOptions
+from focuscrawl.config.scope import Scope
+from focuscrawl.job.store import Job
+from focuscrawl.job.url_record import OPEN_STATES, State, UrlRecord, key_number
+from focuscrawl.politeness.url_shapes import url_trap
+from focuscrawl.ranking.ranker import LinkRanker
+from focuscrawl.urls import resolve, split
+
+_LONGEST_ANCHOR = 200
+_SITEMAPS_PER_ORIGIN = 50
+# The same key, written another way, may be where the page really is.
+_WORTH_ANOTHER_SPELLING = (State.REDIRECTED, State.DEAD, State.DISALLOWED)
+_WORTH_A_SEED = (State.OUT_OF_SCOPE, State.TRAP, State.DEAD, State.DISALLOWED)
+
+
+class LinkQueuer:
+    def __init__(self, job: Job, ranker: LinkRanker, options: CrawlOptions) -> None:
+        self._job, self._frontier, self._ranker = job, job.frontier, ranker
+        self._options = options
+        self.load_seeds()
+
+    def load_seeds(self) -> None:
+        self._seeds = self._job.seeds(given_only=False)
+        self._scope = Scope(self._options, self._seeds.values())
+
+    def add_seed(self, url: str) -> None:
+        entry, is_new = self._entry_for(url, depth=0)
+        if entry.id in self._seeds and not is_new:
+            return
+        self._note_seed(entry.id, url, given=True)
+        entry.depth, entry.parent, entry.anchor = 0, None, ""
+        if entry.state in (*OPEN_STATES, *_WORTH_A_SEED):
+            entry.url = url
+            entry.become(State.WAITING)
+            self._ranker.seed(entry)
+        self._frontier.save([entry])
+
+    def targets(self, source: UrlRecord, links: list[LinkTarget]) -> list[tuple[int, UrlRecord]]:
+        """The entry behind each link, with the link's index. The caller saves them."""
+        known = self._frontier.find_keys([key for _, key, _ in links])
+        found: dict[int, tuple[int, UrlRecord]] = {}
+        depth = source.depth + 1
+        for index, (url, key, anchor) in enumerate(links):
+            entry = known.get(key)
+            if entry is None:
+                entry = known[key] = self._frontier.create(url, key, depth)
+                entry.parent, entry.anchor = source.id, anchor[:_LONGEST_ANCHOR]
+                self._admit(entry)
+            else:
+                if url != entry.url:
+                    self._respell(entry, url)
+                if entry.target is not None:
+                    entry = self._frontier.destination(entry)
+                if depth < entry.depth:
+                    self._shorten(entry, depth, source.id, anchor)
+            if entry.id != source.id:
+                found.setdefault(entry.id, (index, entry))
+        return list(found.values())
+
+    def redirect(self, source: UrlRecord, url: str, ask_again: bool = False) -> UrlRecord:
+        """Send the source's place in the queue to `url`, which is checked like any other.
+
+        With `ask_again`, an old answer from there that gave no page is not trusted.
+        """
+        hops = source.hops + 1
+        target, is_new = self._entry_for(url, source.depth)
+        if source.id in self._seeds and not self._scope.denial(url):
+            self._note_seed(target.id, url, given=False)
+            self._scope.include(url)
+        if target is source:
+            source.url, source.hops = url, hops
+            source.become(State.WAITING)
+            if denial := self._scope.denial(url):
+                source.become(State.OUT_OF_SCOPE, denial)
+            return source
+        source.target = target.id
+        source.become(State.REDIRECTED)
+        if is_new:
+            target.parent, target.anchor = source.parent, source.anchor
+        else:
+            self._shorten(target, source.depth, source.parent, source.anchor)
+        respelt = target.state in _WORTH_ANOTHER_SPELLING and (ask_again or target.url != url)
+        if respelt or target.state in (*OPEN_STATES, State.OUT_OF_SCOPE):
+            target.url, target.hops, target.target = url, hops, None
+            self._admit(target)
+        elif self._frontier.destination(target).target is not None:
+            source.target = None
+            source.become(State.DEAD, "redirect loop")
+            return source
+        self._ranker.redirect(source, target)
+        self._frontier.save([target])
+        return target
+
+    def add_sitemaps(self, addresses: list[str], like: UrlRecord) -> None:
+        """They take the place in the queue of the URL that their robots.txt was read for."""
+        if not self._options.sitemaps or self._options.max_depth == 0:
+            return
+        urls = (resolve(address, like.url) for address in addresses[:_SITEMAPS_PER_ORIGIN])
+        for url in filter(None, urls):
+            entry, is_new = self._entry_for(url, like.depth)
+            if is_new:
+                entry.parent, entry.anchor = like.parent, "sitemap"
+                self._ranker.seed(entry)
+                entry.priority = min(entry.priority, like.priority)
+                if denial := self._scope.denial(url):
+                    entry.become(State.OUT_OF_SCOPE, denial)
+                self._frontier.save([entry])
+
+    def recheck(self, entries: list[UrlRecord]) -> None:
+        """Apply a scope that has changed."""
+        reopened = []
+        for entry in entries:
+            if entry.state is State.OUT_OF_SCOPE:
+                self._admit(entry)
+                reopened += [entry] if entry.waiting else []
+            elif entry.waiting and (refusal := self._refusal(entry)):
+                entry.become(State.OUT_OF_SCOPE, refusal)
+        if reopened:
+            self._ranker.rank(reopened)
+        self._frontier.save(entries)
+
+    def readmit(self, entries: list[UrlRecord]) -> None:
+        for entry in entries:
+            self._admit(entry)
+        self._frontier.save(entries)
+
+    def _respell(self, entry: UrlRecord, url: str) -> None:
+        """Another spelling of its key may be allowed, or exist, where the first was not."""
+        if entry.waiting:
+            # Many a robots.txt disallows every query, and this one is only for tracking.
+            if entry.depth and "?" in entry.url and "?" not in url:
+                entry.url = url
+        elif entry.state is State.DISALLOWED or (
+            entry.state is State.OUT_OF_SCOPE and not self._scope.refusal(url, entry.depth)
+        ):
+            entry.url = url
+            self._admit(entry)
+        elif entry.reason == "HTTP 404" and not entry.hops and split(url)[2] != split(entry.url)[2]:
+            entry.url, entry.hops = url, 1  # once only
+            self._admit(entry)
+
+    def _entry_for(self, url: str, depth: int) -> tuple[UrlRecord, bool]:
+        entry = self._frontier.find(url)
+        return entry or self._frontier.create(url, key_number(url), depth), entry is None
+
+    def _note_seed(self, entry_id: int, url: str, given: bool) -> None:
+        self._job.add_seed(entry_id, url, given)
+        self._seeds[entry_id] = url
+        self._scope.include(url)
+
+    def _refusal(self, entry: UrlRecord) -> str | None:
+        return None if entry.id in self._seeds else self._scope.refusal(entry.url, entry.depth)
+
+    def _admit(self, entry: UrlRecord) -> None:
+        if refusal := self._refusal(entry):
+            entry.become(State.OUT_OF_SCOPE, refusal)
+        elif entry.id not in self._seeds and (trap := url_trap(entry.url)):
+            entry.become(State.TRAP, trap)
+        else:
+            entry.become(State.WAITING)
+
+    def _shorten(self, entry: UrlRecord, depth: int, parent: int | None, anchor: str) -> None:
+        """Note a shorter path. Under --max-depth that can bring what lies behind into reach."""
+        limited = self._options.max_depth is not None
+        if depth >= entry.depth or not (limited or entry.state is not State.FETCHED):
+            return
+        entry.depth, entry.parent, entry.anchor = depth, parent, anchor[:_LONGEST_ANCHOR]
+        if entry.state is State.OUT_OF_SCOPE:
+            self._admit(entry)
+        nearer = [entry] if entry.state is State.FETCHED else []
+        while nearer:
+            page = nearer.pop()
+            moved = [c for c in self._frontier.children(page.id) if c.depth > page.depth + 1]
+            children = [self._frontier.get(child.id) for child in moved]
+            for child in children:
+                if child.parent != page.id:
+                    child.parent, child.anchor = page.id, ""
+                child.depth = page.depth + 1
+            self.recheck(children)
+            nearer += [child for child in children if child.state is State.FETCHED]

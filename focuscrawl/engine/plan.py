@@ -1,0 +1,186 @@
+"""From a user's options to an open job and a plan for crawling it, before any request."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from focuscrawl.config.options import NEVER_INHERITED, OPTIONS, CrawlOptions, parse_options
+from focuscrawl.config.policy import Policy
+from focuscrawl.engine.context_layers import adopt_layers
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.inputs.naming import list_path, slug
+from focuscrawl.inputs.seeds import read_seeds
+from focuscrawl.job.sqlite import FILE_NAME
+from focuscrawl.job.store import Job, is_database_url, open_job
+from focuscrawl.ranking.interface import FocusOptions
+from focuscrawl.ranking.strategies.needs import check_needs
+from focuscrawl.records import Limits
+from focuscrawl.topic.lookup import find_topic
+from focuscrawl.topic.model import TopicModel
+from focuscrawl.topic.wordnet import find_wordnet, wordnet_notice
+
+_NO_TOPIC = 'Name a topic: --topic MODEL, --keywords "some words", or --like-seeds.'
+_NO_SEEDS = (
+    "There are no seeds. Give --seeds a file of start URLs, or one URL. To find some, run"
+    " `focuscrawl seeds TOPIC`, or add --find-seeds."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    options: CrawlOptions
+    focus: FocusOptions
+    topic: TopicModel
+    seeds: list[str]  # those given to this run
+    policy: Policy = Policy()
+    limits: Limits = Limits()
+    refresh: str | None = None  # "due" or "all", to revisit pages instead of crawling on
+    wants_records: bool = False  # building them takes time, and `-o` reads the job instead
+
+    @property
+    def threshold(self) -> float:
+        return self.topic.threshold if self.options.threshold is None else self.options.threshold
+
+
+def focus_options(options: CrawlOptions) -> FocusOptions:
+    wordnet = find_wordnet(options.wordnet)
+    return FocusOptions(
+        strategy=options.strategy,
+        tunnel=options.tunnel,
+        hard_focus=options.hard_focus,
+        like_seeds=options.like_seeds,
+        languages=options.languages,
+        wordnet=str(wordnet) if wordnet else None,
+        encoder=options.encoder,
+        max_pages=options.max_pages,
+    )
+
+
+def stored_options(job: Job, raw_options: Mapping[str, Any] = {}) -> CrawlOptions:
+    """The options of the job's last run, but for its limits, under those given now."""
+    stored = job.metadata("options", {})
+    kept = {
+        name: stored[name] for name in stored if name in OPTIONS and name not in NEVER_INHERITED
+    }
+    return parse_options(
+        kept | {name: value for name, value in raw_options.items() if value is not None}
+    )
+
+
+def prepare(
+    raw_options: Mapping[str, Any],
+    policy: Policy = Policy(),
+    limits: Limits = Limits(),
+    refresh: str | None = None,
+    notify: Callable[[str], None] = lambda line: None,
+) -> tuple[Job, Plan]:
+    """Check everything that the user gave, then open and claim the job."""
+    options = parse_options(raw_options)
+    topic = _named_topic(options, notify)
+    resumed = options.job is not None and _may_exist(options.job)
+    if topic is None and not resumed and not refresh:
+        missing = f"There is no job in {options.job} to resume. " if options.job else ""
+        raise FocusCrawlError(missing + _NO_TOPIC)
+    seeds = _seeds(options, required=not resumed and not refresh)
+    focus = focus_options(options)
+    if topic:
+        _check_focus(topic, focus, notify)
+    location = options.job or _new_folder(topic.name if topic else "")
+    job = open_job(location, create=not refresh and (topic is not None or not resumed))
+    try:
+        if not job.database.claim():
+            raise FocusCrawlError(
+                f"Another process is crawling the job {job.name}. Wait for it, stop it, or use"
+                " another --job. (To share a crawl, put its job in PostgreSQL.)"
+            )
+        if not seeds and not job.seeds():
+            raise FocusCrawlError(_NO_SEEDS)
+        if topic is None:
+            options = stored_options(job, raw_options)
+            if job.database.shared and job.database.is_claimed() and options.max_pages is None:
+                # A worker that joins a running crawl shares its budget.
+                options = replace(options, max_pages=job.metadata("options", {}).get("max_pages"))
+            focus = focus_options(options)
+            current = job.topic()
+            notify(f"Topic: {current.name}, as stored in the job.")
+            _check_focus(current, focus, notify)
+        else:
+            _adopt(job, topic)
+            current = job.topic()
+        notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
+        adopt_layers(job, options, notify)
+        return job, Plan(options, focus, current, seeds, policy, limits, refresh)
+    except BaseException:
+        job.close()
+        raise
+
+
+def _named_topic(options: CrawlOptions, notify: Callable[[str], None]) -> TopicModel | None:
+    if not options.names_a_topic:
+        return None
+    if options.topic or options.keywords or options.ontology or options.concept:
+        topic, notice = find_topic(
+            options.topic, options.keywords, options.ontology, options.concept
+        )
+    else:
+        topic, notice = TopicModel(name="like-seeds"), "Topic: pages like the seeds."
+    notify(notice)
+    return topic
+
+
+def _check_focus(topic: TopicModel, focus: FocusOptions, notify: Callable[[str], None]) -> None:
+    check_needs(topic, focus)
+    if focus.encoder:
+        from focuscrawl.ranking.encoder_view import encoder_notice
+
+        notify(encoder_notice(topic, focus.encoder))
+
+
+def _adopt(job: Job, topic: TopicModel) -> None:
+    """Any model that the job has had names its topic, so a retrained job resumes as it began."""
+    with job.transaction():
+        known = job.topic_fingerprints()
+        if not known:
+            job.add_topic(topic)
+        elif topic.fingerprint not in known:
+            first = job.topic(0).name
+            which = f"another version of {first}" if first == topic.name else first
+            raise FocusCrawlError(
+                f"The job {job.name} was started with a different topic ({which})."
+                " Give --job alone to resume it, or another --job for this topic."
+            )
+
+
+def _may_exist(location: str) -> bool:
+    return is_database_url(location) or Path(location, FILE_NAME).exists()
+
+
+def default_seeds_file(options: CrawlOptions) -> Path | None:
+    name = options.topic or options.keywords or options.concept
+    return path if name and (path := list_path(name)).is_file() else None
+
+
+def _seeds(options: CrawlOptions, required: bool) -> list[str]:
+    default = default_seeds_file(options)
+    sources = options.seeds or ([str(default)] if default else [])
+    if required and not sources:
+        raise FocusCrawlError(_NO_SEEDS)
+    return [url for source in sources for url in read_seeds(source)]
+
+
+def _new_folder(topic_name: str) -> Path:
+    stem = f"{slug(topic_name) or 'crawl'}-{time.strftime('%Y%m%d-%H%M%S')}"
+    for number in count(1):
+        folder = Path("crawls", stem if number == 1 else f"{stem}-{number}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            if folder.exists():
+                continue
+        except OSError:
+            pass  # Opening the job says why.
+        break
+    return folder

@@ -1,0 +1,63 @@
+"""Why a run ends."""
+
+from typing import NamedTuple
+
+from focuscrawl.job.store import Job
+from focuscrawl.job.url_record import State, UrlRecord
+
+_NAMED_SEEDS = 20
+
+
+class Stop(NamedTuple):
+    reason: str  # Scrapy's finish reason, and `stop` in a job's status
+    message: str
+    failed: bool = False
+
+
+FINISHED = Stop("finished", "no links are left to follow")
+ONLY_RETIRED = Stop("finished", "no links are left to follow, except on retired hosts")
+MAX_PAGES = Stop("max_pages", "the page limit was reached")
+MAX_TIME = Stop("max_time", "the time limit was reached")
+INTERRUPTED = Stop("shutdown", "it was interrupted; the same --job resumes it")
+
+
+def refreshed(left: int) -> Stop:
+    if left:
+        return Stop("finished", f"{left:,} pages on retired hosts are left for the next refresh")
+    return Stop("finished", "every page that was due has been asked for")
+
+
+def long_wait(who: str, seconds: float, reason: str) -> Stop:
+    cause = f" after {reason}" if reason else ""
+    return Stop(
+        "long_wait",
+        f"only long waits remain ({who} is next, in {seconds:.0f} s{cause});"
+        " resume it later with the same --job, or raise FOCUS_MAX_WAIT",
+    )
+
+
+def network_down(cause: str) -> Stop:
+    message = f"the network is down ({cause}); no URL is lost, and the same --job resumes it"
+    return Stop("network_down", message, failed=True)
+
+
+def cause_of(job: Job, entry: UrlRecord) -> str:
+    """Why a URL gave no page."""
+    if entry.state is State.LISTING:
+        return "a sitemap or feed, which gave no page"
+    origin = job.origins.get(entry.origin)
+    wait = origin.quiet_until - job.database.now()
+    asked = f"its host asks for a wait of {wait:.0f} s; resume later, or raise FOCUS_MAX_WAIT"
+    return entry.reason or origin.reason or asked
+
+
+def nothing_fetched(job: Job) -> Stop:
+    seeds = job.seeds()
+    lines = ["no page could be fetched:"]
+    for entry_id, url in list(seeds.items())[:_NAMED_SEEDS]:
+        entry = job.frontier.destination(job.frontier.get(entry_id))
+        moved = f" (redirected to {entry.url})" if entry.url != url else ""
+        lines.append(f"  {url}{moved}: {cause_of(job, entry)}")
+    if len(seeds) > _NAMED_SEEDS:
+        lines.append(f"  and {len(seeds) - _NAMED_SEEDS} more; `focuscrawl why` explains each")
+    return Stop("nothing_fetched", "\n".join(lines), failed=True)

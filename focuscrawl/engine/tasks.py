@@ -1,0 +1,34 @@
+"""What the engine and the scheduler hand each other."""
+
+from typing import Any, NamedTuple
+
+from focuscrawl.analysis.page import Analysis
+from focuscrawl.job.leases import Lease
+from focuscrawl.records import Failure, FetchResponse
+
+
+class FetchTask(NamedTuple):
+    """A leased URL, with the extra headers to send."""
+
+    lease: Lease
+    headers: dict[str, str]
+
+
+class FetchResult(NamedTuple):
+    """What came of a task."""
+
+    lease: Lease
+    outcome: FetchResponse | Failure
+    finished_at: float  # when the download ended, by this machine's clock
+    analysis: Analysis | str | None = None  # of a successful page, or why there is none
+
+
+class PageResult(NamedTuple):
+    """A page that was stored."""
+
+    page_id: int
+    url: str
+    title: str
+    score: float
+    exported: bool
+    record: dict[str, Any] | None = None  # of an exported page, if the plan asks for records

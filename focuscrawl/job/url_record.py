@@ -1,0 +1,59 @@
+"""A known URL, and the states that it passes through."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from hashlib import blake2b
+from typing import Any
+
+from focuscrawl.ranking.interface import Candidate
+from focuscrawl.urls import key_of
+
+# Above any strategy's priorities, so that a refresh can lease these alone.
+REVISIT_PRIORITY = 1e18
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    PRUNED = "pruned"
+    LEASED = "leased"
+    DEFERRED = "deferred"  # it failed, and waits for its next try
+    FETCHED = "fetched"
+    LISTING = "listing"  # a sitemap or feed that has been read
+    REDIRECTED = "redirected"
+    DEAD = "dead"  # a 404, an unreadable body: asking again would not help
+    FAILED = "failed"  # out of tries; the next run tries again
+    DISALLOWED = "disallowed"
+    OUT_OF_SCOPE = "out_of_scope"
+    TRAP = "trap"
+
+
+OPEN_STATES = (State.WAITING, State.PRUNED)
+
+
+@dataclass(slots=True)
+class UrlRecord(Candidate):
+    origin: int = 0
+    state: State = State.WAITING
+    reason: str = ""  # why it is in that state
+    parent: int | None = None  # the page that the shortest known path comes through
+    anchor: str = ""
+    target: int | None = None  # where it redirects
+    hops: int = 0  # redirects followed to get here
+    attempts: int = 0
+    retry_at: float | None = None
+    revisit: int = 0  # 1 while a refresh is after it
+    stored: tuple[Any, ...] = ()  # its row as last read or written
+
+    def become(self, state: State, reason: str = "") -> None:
+        self.state, self.reason = state, reason
+        self.waiting = state in OPEN_STATES and not self.revisit
+        self.pruned = state is State.PRUNED
+
+
+def digest(text: str) -> int:
+    """64 stable bits, signed as databases want them."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def key_number(url: str) -> int:
+    return digest(key_of(url))

@@ -1,1 +1,0 @@
-"""What is made of a job: exports, search, the report and the review."""

@@ -1,0 +1,47 @@
+"""The files that a crawl leaves when it stops: `-o` and `--save-model`."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from focuscrawl.config.options import CrawlOptions
+from focuscrawl.engine.step import CrawlEngine
+from focuscrawl.export.run import check_output, export
+from focuscrawl.files import check_writable
+from focuscrawl.topic.file import save_model
+
+_STDOUT = {"-", "stdout:", "/dev/stdout"}
+
+
+class Outputs:
+    def __init__(self, options: CrawlOptions, feeds: list[str]) -> None:
+        """Fails if one of the files, or of Scrapy's feeds, could not be written."""
+        self._options, self._feeds = options, feeds
+        self.use_stdout = bool({options.output, *feeds} & _STDOUT)
+        if options.output:
+            inputs = [*options.seeds, options.job, options.ontology, options.save_model]
+            check_output(options.output, inputs)
+        for path in filter(None, [options.save_model, *map(_local_path, feeds)]):
+            check_writable(Path(path))
+
+    def write(
+        self, engine: CrawlEngine, notify: Callable[[str], None]
+    ) -> Iterator[tuple[str, str]]:
+        """Write each, and yield a row for the summary that says where it is."""
+        options = self._options
+        if options.save_model:
+            save_model(engine.checkpoint.ranker.learned_topic(), Path(options.save_model))
+            yield "Model", options.save_model
+        if options.output:
+            written = export(engine.job, options.output, notify=notify)
+            yield "Results", f"{options.output} ({written:,} pages)"
+        elif self._feeds:
+            yield "Results", f"{', '.join(self._feeds)} (this run's pages)"
+        else:
+            job = shlex.quote(engine.job.name)
+            yield "Results", f"run `focuscrawl export {job} -o pages.jsonl`"
+
+
+def _local_path(feed: str) -> str | None:
+    path = feed.removeprefix("file://")
+    return None if "://" in path or "%" in path or path in _STDOUT else path

@@ -1,0 +1,222 @@
+"""Recognising crawler traps.
+
+A URL's looks alone rarely prove a trap, so an origin's URLs are grouped in families, and a family
+is closed after a run of pages that said nothing new. The more real pages it has given, the longer
+that run must be. A closed family is still probed, ever more rarely, and a real page reopens it.
+"""
+
+import re
+import struct
+from collections.abc import Iterable
+from datetime import date
+from zlib import crc32
+
+from focuscrawl.politeness.content_mark import content_mark, read_mark
+from focuscrawl.politeness.url_shapes import (
+    calendar_year,
+    families,
+    parameter_names,
+    says_archive,
+    says_calendar,
+    url_trap,
+    with_numbered_months,
+)
+from focuscrawl.urls import split
+
+__all__ = ["TrapMemory", "content_mark", "url_trap"]
+
+SAME_TEXT = "many URLs with the same text"
+CALENDAR = "calendar"
+COMBINATIONS = "endless parameter combinations"
+
+# The run that closes a family, and what each of its real pages adds to that.
+_PATIENCE = {SAME_TEXT: (20, 5), CALENDAR: (12, 1), COMBINATIONS: (20, 0)}
+_MAX_PATIENCE = 500
+_SPILL = 4  # how much of one family's run also counts against the wider ones
+_DRY_SPELL = 25  # pages in a row without a real one, after which new links excuse nothing
+_FIRST_WEB_YEAR = 1990
+_FILTERS = 3  # varying parameters that make a query a combination
+_MANY_NAME_SETS = 8
+# The next page of a filtered list is no new choice, so these count as odd or even.
+_PAGING = re.compile(r"\b(page|paged|pg|offset|start)=\d*(\d)\b")
+
+_VERSION = 1
+_HEAD = struct.Struct("<B5H")
+_MAX_FAMILIES, _MAX_TEXTS, _MAX_SAMPLES, _MAX_PAIRS = 128, 128, 384, 128
+
+
+class TrapMemory:
+    """What one origin's pages have shown. Data of another version is forgotten."""
+
+    def __init__(self, data: bytes = b"") -> None:
+        self._dry = 0
+        # Each of these is in order of last use. A tally is (real pages << 16) + the run.
+        self._tallies: dict[int, int] = {}
+        self._texts: list[int] = []
+        self._samples: list[int] = []
+        self._pairs: list[int] = []
+        if len(data) < _HEAD.size or data[0] != _VERSION:
+            return
+        _, dry, tallies, texts, pairs, samples = _HEAD.unpack_from(data)
+        layout = f"<{2 * tallies + texts + pairs}I{samples}H"
+        if len(data) != _HEAD.size + struct.calcsize(layout):
+            return
+        values = list(struct.unpack_from(layout, data, _HEAD.size))
+        self._dry = dry
+        self._tallies = dict(zip(values[:tallies], values[tallies : 2 * tallies], strict=True))
+        rest = values[2 * tallies :]
+        self._texts, self._pairs = rest[:texts], rest[texts : texts + pairs]
+        self._samples = rest[texts + pairs :]
+
+    def dump(self) -> bytes:
+        wide = [*self._tallies, *self._tallies.values(), *self._texts, *self._pairs]
+        sizes = len(self._tallies), len(self._texts), len(self._pairs), len(self._samples)
+        body = struct.pack(f"<{len(wide)}I{len(self._samples)}H", *wide, *self._samples)
+        return _HEAD.pack(_VERSION, self._dry, *sizes) + body
+
+    def verdict(self, url: str) -> str | None:
+        """Why this URL should not be fetched now, or None."""
+        if not any(tally & 0xFFFF >= _PATIENCE[CALENDAR][0] for tally in self._tallies.values()):
+            return None
+        chains = {SAME_TEXT: families(url)}
+        if (year := calendar_year(url)) is not None:
+            chains[CALENDAR] = _calendar_families(url, year)
+        if self._choices_mixed(url) >= _FILTERS:
+            chains[COMBINATIONS] = chains[SAME_TEXT][1:2]
+        for reason, chain in chains.items():
+            for level, family in enumerate(chain):
+                key = _key(reason, family)
+                excess = self._excess(reason, key, level)
+                if excess >= 0 and not _is_probe(url, excess):
+                    return reason
+                real, run = divmod(self._tallies.get(key, 0), 1 << 16)
+                if real > 1 and run < real:
+                    break  # a sound family is not closed with the wider one
+        return None
+
+    def observe(self, url: str, mark: bytes, duplicate: bool) -> bool:
+        """Learn from a fetched page. True if it reopened a family, whose URLs deserve a new try."""
+        if not mark:
+            return False
+        page = read_mark(mark)
+        repeated = not _note(self._texts, [page.text], _MAX_TEXTS) or duplicate
+        new_words = _note(self._samples, page.words, _MAX_SAMPLES)
+        new_links = _note(self._samples, page.links, _MAX_SAMPLES)
+        chain = families(url)
+        findings = [(SAME_TEXT, chain, repeated)]
+        if (year := calendar_year(url)) is not None:
+            # Offset, as the wording of a page without numbers can hash as its text does.
+            reworded = _note(self._texts, [page.wording ^ 1], _MAX_TEXTS)
+            suspect = _is_remote(year) or says_calendar(url)
+            if suspect:
+                empty = repeated or not (reworded and new_words)
+            else:
+                empty = repeated or not (reworded or says_archive(url))
+            findings.append((CALENDAR, _calendar_families(url, year), empty))
+        if (choices := self._choices_mixed(url)) >= _FILTERS:
+            # Book, chapter and verse can name real pages; hardly anything needs a fourth part.
+            empty = repeated or not new_words or choices > _FILTERS
+            findings.append((COMBINATIONS, chain[1:2], empty))
+        _note(self._pairs, _pair_codes(url), _MAX_PAIRS)
+
+        # An index says little itself, but the pages that it lists are real.
+        excused = new_links and self._dry < _DRY_SPELL
+        reopened = False
+        for reason, names, stale in findings:
+            if stale and not excused:
+                self._charge(reason, names)
+            else:
+                reopened |= self._credit(reason, names, is_real=not stale)
+        self._dry = min(self._dry + 1, _DRY_SPELL) if any(f[2] for f in findings) else 0
+        return reopened
+
+    def _credit(self, reason: str, chain: list[str], is_real: bool) -> bool:
+        reopened = False
+        for level, family in enumerate(chain):
+            key = _key(reason, family)
+            closed = self._excess(reason, key, level) >= 0
+            real, run = divmod(self._tallies.get(key, 0), 1 << 16)
+            # Filters on one catalogue turn up a new word now and then; that is not enough.
+            self._store(key, real + is_real, max(run - 3, 0) if reason == COMBINATIONS else 0)
+            reopened |= closed and self._excess(reason, key, level) < 0
+        return reopened
+
+    def _charge(self, reason: str, chain: list[str]) -> None:
+        for family in chain:
+            key = _key(reason, family)
+            real, run = divmod(self._tallies.get(key, 0), 1 << 16)
+            self._store(key, real, run + 1)
+            if run >= _SPILL:
+                return
+
+    def _store(self, key: int, real: int, run: int) -> None:
+        self._tallies.pop(key, None)
+        if len(self._tallies) >= _MAX_FAMILIES:
+            # A closed family is no longer fetched from, so age alone would forget it first.
+            oldest = list(self._tallies)[: _MAX_FAMILIES // 2]
+            del self._tallies[min(oldest, key=lambda old: self._tallies[old] & 0xFFFF >= 12)]
+        self._tallies[key] = (min(real, 0xFFFF) << 16) + min(run, 0xFFFF)
+
+    def _excess(self, reason: str, key: int, level: int) -> int:
+        """How far a family's run is past what closes it; negative while it is open."""
+        real, run = divmod(self._tallies.get(key, 0), 1 << 16)
+        least, per_page = _PATIENCE[reason]
+        return run - min(least * (2 if level else 1) + per_page * real, _MAX_PATIENCE)
+
+    def _choices_mixed(self, url: str) -> int:
+        """How many parameters vary on this path; 0 if the URL has a value not seen before."""
+        if url.count("&") < 2:
+            return 0
+        codes = _pair_codes(url)
+        if len(codes) < 4 or not all(code in self._pairs for code in codes[1:]):
+            return 0
+        names = [code >> 16 for code in self._pairs]
+        # The first code stands for the set of names. Where that varies, parameters are switches.
+        if names.count(codes[0] >> 16) >= _MANY_NAME_SETS:
+            return len(codes) - 1
+        return sum(names.count(code >> 16) > 1 for code in codes[1:])
+
+
+def _calendar_families(url: str, year: int) -> list[str]:
+    """Remote years are apart, so that a calendar's empty future cannot close its real past."""
+    chain = families(with_numbered_months(url))[:2]
+    return [f"{_is_remote(year)} {family}" for family in chain if family != "**"]
+
+
+def _is_remote(year: int) -> bool:
+    return year > 0 and not _FIRST_WEB_YEAR <= year <= date.today().year + 1
+
+
+def _pair_codes(url: str) -> list[int]:
+    _, _, path, query = split(url)
+    if not query:
+        return []
+    query = _PAGING.sub(lambda match: f"{match[1]}={int(match[2]) % 2}", query)
+    pairs = [("&", "", parameter_names(query))]
+    pairs += [pair.partition("=") for pair in query.split("&") if pair]
+    return [
+        (_key(path, name) << 16 | _key("", value) & 0xFFFF) & 0xFFFFFFFF for name, _, value in pairs
+    ]
+
+
+def _is_probe(url: str, excess: int) -> bool:
+    """One URL in 8 at first, and half as many after every second probe that finds nothing."""
+    return _key("probe", url) % (8 << min(excess // 2, 30)) == 0
+
+
+def _key(kind: str, name: str) -> int:
+    # The multiplication spreads CRC's linear patterns over numbered names.
+    return crc32(f"{kind} {name}".encode(errors="replace")) * 0x9E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
+
+
+def _note(recent: list[int], codes: Iterable[int], size: int) -> bool:
+    """Remember the codes as the latest seen, and say whether any was new."""
+    new = False
+    for code in codes:
+        try:
+            recent.remove(code)
+        except ValueError:
+            new = True
+        recent.append(code)
+    del recent[:-size]
+    return new

@@ -1,0 +1,75 @@
+"""The values that pass between a crawl (or a replay) and the code that steers it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+DEFAULT_STRATEGY = "learning"
+DEFAULT_TUNNEL = 3
+
+
+@dataclass(frozen=True, slots=True)
+class FocusOptions:
+    strategy: str = DEFAULT_STRATEGY
+    tunnel: int = DEFAULT_TUNNEL  # off-topic pages in a row that a path may cross
+    hard_focus: bool = False  # follow links only from relevant pages and seeds
+    like_seeds: bool = False  # the seed pages are the topic's examples
+    languages: tuple[str, ...] = ()  # steer away from all others
+    wordnet: str | None = None  # the folder of WordNet's data files
+    encoder: str | None = None  # a sentence encoder's name or folder
+    max_pages: int | None = None
+    layers: bytes = b""  # what `context-graph` has learned from an earlier job
+
+
+@dataclass(slots=True)
+class Candidate:
+    """A known URL. The navigator changes its last five fields, and the job stores them."""
+
+    id: int  # rises in order of discovery
+    url: str
+    depth: int  # 0 for a seed
+    waiting: bool = True  # False once it is leased, fetched or given up
+    inlinks: int = 0
+    tunnel: int = 0  # off-topic pages in a row on the best path to it
+    evidence: bytes = b""  # the strategy's own encoding; empty for a URL just found
+    priority: float = 0.0  # the highest is fetched first; ties go to the lowest id
+    pruned: bool = False
+
+
+class PageFeatures(NamedTuple):
+    """All that can be worked out from one page alone. It is pickled between processes."""
+
+    features: bytes  # stored with the page, to judge it again
+    link_features: Any  # what the strategy notes about the page's links, by their index
+    language: str
+    is_listing: bool = False
+    category: str = ""  # the best-matching class of the topic's taxonomy
+
+
+class Visit(NamedTuple):
+    score: float
+    update: bytes  # what `Navigator.learn` needs to repeat this visit's learning elsewhere
+
+
+class ScoredPage(NamedTuple):
+    """A fetched page, for judging it again when the crawl stops."""
+
+    candidate: Candidate
+    features: bytes
+    score: float
+
+
+class FrontierView(Protocol):
+    """The known URLs, as far as re-ranking needs them. Each call costs what it returns."""
+
+    def best(self, count: int) -> list[Candidate]:
+        """The waiting, unpruned URLs of highest priority."""
+
+    def sweep(self, count: int) -> list[Candidate]:
+        """The next slice of a round over all waiting URLs, the pruned ones too."""
+
+    def children(self, page_id: int) -> list[Candidate]:
+        """What a fetched page links to, waiting or not."""
+
+    def save(self, candidates: Iterable[Candidate]) -> None:
+        """Store the changes made to these."""

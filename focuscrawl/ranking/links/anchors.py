@@ -1,0 +1,127 @@
+"""How much a short text, such as an anchor, sounds like the topic as given."""
+
+import math
+import struct
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from focuscrawl.topic.features import TERMS, Floats, Ids, hashed, term_ids
+from focuscrawl.topic.model import TopicModel
+from focuscrawl.topic.wordnet import WordNet
+from focuscrawl.topic.wordnet_files import Sense
+
+ANCHOR_TERMS = 4
+GLOSS_TERMS = 12
+KINDS = 16
+KIND_IDS = 1 << 16
+
+_STRONG_TERMS = 30  # the mean weight of so many of a model's terms counts as much as a keyword
+_BREAK = "qzqbreakqzq"  # a word that no text has
+_SENSES = 3  # the commonest
+_NAMED_LEVELS = 3  # of hypernyms, whose names count as part of a gloss
+_KIND_LEVELS = 12
+_CACHED = 20_000
+_SHAPE_WORDS = 5
+
+
+class Phrase(NamedTuple):
+    """An anchor or a title. The ids are its terms, its gloss's terms and its kinds, each padded."""
+
+    strength: float
+    meaning: float  # the strength of what WordNet says about it
+    ids: bytes  # see `id_rows`
+
+
+class _Meaning(NamedTuple):
+    terms: list[int]
+    kinds: tuple[int, ...]
+
+
+class AnchorScorer:
+    """For one language. A strength is about 1 for a keyword, and 0 for a word that says nothing."""
+
+    def __init__(self, topic: TopicModel, language: str, wordnet: WordNet | None) -> None:
+        self._ids = term_ids(language)
+        self._wordnet = wordnet if language in ("en", "und") else None
+        # The model's weight and the share of a keyword, side by side.
+        self._table = np.zeros(TERMS, np.complex64)
+        if topic.table:
+            weights = (topic.weights * topic.rarity).reshape(-1, TERMS).sum(axis=0)
+            strongest = np.partition(weights, -_STRONG_TERMS)[-_STRONG_TERMS:]
+            self._table.real = weights / max(float(strongest.mean()), 1e-9)
+        for keyword in topic.keywords:
+            if ids := self.content(keyword):
+                self._table.imag[ids] = np.maximum(self._table.imag[ids], 1 / len(ids))
+        self._break = self.content(_BREAK)[0]
+        self.phrase = lru_cache(_CACHED)(self._read_phrase)
+        self._meaning = lru_cache(_CACHED)(self._read_meaning)
+        self._kinds = lru_cache(_CACHED)(self._read_kinds)
+
+    def content(self, text: str) -> list[int]:
+        """The ids of the text's terms, each once, without function words."""
+        found = dict.fromkeys(self._ids.of_text(text).tolist())
+        return [term_id for term_id in found if term_id < TERMS]
+
+    def strength(self, ids: Sequence[int]) -> float:
+        total = sum(map(self._table.item, ids), 0j)
+        return total.real / math.sqrt(len(ids) or 1) + min(total.imag, 1)
+
+    def strengths(self, texts: Sequence[str]) -> Floats:
+        """For many texts in one pass, which is several times faster."""
+        ids = self._ids.of_text(f" {_BREAK} ".join(texts))
+        breaks = ids == self._break
+        kept = (ids < TERMS) & ~breaks
+        owners = np.minimum(np.cumsum(breaks)[kept], len(texts) - 1)
+        found, count = self._table.take(ids[kept]), len(texts)
+        sizes = np.sqrt(np.bincount(owners, minlength=count) + 2)
+        keywords = np.minimum(np.bincount(owners, found.imag, count), 3)
+        result: Floats = (np.bincount(owners, found.real, count) + keywords) / sizes
+        return result
+
+    def _read_phrase(self, text: str) -> Phrase:
+        own = self.content(text)
+        senses = self._wordnet.head_senses(text)[:_SENSES] if self._wordnet and own else []
+        meanings = [self._meaning(sense) for sense in senses]
+        gloss = list(dict.fromkeys(chain.from_iterable(one.terms for one in meanings)))
+        kinds = list(dict.fromkeys(chain.from_iterable(one.kinds for one in meanings[:2])))
+        kinds = kinds or [0, *_looks(text)]  # the 0 says that WordNet does not know it
+        ids = padded(own, ANCHOR_TERMS) + padded(gloss, GLOSS_TERMS) + padded(kinds, KINDS)
+        return Phrase(self.strength(own), self.strength(gloss), ids)
+
+    def _read_meaning(self, sense: Sense) -> _Meaning:
+        assert self._wordnet
+        described = self.content(self._wordnet.describe(sense, _NAMED_LEVELS))
+        return _Meaning(described, self._kinds(sense, _KIND_LEVELS))
+
+    def _read_kinds(self, sense: Sense, levels: int) -> tuple[int, ...]:
+        assert self._wordnet
+        # Levels are counted down, as WordNet has a cycle.
+        above = self._wordnet.hypernyms(sense) if levels else []
+        inherited = chain.from_iterable(self._kinds(one, levels - 1) for one in above)
+        return tuple(dict.fromkeys([hashed(str(sense.id), KIND_IDS), *inherited]))[:KINDS]
+
+
+def _looks(text: str) -> list[int]:
+    """A phrase's ending and shape stand in for its kind: "-itis", or two capitalised words."""
+    words = text.split()[:_SHAPE_WORDS]
+    if not words:
+        return []
+    shape = "".join(
+        "A" if word[0].isupper() else "0" if word[0].isdigit() else "a" for word in words
+    )
+    last = words[-1].lower()
+    return [hashed(look, KIND_IDS) for look in (shape, f"-{last[-2:]}", f"-{last[-4:]}")]
+
+
+def padded(ids: Sequence[int], size: int) -> bytes:
+    kept = ids[:size]
+    return struct.pack(f"={len(kept)}I", *kept).ljust(4 * size, b"\0")
+
+
+def id_rows(rows: Sequence[bytes]) -> Ids:
+    """An array from `padded` ids. Joining bytes is many times faster than reading tuples."""
+    return np.frombuffer(b"".join(rows), np.uint32).reshape(len(rows), -1)

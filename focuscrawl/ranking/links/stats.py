@@ -1,0 +1,89 @@
+"""How the links that a crawl has followed turned out, and what that says about waiting ones."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from focuscrawl.ranking.links.anchors import KIND_IDS
+from focuscrawl.ranking.links.evidence import GROUP_IDS, Evidence
+from focuscrawl.ranking.outcome_counts import OutcomeCounts
+from focuscrawl.topic.features import OPENING, TERMS, TITLE, Floats, Ids
+
+_FADE_EVERY = 5000  # pages
+_FEW_PAGES = 10  # from one host; beyond them, other hosts gain on it
+
+
+class LinkStats:
+    def __init__(self) -> None:
+        self.groups = OutcomeCounts(
+            GROUP_IDS
+        )  # hosts, folders, URL shapes, parents and their lists
+        self.anchors = OutcomeCounts(TERMS)
+        self.kinds = OutcomeCounts(
+            KIND_IDS
+        )  # WordNet's senses and their hypernyms; else anchors' looks
+
+    def add_phrase(self, link: Evidence, outcome: float, weight: float = 1.0) -> None:
+        self.anchors.add(link["terms"], outcome, weight)
+        self.kinds.add(link["kinds"], outcome, weight)
+
+    def add(self, link: Evidence, outcome: float) -> None:
+        self.add_phrase(link, outcome)
+        self.groups.add(np.hstack([link["url_groups"], link["blocks"], link["parents"]]), outcome)
+        if self.groups.weight >= 2 * _FADE_EVERY:
+            self.groups.fade()
+
+    def features(self, evidence: Evidence, tunnels: Ids, pages: OutcomeCounts) -> Floats:
+        """A row for each URL, in the order of `model.FEATURES`. `pages` tallies page terms."""
+        terms, gloss, kinds = evidence["terms"], evidence["gloss"], evidence["kinds"]
+        blocks, parents = evidence["blocks"], evidence["parents"]
+        term_count = _count(terms)
+        means, phrase, url = evidence["means"].T, evidence["phrase"].T, evidence["url"].T
+        context, heading, heading_lift, position, below, title, odds, focus, narrowness = means
+        commonness = np.log((pages.weights(terms) + 1) / (pages.weight + 1)) * (terms > 0)
+        siblings = self.groups.lift(parents, 2).sum(axis=1)
+        kindred = self.kinds.lift(kinds, 2).sum(axis=1) / _count(kinds)
+        is_unknown = kinds[:, 0] == 0
+        columns = [
+            np.ones(len(evidence)),
+            phrase[0],
+            pages.lift(terms + TITLE, 1).sum(axis=1) / term_count,
+            pages.lift(terms, 3).sum(axis=1) / term_count,
+            commonness.sum(axis=1) / term_count / 5,
+            self.anchors.lift(terms, 2).sum(axis=1) / term_count,
+            phrase[1],
+            pages.lift(gloss + OPENING, 10).sum(axis=1) / np.sqrt(_count(gloss)),
+            kindred * ~is_unknown,
+            is_unknown,
+            kindred * is_unknown,
+            phrase[2],
+            *(context, heading, heading_lift, position, title),
+            *url,
+            *self.groups.lift(evidence["url_groups"], 2).T,
+            np.log(np.maximum(self.groups.weights(evidence["url_groups"][:, 0]) / _FEW_PAGES, 1)),
+            *(below, odds, focus, narrowness),
+            siblings / _count(parents),
+            siblings,
+            self.groups.lift(blocks, 2).sum(axis=1) / _count(blocks),
+            1 / (1 + self.groups.weights(parents[:, 0])),
+            np.minimum(tunnels, 3),
+        ]
+        return np.array(columns, np.float32).T
+
+    def arrays(self) -> dict[str, Any]:
+        return (
+            self.groups.arrays("groups")
+            | self.anchors.arrays("anchors")
+            | self.kinds.arrays("kinds")
+        )
+
+    def restore(self, arrays: Mapping[str, Any]) -> None:
+        self.groups.restore("groups", arrays)
+        self.anchors.restore("anchors", arrays)
+        self.kinds.restore("kinds", arrays)
+
+
+def _count(ids: Ids) -> Ids:
+    counts: Ids = np.maximum((ids > 0).sum(axis=1), 1)
+    return counts

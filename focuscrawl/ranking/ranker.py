@@ -1,0 +1,206 @@
+"""Steering a crawl: judging each page, and deciding which URLs come next and which not at all."""
+
+import struct
+from collections.abc import Sequence
+
+from focuscrawl.ranking.interface import (
+    Candidate,
+    FocusOptions,
+    FrontierView,
+    PageFeatures,
+    ScoredPage,
+    Visit,
+)
+from focuscrawl.ranking.languages import UNWANTED, WANTED, url_hint
+from focuscrawl.ranking.packing import join_parts, split_parts
+from focuscrawl.ranking.scorer import PageScorer
+from focuscrawl.ranking.strategies.base import Fetched, Targets
+from focuscrawl.ranking.strategies.registry import strategy_named
+from focuscrawl.ranking.tunnels import BARRED, Tunnels
+from focuscrawl.topic.model import TopicModel
+
+# Raise this whenever evidence, features, lessons or states change their form or meaning.
+EVIDENCE_VERSION = 5
+
+SEED_PRIORITY = 1e9
+_FOREIGN_PENALTY = 1e7  # behind every other URL, whatever the strategy's scale
+_WIDEST_WINDOW = 256
+_RANKED_AT_ONCE = 400  # pages; until then batches are too small to be worth waiting for
+_BEST = 150  # URLs ranked again from the top of the frontier, each time
+_SWEEP = 250  # and from a round over all of it
+_LAST_SWEEPS = 40
+_OUTCOME = struct.Struct("<?")
+
+
+class LinkRanker:
+    """Lives in the crawl's main process. The caller saves the candidates that it passes in."""
+
+    def __init__(
+        self, topic: TopicModel, options: FocusOptions, state: bytes | None = None
+    ) -> None:
+        self._topic, self._options = topic, options
+        self._scorer = PageScorer(topic, options)
+        self._strategy = strategy_named(options.strategy)(topic, options, self._scorer)
+        self._tunnels = Tunnels(options)
+        if state:
+            tunnels, scorer, strategy = split_parts(state)
+            self._tunnels.restore(tunnels)
+            self._scorer.restore(scorer)
+            self._strategy.restore(strategy)
+        self._ranked_at = self._strategy.revision
+        self._unranked: dict[int, Candidate] = {}
+
+    def seed(self, candidate: Candidate) -> None:
+        candidate.tunnel, candidate.priority, candidate.pruned = 0, SEED_PRIORITY, False
+
+    def visit(
+        self,
+        source: Candidate,
+        page_features: PageFeatures,
+        targets: Targets,
+        duplicate: bool = False,
+    ) -> Visit:
+        """Judge a fetched page, learn from it, and update its targets in place.
+
+        Later in a crawl the targets get their priorities from `revise`, a batch at a time.
+        """
+        listing, languages = page_features.is_listing, self._options.languages
+        score = (
+            self._topic.threshold if listing else self._scorer.score(source, page_features.features)
+        )
+        foreign = (
+            bool(languages) and not listing and page_features.language not in (*languages, "und")
+        )
+        relevant = score >= self._topic.threshold and not foreign
+        fetched = Fetched(
+            source,
+            0.0 if foreign else score,
+            relevant,
+            page_features.link_features.links,
+            listing,
+            duplicate,
+        )
+        teaches = not (listing or duplicate)
+        update = join_parts(
+            _OUTCOME.pack(relevant) if teaches else b"",
+            self._scorer.make_update(source, page_features.features, relevant)
+            if teaches and not foreign
+            else b"",
+            self._strategy.make_update(fetched, targets),
+        )
+        self.learn(update)
+
+        run = self._tunnels.run_after(fetched)
+        hints = page_features.link_features.language_hints
+        for index, target in targets:
+            hint = hints[index] if hints else None
+            if hint == UNWANTED:
+                self._tunnels.reach(target, BARRED)
+            elif hint == WANTED and foreign and score >= self._topic.threshold:
+                self._tunnels.reach(target, 0)  # the way to a translation
+            else:
+                self._tunnels.reach(target, run)
+            target.inlinks += 1
+        # One that is not waiting may be out of scope for now, and needs evidence for later.
+        if open_targets := [pair for pair in targets if pair[1].waiting or not pair[1].evidence]:
+            self._strategy.pool(fetched, open_targets)
+        waiting = [target for _, target in open_targets if target.waiting]
+        if self._tunnels.pages > _RANKED_AT_ONCE:
+            self._unranked.update((target.id, target) for target in waiting)
+        else:
+            self.rank(waiting)
+        return Visit(score, update)
+
+    def redirect(self, source: Candidate, target: Candidate) -> None:
+        self._tunnels.reach(target, source.tunnel)
+        if target.waiting:
+            self._strategy.inherit(source, target)
+            known = target.inlinks > 0 or target.priority == SEED_PRIORITY
+            target.priority = max(source.priority, target.priority) if known else source.priority
+            target.pruned = False
+        target.inlinks += source.inlinks
+
+    def learn(self, update: bytes) -> None:
+        """Repeat the learning of a visit that was made elsewhere."""
+        if not update:
+            return
+        outcome, for_scorer, for_strategy = split_parts(update)
+        if outcome:
+            self._tunnels.count(*_OUTCOME.unpack(outcome))
+        if for_scorer:
+            self._scorer.learn(for_scorer)
+        if for_strategy:
+            self._strategy.learn(for_strategy)
+
+    def state(self) -> bytes:
+        return join_parts(self._tunnels.state(), self._scorer.state(), self._strategy.state())
+
+    def revise(self, frontier: FrontierView, final: bool = False) -> None:
+        """Rank again, prune and revive, as far as is due. `final`: nothing is left to fetch."""
+        self._tunnels.reopen(self._scorer.take_promoted())
+        due, self._unranked = self._unranked, {}
+        due.update((one.id, one) for one in self._tunnels.spread(frontier, everything=final))
+        self._update(frontier, list(due.values()))
+        if final:
+            self._last_chance(frontier)
+        elif self._ranked_at != self._strategy.revision:
+            self._ranked_at = self._strategy.revision
+            found = frontier.best(_BEST) + frontier.sweep(_SWEEP)
+            self._update(frontier, list({one.id: one for one in found}.values()))
+
+    def abandon(self) -> None:
+        """Let go of the candidates of visits whose transaction failed before `revise`."""
+        self._unranked.clear()
+
+    def rank(self, candidates: Sequence[Candidate]) -> None:
+        """Set the priority of each waiting candidate, and whether it is pruned."""
+        links = [one for one in candidates if one.waiting and one.priority != SEED_PRIORITY]
+        if not links:
+            return
+        languages = self._options.languages
+        for one, priority in zip(links, self._strategy.priorities(links), strict=True):
+            one.priority, one.pruned = priority, False
+            if languages and url_hint(one.url, languages) == UNWANTED:
+                one.priority -= _FOREIGN_PENALTY
+        if self._strategy.prunes or self._options.hard_focus:
+            beyond = [one for one in links if self._tunnels.too_far(one)]
+            promising = self._strategy.promising(beyond) if beyond else []
+            for one, plain in zip(beyond, promising, strict=True):
+                one.pruned = not (plain and self._tunnels.may_try(one))
+
+    def window(self, fetched: int) -> int:
+        """Pages in flight were chosen without each other's news, which matters most at first."""
+        return min(4 + fetched // 20, _WIDEST_WINDOW)
+
+    def rescore(self, pages: Sequence[ScoredPage]) -> list[float]:
+        """Final scores, by all that the crawl has learned."""
+        candidates = [page.candidate for page in pages]
+        return (
+            self._scorer.rescore(pages, self._strategy.link_log_odds(candidates)) if pages else []
+        )
+
+    def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
+        return self._strategy.explain(candidate)
+
+    def learned_topic(self) -> TopicModel:
+        return self._scorer.learned_topic()
+
+    def _last_chance(self, frontier: FrontierView) -> None:
+        for _ in range(2):
+            seen: set[int] = set()
+            for _ in range(_LAST_SWEEPS):
+                found = [one for one in frontier.sweep(_SWEEP) if one.id not in seen]
+                seen.update(one.id for one in found)
+                self._update(frontier, found)
+            if frontier.best(1) or not self._tunnels.lengthen():
+                return
+
+    def _update(self, frontier: FrontierView, candidates: Sequence[Candidate]) -> None:
+        if candidates:
+            before = [(one.priority, one.pruned) for one in candidates]
+            self.rank(candidates)
+            frontier.save(
+                one
+                for one, old in zip(candidates, before, strict=True)
+                if old != (one.priority, one.pruned)
+            )

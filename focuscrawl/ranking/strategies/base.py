@@ -1,0 +1,80 @@
+"""The interface between the navigator and a way of ordering links."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from focuscrawl.ranking.interface import Candidate, FocusOptions
+from focuscrawl.records import Page
+from focuscrawl.topic.model import TopicModel
+
+if TYPE_CHECKING:
+    from focuscrawl.ranking.scorer import PageScorer
+
+Targets = Sequence[tuple[int, Candidate]]  # each with its link's index in `page.links`
+
+
+class Fetched(NamedTuple):
+    """A page that has just been judged."""
+
+    source: Candidate
+    score: float  # 0 to 1; a listing has the threshold as its score
+    relevant: bool
+    link_features: Any  # what `Strategy.clues` made of it
+    is_listing: bool = False
+    duplicate: bool = False
+
+
+class Strategy:
+    """Gives each known URL a priority. As it stands, it gives them all the same one.
+
+    The navigator sees to seeds, `inlinks`, tunnels, pruning, languages and when to rank again.
+    A strategy keeps what it knows about a URL in `Candidate.evidence`, and all else in a state
+    of bounded size that only `learn` changes, so that stored lessons can rebuild it.
+    """
+
+    prunes = True
+
+    def __init__(self, topic: TopicModel, options: FocusOptions, scorer: "PageScorer") -> None:
+        self.topic, self.options, self.scorer = topic, options, scorer
+        self.revision = 0  # raise it when waiting URLs should be ranked again
+
+    def link_features(self, page: Page) -> Any:
+        """Picklable notes on the page's links. Runs in a worker, on a copy that never learns."""
+        return None
+
+    def make_update(self, fetched: Fetched, targets: Targets) -> bytes:
+        """What `learn` should be given for this page, if anything. Comes before `pool`."""
+        return b""
+
+    def learn(self, update: bytes) -> None:
+        """Take in a lesson from this crawl, from before a resume or from another worker."""
+
+    def pool(self, fetched: Fetched, targets: Targets) -> None:
+        """Add these links to the evidence of their targets, waiting or not."""
+
+    def inherit(self, source: Candidate, target: Candidate) -> None:
+        """Pass evidence on through a redirect."""
+        if not target.evidence or source.priority > target.priority:
+            target.evidence = source.evidence
+
+    def priorities(self, candidates: Sequence[Candidate]) -> Sequence[float]:
+        """Higher is sooner, within ±1e6. A candidate's evidence may be empty."""
+        return [0.0] * len(candidates)
+
+    def promising(self, candidates: Sequence[Candidate]) -> Sequence[bool]:
+        """Which links look so plainly on-topic that they are worth a try beyond the tunnel."""
+        return [False] * len(candidates)
+
+    def link_log_odds(self, candidates: Sequence[Candidate]) -> Sequence[float]:
+        """For fetched pages: the log-odds of being relevant, going by the links to them alone."""
+        return [0.0] * len(candidates)
+
+    def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
+        """The named evidence behind its priority."""
+        return []
+
+    def state(self) -> bytes:
+        return b""
+
+    def restore(self, state: bytes) -> None:
+        """Carry on from what `state` gave."""

@@ -1,0 +1,48 @@
+"""The templates of the report and the review page. Every value in them is escaped."""
+
+import re
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from focuscrawl import __version__
+from focuscrawl.reports.addresses import readable
+
+# Control characters, and the bidi overrides that would turn the text around them.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def render(template: str, **values: Any) -> str:
+    return _UNSAFE.sub("", _environment().get_template(template).render(values))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("focuscrawl.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["version"] = __version__
+    environment.filters |= {
+        "number": "{:,}".format,
+        "percent": "{:.0%}".format,
+        "score": "{:.2f}".format,
+        "signed": lambda amount: f"{amount:+.2f}".replace("-", "−"),
+        "plural": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+        "moment": lambda stamp: stamp[:16].replace("T", " ") + " UTC",
+        "address": _address,
+    }
+    return environment
+
+
+def _address(url: str) -> Markup:
+    """Each part stands apart, as right-to-left letters would swap the parts around them."""
+    parts = re.split("([/?&=])", readable(url))
+    return Markup().join(
+        part if part.isascii() else Markup("<bdi>{}</bdi>").format(part) for part in parts
+    )

@@ -1,0 +1,155 @@
+"""What became of a URL, how the crawl came to it, and on what evidence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.inputs.addresses import typed_url
+from focuscrawl.job.corpus import StoredPage, get_pages, timestamp
+from focuscrawl.job.store import Job
+from focuscrawl.job.url_record import State, UrlRecord
+from focuscrawl.reports.addresses import known_entries
+from focuscrawl.reports.explainer import ScoreExplainer
+from focuscrawl.urls import host_of
+
+# `{reason}` is what the crawl noted.
+_SENTENCES = {
+    State.PRUNED: "Pruned: every known path to it crosses too many off-topic pages in a row."
+    " A better link, a retrained model or a larger --tunnel can bring it back.",
+    State.LEASED: "In flight: it was being fetched when the job was last written.",
+    State.LISTING: "Read as a sitemap or feed: its links count, but it is no document.",
+    State.DEAD: "Dead: {reason}. It will not be asked for again.",
+    State.FAILED: "Failed: {reason}. The next run tries again.",
+    State.DEFERRED: "Failed so far: {reason}. It will be tried again.",
+    State.DISALLOWED: "Not fetched: the site's robots.txt disallows it.",
+    State.OUT_OF_SCOPE: "Out of scope: {reason}.",
+    State.TRAP: "Left as a crawler trap: {reason}.",
+    State.REDIRECTED: "Its redirects lead back to where they began.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class PathStep:
+    url: str
+    anchor: str  # of the link that led to it; empty for the seed
+    title: str
+    score: float | None  # None unless it was fetched
+
+
+@dataclass(slots=True)
+class Explanation:
+    url: str  # as the job knows it, after redirects
+    fate: str
+    message: str
+    redirected_from: list[str] = field(default_factory=list)
+    duplicate_of: str | None = None
+    title: str | None = None
+    fetched_at: str | None = None
+    score: float | None = None
+    threshold: float | None = None
+    label: bool | None = None
+    terms: list[tuple[str, float]] = field(default_factory=list)
+    priority: float | None = None
+    rank: int | None = None
+    inlinks: int = 0
+    evidence: list[tuple[str, float]] = field(default_factory=list)
+    path: list[PathStep] = field(default_factory=list)  # from a seed to it
+
+
+def explain(
+    job: Job, address: str, explainer: Callable[[Job], ScoreExplainer] = ScoreExplainer
+) -> Explanation:
+    """`address` is a URL as a person types or pastes it."""
+    url = typed_url(address)
+    if url is None:
+        raise FocusCrawlError(f"{address[:100]!r} is not a web address. Give an http(s) URL.")
+    entry = next(known_entries(job, url), None)
+    if entry is None:
+        return Explanation(url, "never_seen", _never_seen(job, url))
+    passed: dict[int, str] = {}
+    while entry.target is not None and entry.id not in passed:
+        passed[entry.id] = entry.url
+        entry = job.frontier.get(entry.target)
+    found = Explanation(entry.url, entry.state.value, "", list(passed.values()))
+    found.path, found.inlinks = _path(job, entry), entry.inlinks
+    pages = get_pages(job, [entry.id])
+    models = explainer(job)
+    if pages:
+        _describe_page(job, pages[0], found)
+        found.terms = models.terms(job, entry.id)
+    elif entry.state is State.WAITING:
+        found.rank = job.frontier.rank_of(entry)
+        found.message = _waiting(job, entry, found.rank)
+    else:
+        sentence = _SENTENCES.get(entry.state, "Fetched, but no page was stored.")
+        found.message = sentence.format(reason=entry.reason)
+    if entry.depth and not entry.revisit and (entry.waiting or pages):
+        found.priority, found.evidence = entry.priority, models.evidence(entry)
+    return found
+
+
+def _describe_page(job: Job, page: StoredPage, found: Explanation) -> None:
+    threshold = job.metadata("threshold")
+    languages = job.metadata("options", {}).get("languages")
+    found.title, found.fetched_at = page.title, timestamp(page.fetched_at)
+    found.score, found.threshold = page.score, threshold
+    found.label = None if page.label is None else bool(page.label)
+    passes = page.score >= threshold
+    # Enough digits that a near miss does not read "0.50 is below 0.50".
+    digits = next((n for n in range(2, 7) if abs(page.score - threshold) >= 10**-n), 2)
+    comparison = "reaches" if passes else "is below"
+    judged = f"its score, {page.score:.{digits}f}, {comparison} the threshold of {threshold:.3g}"
+    if page.gone:
+        fate, message = "gone", "Not exported: a revisit found it gone or moved."
+    elif page.noindex:
+        fate, message = "noindex", "Not exported: the page asks not to be indexed (noindex)."
+    elif page.duplicate_of is not None:
+        found.duplicate_of = job.frontier.get(page.duplicate_of).url
+        fate, message = "duplicate", f"Not exported: it is a duplicate of {found.duplicate_of}"
+    elif languages and page.language not in languages:
+        fate = "other_language"
+        message = f"Not exported: its language, {page.language}, is not {' or '.join(languages)}."
+    elif found.label is False and threshold:
+        fate, message = "off_topic", f"Not exported: you labelled it off topic; {judged}."
+    elif found.label:
+        fate, message = "exported", f"Exported: you labelled it on topic; {judged}."
+    elif passes:
+        fate, message = "exported", f"Exported: {judged}."
+    else:
+        fate, message = "off_topic", f"Off topic: {judged}."
+    found.fate = fate
+    found.message = f"{message} (It was cut short: {page.note}.)" if page.note else message
+
+
+def _waiting(job: Job, entry: UrlRecord, rank: int) -> str:
+    message = f"Waiting at rank {rank:,} of {job.counters.read()['state:waiting']:,}."
+    origin = job.origins.get(entry.origin)
+    if origin.state == "retired":
+        return f"{message} Its host is retired for this run: {origin.reason}."
+    if origin.state == "snoozed" and origin.ready_at > job.database.now():
+        cause = origin.reason or "it is owed a pause"
+        return f"{message} Its host is snoozed until {timestamp(origin.ready_at)}: {cause}."
+    return message
+
+
+def _never_seen(job: Job, url: str) -> str:
+    message = (
+        "Never seen: it is no seed, and no fetched page has a link to it that may be followed."
+    )
+    rows = job.database.query("SELECT pages FROM origins WHERE host = ?", host_of(url))
+    if not rows:
+        return f"{message} The crawl has not come across its host."
+    return f"{message} Pages fetched from its host: {sum(row[0] for row in rows):,}."
+
+
+def _path(job: Job, entry: UrlRecord) -> list[PathStep]:
+    chain = {entry.id: entry}
+    while entry.parent is not None and entry.parent not in chain:
+        entry = job.frontier.get(entry.parent)
+        chain[entry.id] = entry
+    rows = job.database.query("SELECT id, title, score FROM pages WHERE id = ANY(?)", list(chain))
+    pages = {row[0]: row[1:] for row in rows}
+    return [
+        PathStep(one.url, one.anchor, *pages.get(one.id, ("", None)))
+        for one in reversed(chain.values())
+    ]

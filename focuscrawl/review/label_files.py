@@ -1,0 +1,88 @@
+"""Review labels to and from a file."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.export.csv_file import write_csv
+from focuscrawl.export.json_files import write_lines
+from focuscrawl.inputs.labels import LabelledRow, read_labels
+from focuscrawl.inputs.textfile import mistake_at, typed_path
+from focuscrawl.job.corpus import get_pages
+from focuscrawl.job.labels import REVIEW, get_labels, set_labels
+from focuscrawl.job.store import Job
+from focuscrawl.reports.addresses import known_entries
+
+_BATCH = 100
+_LINES_NAMED = 5
+_WANTED_ADVICE = re.compile(r"(?<=\. )[^.]*--wanted[^.]*\.$")
+
+
+def write_labels(job: Job, file: BinaryIO, as_json: bool = False) -> int:
+    """With each page's text, so that `train` needs to fetch nothing. Returns their number."""
+    labels = get_labels(job)
+    if as_json:
+        write_lines(file, _records(job, labels))
+    else:
+        columns: dict[str, type] = {"label": int, "url": str, "title": str, "text": str}
+        write_csv(file, _records(job, labels), columns)
+    return len(labels)
+
+
+def _records(job: Job, labels: dict[int, bool]) -> Iterator[dict[str, Any]]:
+    ids = list(labels)
+    for start in range(0, len(ids), _BATCH):
+        for page in get_pages(job, ids[start : start + _BATCH]):
+            label, text = int(labels[page.id]), page.text or page.title
+            yield {"label": label, "url": page.url, "title": page.title, "text": text}
+
+
+def import_labels(job: Job, source: str | Path) -> str:
+    """Store a file's labels, all or none, and say what was done. A blank label is passed over."""
+    path = typed_path(str(source))
+    labels: dict[int, bool] = {}
+    lines: dict[int, int] = {}
+    unknown: list[int] = []
+    for row in _rows(path):
+        page = _page_at(job, row.url) if row.url else None
+        if page is None:
+            unknown.append(row.line)
+        elif labels.setdefault(page, row.label) != row.label:
+            problem = f"line {lines[page]} gives this page, or a copy of it, the other label."
+            raise mistake_at(path, row.line, problem)
+        else:
+            lines[page] = row.line
+    if not labels:
+        raise FocusCrawlError(
+            f"No row of {path} names a page that this job has fetched. Its 'url' column must hold"
+            " URLs as the job exports them."
+        )
+    replaced = set_labels(job, labels, REVIEW)
+    on_topic = sum(labels.values())
+    message = f"Labels imported: {on_topic:,} on topic, {len(labels) - on_topic:,} off topic."
+    if turned := sum(old not in (None, labels[page]) for page, old in replaced.items()):
+        message += f" Earlier labels reversed: {turned:,}."
+    if unknown:
+        named = ", ".join(map(str, unknown[:_LINES_NAMED])) + ", …" * (len(unknown) > _LINES_NAMED)
+        message += f" Rows left out, as they name no fetched page: {len(unknown):,} (line {named})."
+    return message
+
+
+def _rows(path: Path) -> list[LabelledRow]:
+    try:
+        return read_labels(path, skip_blank=True)
+    except FocusCrawlError as error:
+        # That option is `train`'s alone.
+        raise FocusCrawlError(_WANTED_ADVICE.sub("Use 1 and 0.", str(error))) from error
+
+
+def _page_at(job: Job, url: str) -> int | None:
+    """A duplicate's label goes to its original, which is the one that is exported."""
+    for entry in known_entries(job, url):
+        page = job.frontier.destination(entry).id
+        sql = "SELECT coalesce(duplicate_of, id) FROM pages WHERE id = ?"
+        if rows := job.database.query(sql, page):
+            return int(rows[0][0])
+    return None

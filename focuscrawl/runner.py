@@ -1,0 +1,129 @@
+"""Running a crawl: open its job, let Scrapy run to the end, then summarise, export and save."""
+
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
+from scrapy.settings import Settings
+
+from focuscrawl import addon
+from focuscrawl.analysis.process import tune_gc
+from focuscrawl.config.options import parse_options
+from focuscrawl.console.reporter import ConsoleReporter
+from focuscrawl.console.summary import summary_lines, summary_row
+from focuscrawl.console.terminal import silence_stdout, warn
+from focuscrawl.engine import stops
+from focuscrawl.engine.plan import prepare
+from focuscrawl.engine.step import CrawlEngine
+from focuscrawl.engine.stops import Stop
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.job.summary import summarise
+from focuscrawl.meta import step_done
+from focuscrawl.outputs import Outputs
+from focuscrawl.scheduler import FocusScheduler
+
+# These warn of single responses, which the job records and the summary counts.
+_NOISY_LOGGERS = (
+    "scrapy.core.downloader.handlers.http11",
+    "scrapy.core.downloader.tls",
+    "scrapy.downloadermiddlewares.httpcompression",
+)
+
+
+class JobRunner:
+    """All that comes before a crawl's first request and after its last.
+
+    Making one checks what the user gave and claims the job; `close` gives the job up again.
+    """
+
+    def __init__(
+        self, crawler: Crawler, raw_options: Mapping[str, Any], refresh: str | None, records: bool
+    ) -> None:
+        self._crawler, settings = crawler, crawler.settings
+        policy, limits = addon.read(settings)
+        options = parse_options(raw_options)
+        self._outputs = Outputs(options, [str(uri) for uri in settings.getdict("FEEDS")])
+        stream = sys.stderr if self._outputs.use_stdout else sys.stdout
+        quiet = settings.getbool("FOCUS_QUIET")
+        self._reporter = ConsoleReporter(None if quiet else stream, options.max_pages)
+        crawler.signals.connect(self._reporter.show, step_done)
+        notify = self._reporter.notify
+        with _interruptible():
+            job, plan = prepare(raw_options, policy, limits, refresh, notify)
+            try:
+                self.engine = CrawlEngine(job, replace(plan, wants_records=records), notify)
+            except BaseException:
+                job.close()
+                raise
+        addon.apply_options(settings, plan.options, policy)
+
+    def close(self, stop: Stop) -> Stop:
+        """Returns the stop, which has become an error if an output could not be written."""
+        self._reporter.end_progress()
+        try:
+            if stop.reason not in ("error", "nothing_fetched"):
+                self._conclude(stop)
+        except BrokenPipeError:
+            silence_stdout()
+        except FocusCrawlError as error:
+            advice = "The job is whole: `focuscrawl export` writes its pages"
+            stop = Stop("error", f"{error} {advice}", failed=True)
+        finally:
+            self.engine.job.close()
+        if stop.failed:
+            warn(f"focuscrawl: {stop.message[0].upper()}{stop.message[1:]}")
+        return stop
+
+    def _conclude(self, stop: Stop) -> None:
+        notify = self._reporter.notify
+        summary = replace(summarise(self.engine.job), stop=stop.reason, stop_message=stop.message)
+        for name, count in summary.urls.items():
+            self._crawler.stats.set_value(f"focus/{name}", count)
+        for line in summary_lines(summary):
+            notify(line)
+        if summary.fetched or not stop.failed:
+            for row in self._outputs.write(self.engine, notify):
+                notify(summary_row(*row))
+
+
+def standalone_process(overrides: Mapping[str, Any]) -> AsyncCrawlerProcess:
+    """A process that ignores whatever Scrapy project the working folder is in."""
+    settings = Settings({"BOT_NAME": "focuscrawl", "LOG_LEVEL": "WARNING", "LOG_VERSIONS": []})
+    settings.setdict(dict(overrides), priority="cmdline")
+    addon.check_kinds(settings)
+    return AsyncCrawlerProcess(settings)
+
+
+def launch(process: AsyncCrawlerProcess, crawler: Crawler, raw_options: Mapping[str, Any]) -> Stop:
+    """Raises what the spider raised while it was set up. A process can do this only once."""
+    if crawler.settings["LOG_LEVEL"] == "WARNING":
+        for name in _NOISY_LOGGERS:
+            logging.getLogger(name).setLevel(logging.ERROR)
+    tune_gc()
+    task = process.crawl(crawler, **raw_options)
+    process.start()
+    if not task.done() or task.cancelled():
+        return stops.INTERRUPTED
+    task.result()
+    return FocusScheduler.from_crawler(crawler).stop or stops.INTERRUPTED
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Opening a job can take minutes, and Scrapy would act on the signal only afterwards."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    scrapy_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise FocusCrawlError("Interrupted before the first request. Nothing is lost.") from None
+    finally:
+        signal.signal(signal.SIGINT, scrapy_handler)

@@ -1,0 +1,118 @@
+"""From what the user named to examples, with every mistake found before the first request."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.inputs.labels import LabelledRow, read_labels
+from focuscrawl.inputs.textfile import exists
+from focuscrawl.records import Page
+from focuscrawl.topic.training.documents import (
+    Fetch,
+    SourceDocument,
+    fetched,
+    from_path,
+    from_rows,
+    to_fetch,
+)
+from focuscrawl.topic.training.fit import Example
+
+Skip = Callable[[str, str], None]  # told the source and the reason
+
+
+@dataclass(frozen=True)
+class Sources:
+    positive: Sequence[Path] = ()
+    negative: Sequence[Path] = ()
+    unlabelled: Sequence[Path] = ()
+    label_files: Sequence[tuple[Path, Sequence[LabelledRow]]] = ()
+
+    @property
+    def remote(self) -> list[LabelledRow]:
+        return [row for _, rows in self.label_files for row in to_fetch(rows)]
+
+    def local_documents(self) -> Iterator[SourceDocument]:
+        for paths, label in (
+            (self.positive, True),
+            (self.negative, False),
+            (self.unlabelled, None),
+        ):
+            for path in paths:
+                yield from from_path(path, label)
+        for file, rows in self.label_files:
+            yield from from_rows(file, rows)
+
+
+def open_sources(
+    positive: Sequence[Path] = (),
+    negative: Sequence[Path] = (),
+    unlabelled: Sequence[Path] = (),
+    label_files: Sequence[Path] = (),
+    wanted: str | None = None,
+    skip_blank: bool = False,
+) -> Sources:
+    """Check the paths and read the label files."""
+    for path in (*positive, *negative, *unlabelled):
+        if not exists(path):
+            raise FocusCrawlError(f"There is no file or folder {path}.")
+    off_topic = {path.resolve(): path for path in negative}
+    on_topic = {path.resolve(): path for path in positive}
+    for these, others in ((on_topic, off_topic), (off_topic, on_topic)):
+        for place, path in these.items():
+            if any(outer in others for outer in (place, *place.parents)):
+                raise FocusCrawlError(
+                    f"{path} is in both --positive and --negative. Keep the two apart."
+                )
+    tables = [(file, read_labels(file, wanted, skip_blank=skip_blank)) for file in label_files]
+    return Sources(positive, negative, unlabelled, tables)
+
+
+def gather_examples(sources: Sources, fetch: Fetch, skip: Skip) -> list[Example]:
+    """On-topic examples are needed; so are off-topic ones, if the user named any."""
+    needed = [True]
+    if sources.negative or any(not row.label for _, rows in sources.label_files for row in rows):
+        needed.append(False)
+    found = _with_pages(sources.local_documents(), skip)
+    _require(needed, [one.relevant for _, one in found] + [row.label for row in sources.remote])
+    found += _with_pages(fetched(sources.remote, fetch), skip)
+    examples = _without_conflicts(found, skip)
+    _require(needed, [one.relevant for one in examples])
+    return examples
+
+
+def _with_pages(documents: Iterable[SourceDocument], skip: Skip) -> list[tuple[str, Example]]:
+    found = []
+    for source, page, label in documents:
+        if isinstance(page, Page):
+            found.append((source, Example(page, bool(label))))
+        else:
+            skip(source, page)
+    return found
+
+
+def _without_conflicts(found: list[tuple[str, Example]], skip: Skip) -> list[Example]:
+    sources = {(_content(one.page), one.relevant): source for source, one in found}
+    examples = []
+    for source, one in found:
+        if other := sources.get((_content(one.page), not one.relevant)):
+            skip(source, f"the same text has the other label in {other}")
+        else:
+            examples.append(one)
+    return examples
+
+
+def _content(page: Page) -> tuple[str, str]:
+    return page.title, page.text or page.full_text
+
+
+def _require(needed: list[bool], labels: list[bool]) -> None:
+    if True not in labels:
+        raise FocusCrawlError(
+            "There is no usable on-topic example. Give pages with --positive, or label some 1."
+        )
+    if False in needed and False not in labels:
+        raise FocusCrawlError(
+            "There is no usable off-topic example. "
+            "Give some, or leave them out to train on on-topic pages alone."
+        )

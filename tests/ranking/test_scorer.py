@@ -1,0 +1,88 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from focuscrawl.topic.model import TopicModel
+from tests.ranking.webs import BIRDS, Crawl, link, page, trained_birds
+from tests.support.pages import prose
+
+
+def without_keywords(name):
+    return page(name, re.sub(r"(?i)bird|nest|feather|wing", "heron", prose(name)))
+
+
+def site(about, count, last):
+    """`last` is reached only after most of the others."""
+    kinds = (about * count)[:count]
+    pages = [page(f"p{n}", kind, f"p{n + 1}", f"p{n + 2}") for n, kind in enumerate(kinds)]
+    ends = [replace(one, links=(*one.links, link(last.url))) for one in pages[-2:]]
+    return [*pages[:-2], *ends, last]
+
+
+@pytest.mark.parametrize("about", [["birds"], ["birds", "cars"]])
+def test_the_crawl_learns_words_that_go_with_the_keywords(about):
+    last = without_keywords("last")
+    assert BIRDS.score_page(last) < 0.1
+    crawl = Crawl(site(about, 120, last))
+    assert "last" in crawl.exported
+    assert crawl.ranker.learned_topic().score_page(without_keywords("new")) >= 0.5
+
+
+@pytest.mark.parametrize("count", [1, 5, 150])
+def test_an_off_topic_page_fails_though_every_page_before_it_passed(count):
+    crawl = Crawl(site(["birds"], count, page("last", "cars")))
+    assert crawl.exported == set(crawl.fetched) - {"last"}
+    assert crawl.result.visits[-1][2] < 0.5
+
+
+@pytest.mark.parametrize("count", [1, 150])
+def test_a_plain_match_passes_though_every_page_before_it_failed(count):
+    crawl = Crawl(site(["cars"], count, page("last", "birds")), strategy="breadth-first")
+    assert crawl.exported == {"last"}
+    assert crawl.result.visits[-1][2] >= 0.5
+
+
+def test_an_early_page_is_judged_again_and_its_links_are_revived():
+    early = without_keywords("early")
+    early = page("early", early.text, "behind")
+    birds = site(["birds"], 100, page("last", "cars"))
+    crawl = Crawl(
+        [page("start", "birds", "early", "p0"), early, page("behind", "birds"), *birds], tunnel=0
+    )
+    assert crawl.result.visits[1][2] < 0.5
+    assert {"early", "behind"} <= crawl.exported
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_seeds_can_be_the_topic(seeds):
+    pages = site(["cars", "cars", "cars", "birds"], 40, page("last", "birds"))
+    crawl = Crawl(pages, TopicModel("like the seeds"), seeds, like_seeds=True)
+    assert crawl.exported == {f"p{n}" for n in range(40) if n % 4 != 3}
+    learned = crawl.ranker.learned_topic()
+    assert learned.score_text(prose("x", "cars")) > 0.5 > learned.score_text(prose("x"))
+
+
+@pytest.mark.parametrize("trained", [False, True])
+def test_the_learned_topic_is_a_whole_model_that_scores_as_the_crawl_does(trained):
+    topic = trained_birds() if trained else BIRDS
+    crawl = Crawl(site(["birds", "cars"], 70, page("last", "cars")), topic)
+    learned = TopicModel.from_data(crawl.ranker.learned_topic().to_data())
+    assert learned.score_page(page("last", "cars")) == pytest.approx(
+        crawl.result.visits[-1][2], abs=0.02
+    )
+    assert learned.score_text(prose("new")) > learned.threshold
+    words = dict(learned.strongest_terms(20))
+    assert words["warbler"] > 0 > words["piston"]
+
+
+def test_judging_again_changes_nothing_in_the_navigator():
+    crawl = Crawl(site(["birds", "cars"], 30, page("last", "cars")))
+    pages = crawl.result.visits
+    assert crawl.ranker.rescore(pages) == crawl.ranker.rescore(pages) == crawl.result.scores
+    assert crawl.ranker.rescore([]) == []
+
+
+def test_empty_pages_are_irrelevant_and_harmless():
+    pages = [page(f"p{n}", "", f"p{n + 1}") for n in range(12)]
+    assert all(0 < score < 0.2 for score in Crawl(pages).scores.values())
