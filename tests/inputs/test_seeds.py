@@ -87,7 +87,7 @@ def test_a_missing_file_is_not_taken_for_a_host(name):
 
 urls = st.from_regex(r"https?://[a-z]{1,6}\.test/(?:[a-z0-9][,;=_]?){0,5}[a-z]", fullmatch=True)
 url_lists = st.lists(urls, min_size=1, max_size=5, unique=True)
-encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 quick = settings(derandomize=True, max_examples=80, deadline=None, database=None)
 
 

@@ -15,7 +15,8 @@ from focuscrawl.inputs.textfile import MEGABYTE, read_text
         ("1,Птицы вьют гнёзда весной, а осенью улетают на юг в тёплые страны\n", "cp1251"),
         ("1,Kuşlar ilkbaharda ağaçlara yuva yapar, kışın sıcak ülkelere göç eder\n", "cp1254"),
         ("1,鳥は春になると木の上に巣を作り、秋には南の国へ渡っていきます。\n", "cp932"),
-        ("1,πουλιά\n", "utf-16-be"),
+        ("1,πουλιά\n", "utf-16"),
+        ("1,<meta charset=latin1><p>πουλιά\n", "utf-8"),
     ],
 )
 def test_charsets(tmp_path, text, encoding):
@@ -28,6 +29,8 @@ def test_charsets(tmp_path, text, encoding):
     [
         ("a.xlsx", b"PK\x03\x04...", "Save it as CSV"),
         ("a.png", b"\x89PNG\0\0\0\r", "not a text file"),
+        ("no-bom.txt", "1,πουλιά\n".encode("utf-16-be"), "Save it as UTF-8"),
+        ("utf-32.txt", "1,πουλιά\n".encode("utf-32"), "Save it as UTF-8"),
         ("a.gz", b"not packed", "Cannot read"),
         ("big.txt", b"a" * (MEGABYTE + 1), "over the limit of 1 MB"),
         ("bomb.gz", gzip.compress(b"a" * 3 * MEGABYTE), "over the limit of 1 MB"),
