@@ -12,7 +12,7 @@ from focuscrawl.extract.fingerprint import fingerprint
 from focuscrawl.job.packing import compress
 from focuscrawl.job.pages import AnalysedPage, StoredResponse
 from focuscrawl.job.url_record import key_number
-from focuscrawl.politeness.content_mark import content_mark
+from focuscrawl.politeness.signature import page_signature
 from focuscrawl.ranking.features import FeatureExtractor
 from focuscrawl.ranking.interface import FocusOptions, PageFeatures
 from focuscrawl.records import Limits, Link, Page
@@ -34,12 +34,14 @@ class Analysis:
     document: AnalysedPage
     page_features: PageFeatures
     targets: list[LinkTarget]  # one for each of the page's links
-    trap_mark: bytes
+    signature: bytes
 
 
 class PageAnalyser:
+    """Extracts a response and computes all that the job stores of it. It never reads the job."""
+
     def __init__(self, topic: TopicModel, options: FocusOptions, limits: Limits) -> None:
-        self._reader = FeatureExtractor(topic, options)
+        self._features = FeatureExtractor(topic, options)
         self._limits = limits
         self._key_number = lru_cache(_CACHED_KEYS)(key_number)
         self._fetched: set[str] = set()
@@ -50,7 +52,7 @@ class PageAnalyser:
             page = extract(response.url, response.body, response.headers, self._limits)
         except Unreadable as reason:
             return str(reason)
-        page_features = self._reader.read(self._without_needless_context(page))
+        page_features = self._features.read(self._without_needless_context(page))
         document = AnalysedPage(
             page=replace(page, text="", full_text="", links=()),
             status=response.status,
@@ -63,7 +65,7 @@ class PageAnalyser:
             packed_body=compress(response.body),
         )
         targets = [(link.url, self._key_number(link.url), link.anchor) for link in page.links]
-        return Analysis(document, page_features, targets, content_mark(page))
+        return Analysis(document, page_features, targets, page_signature(page))
 
     def _without_needless_context(self, page: Page) -> Page:
         """Many links lead to pages already fetched, and nothing will be ranked by their words."""

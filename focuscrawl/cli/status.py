@@ -1,4 +1,4 @@
-"""`focuscrawl status`: a job's standing, while it runs or after."""
+"""`focuscrawl status`: a job's summary, while it runs or after."""
 
 import argparse
 from dataclasses import asdict
@@ -21,6 +21,6 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         say_json(asdict(summary))
     else:
-        standing, *rows = summary_lines(summary)
-        say("\n".join([standing, summary_row("Topic", summary.topic), *rows]))
+        state, *rows = summary_lines(summary)
+        say("\n".join([state, summary_row("Topic", summary.topic), *rows]))
     return 0

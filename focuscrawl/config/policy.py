@@ -1,4 +1,4 @@
-"""The numbers behind politeness and patience."""
+"""Limits on concurrency, retries and waiting."""
 
 from dataclasses import dataclass
 

@@ -17,11 +17,9 @@ _STATES_SHOWN = {
 
 def summary_lines(summary: Summary) -> list[str]:
     if summary.running and not summary.stop:
-        standing = "Running."
+        state = "Running."
     else:
-        standing = (
-            f"Stopped: {summary.stop_message or 'it was cut short; the same --job resumes it'}."
-        )
+        state = f"Stopped: {summary.stop_message or 'it was cut short; the same --job resumes it'}."
     pages = f"{summary.fetched:,} fetched, {summary.relevant:,} relevant"
     pages += f" ({summary.harvest_rate:.0%}, by the model's own estimate)"
     if summary.duplicates:
@@ -39,7 +37,7 @@ def summary_lines(summary: Summary) -> list[str]:
         "Retired": "; ".join(f"{host}: {why}" for host, why in summary.retired_hosts.items()),
         "Job": summary.job,
     }
-    return [standing, *(summary_row(name, value) for name, value in rows.items() if value)]
+    return [state, *(summary_row(name, value) for name, value in rows.items() if value)]
 
 
 def summary_row(name: str, value: str) -> str:

@@ -11,7 +11,7 @@ from focuscrawl.job.origins import Origin
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import REVISIT_PRIORITY, State, UrlRecord
 from focuscrawl.politeness.robots import RulesCache
-from focuscrawl.politeness.traps import TrapMemory
+from focuscrawl.politeness.traps import TrapDetector
 from focuscrawl.urls import host_of
 
 # So that a long run of disallowed URLs cannot hold up the crawl.
@@ -20,6 +20,11 @@ _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
 class Leaser:
+    """Leases the best waiting URL of each ready origin, or first the origin's robots.txt.
+
+    Every task may be sent at once: robots.txt, traps, delays and limits have been checked.
+    """
+
     def __init__(
         self, job: Job, options: CrawlOptions, policy: Policy, worker: str, refreshing: bool
     ) -> None:
@@ -27,7 +32,7 @@ class Leaser:
         self._rules = RulesCache(job.origins)
         self._granted = 0
         self.least_priority = REVISIT_PRIORITY if refreshing else -math.inf
-        self.unfinished = False  # whether the last call ran out of steps
+        self.unfinished = False  # whether the last call ran out of look-ups
 
     def lease(self, active: list[Lease], room: int, most: int, pages: float) -> list[FetchTask]:
         """Up to `room` leases, or `most` while seeds wait; no more than `pages` for pages."""
@@ -94,14 +99,14 @@ class Leaser:
 
     def _reject(self, origin: Origin, entry: UrlRecord) -> bool:
         if not self._rules.of(origin).allows(entry.url):
-            close(self._job, entry, State.DISALLOWED, "robots.txt disallows it")
+            finish_url(self._job, entry, State.DISALLOWED, "robots.txt disallows it")
         elif (
             origin.traps
             and entry.depth
             and not entry.revisit
-            and (trap := TrapMemory(origin.traps).verdict(entry.url))
+            and (trap := TrapDetector(origin.traps).verdict(entry.url))
         ):
-            close(self._job, entry, State.TRAP, trap)
+            finish_url(self._job, entry, State.TRAP, trap)
         else:
             return False
         self._job.frontier.save([entry])
@@ -120,12 +125,12 @@ class Leaser:
     def _host_is_free(self, origin: Origin, host: str, in_flight: Counter[str], now: float) -> bool:
         if in_flight[host] >= (1 if self._options.delay else self._policy.per_host):
             return False
-        pace = self._job.origins.pace(host)
-        if pace.quiet_until > now:
-            origin.snooze(pace.quiet_until)
+        timing = self._job.origins.timing(host)
+        if timing.quiet_until > now:
+            origin.snooze(timing.quiet_until)
             self._job.origins.save(origin)
             return False
-        return not (in_flight[host] and (pace.crawl_delay or pace.slow or origin.failures))
+        return not (in_flight[host] and (timing.crawl_delay or timing.slow or origin.failures))
 
     def _conditions(self, entry: UrlRecord) -> dict[str, str]:
         stored = self._job.pages.live_headers(entry.id) if entry.revisit else {}
@@ -136,8 +141,8 @@ class Leaser:
         }
 
 
-def close(job: Job, entry: UrlRecord, state: State, reason: str = "") -> None:
-    """End a URL's turn. A revisit that came to nothing leaves the stored page standing."""
+def finish_url(job: Job, entry: UrlRecord, state: State, reason: str = "") -> None:
+    """Give a URL its final state. A failed revisit keeps the stored page."""
     if entry.revisit:
         entry.revisit, entry.priority = 0, 0.0
         if state not in (State.DEAD, State.LISTING) and job.pages.exists(entry.id):

@@ -17,6 +17,8 @@ _WORTH_A_SEED = (State.OUT_OF_SCOPE, State.TRAP, State.DEAD, State.DISALLOWED)
 
 
 class LinkQueuer:
+    """Gives each URL one record, and admits it unless it is out of scope or plainly a trap."""
+
     def __init__(self, job: Job, ranker: LinkRanker, options: CrawlOptions) -> None:
         self._job, self._frontier, self._ranker = job, job.frontier, ranker
         self._options = options

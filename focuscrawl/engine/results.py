@@ -3,7 +3,7 @@
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.config.policy import ROBOTS_REDIRECTS
 from focuscrawl.engine.checkpoint import ModelCheckpoint, model_name
-from focuscrawl.engine.leasing import close
+from focuscrawl.engine.leasing import finish_url
 from focuscrawl.engine.links import LinkQueuer
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.tasks import FetchResult, PageResult
@@ -11,9 +11,9 @@ from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
-from focuscrawl.politeness.hosts import HostPolicy, is_passing
+from focuscrawl.politeness.hosts import HostPolicy, is_transient
 from focuscrawl.politeness.robots import Rules, read_rules
-from focuscrawl.politeness.traps import TrapMemory
+from focuscrawl.politeness.traps import TrapDetector
 from focuscrawl.records import Failure, Fault, FetchResponse, Limits
 from focuscrawl.urls import host_of, key_of, resolve
 
@@ -53,7 +53,7 @@ class ResultHandler:
             self._failure(lease, origin, entry, outcome)
         else:
             response = outcome
-            self._hosts.heard_from(origin)
+            self._hosts.responded(origin)
             if entry:
                 stored = self._response(result, origin, entry, response)
             else:
@@ -61,7 +61,7 @@ class ResultHandler:
         self._hosts.delay_next_request(origin, finished, response)
         job.origins.save(origin)
         if host_of(lease.url) != origin.host:
-            # robots.txt redirected there, and that host is owed its gap too.
+            # robots.txt redirected there, and that host's delay applies too.
             asked = job.origins.get(job.origins.id_of(lease.url))
             self._hosts.delay_next_request(asked, finished, response)
             job.origins.save(asked)
@@ -79,9 +79,7 @@ class ResultHandler:
         unheard = fault in (Fault.SILENCE, Fault.CONNECTION, Fault.PROXY)
         if entry:
             entry.become(State.WAITING)
-        if fault is Fault.CANCELLED or (
-            unheard and self._hosts.blames_the_network(origin, failure, now)
-        ):
+        if fault is Fault.CANCELLED or (unheard and self._hosts.is_outage(origin, failure, now)):
             return
         if fault is Fault.FORBIDDEN:
             origin.rules_url, origin.rules_hops = "", 0
@@ -97,7 +95,7 @@ class ResultHandler:
 
     def _robots_response(self, lease: Lease, origin: Origin, response: FetchResponse) -> None:
         job = self._job
-        if is_passing(response.status):
+        if is_transient(response.status):
             job.counters.add(f"error:robots.txt: HTTP {response.status}")
             self._rules_failed(lease, origin, f"HTTP {response.status}")
             return
@@ -110,15 +108,15 @@ class ResultHandler:
         rules = Rules(text)
         if text != job.origins.rules(origin.id):
             job.origins.store_rules(origin.id, text)
-            self._reconsider(origin, State.DISALLOWED)
+            self._requeue(origin, State.DISALLOWED)
         origin.rules_at, origin.rules_url, origin.rules_hops = job.database.now(), "", 0
         origin.crawl_delay = rules.crawl_delay
         self._hosts.succeeded(origin)
         if origin.best_url and not self._plan.refresh:
             self._queuer.add_sitemaps(rules.sitemaps, like=job.frontier.get(origin.best_url))
 
-    def _reconsider(self, origin: Origin, state: State) -> None:
-        """Queue what was turned away; each is checked again when its turn comes."""
+    def _requeue(self, origin: Origin, state: State) -> None:
+        """Queue the rejected URLs; each is checked again when it is leased."""
         self._queuer.readmit(self._job.frontier.rejected(origin.id, state))
 
     def _rules_failed(self, lease: Lease, origin: Origin, reason: str) -> None:
@@ -130,7 +128,7 @@ class ResultHandler:
     ) -> PageResult | None:
         job, lease, analysis, status = self._job, result.lease, result.analysis, response.status
         job.counters.add(f"status:{status}")
-        if is_passing(status):
+        if is_transient(status):
             self._try_later(lease, origin, entry, f"HTTP {status}", overloaded=status in (429, 503))
             return None
         self._hosts.succeeded(origin)
@@ -145,13 +143,13 @@ class ResultHandler:
         elif analysis:
             self._dead(entry, analysis)
         elif status == 304 and entry.revisit:
-            job.pages.confirm(entry.id, job.database.now())
+            job.pages.mark_unchanged(entry.id, job.database.now())
             job.pages.retire_moved(entry.id, job.database.now())
-            close(job, entry, State.FETCHED)
+            finish_url(job, entry, State.FETCHED)
         elif status in _GONE and entry.revisit:
             job.pages.mark_gone(entry.id, job.database.now())
             job.pages.retire_moved(entry.id, job.database.now())
-            close(job, entry, State.DEAD, f"HTTP {status}")
+            finish_url(job, entry, State.DEAD, f"HTTP {status}")
         else:
             self._dead(entry, f"HTTP {status}", counted=False)
         return None
@@ -160,7 +158,7 @@ class ResultHandler:
         if counted:
             self._job.counters.add(f"error:{reason}")
         if entry.revisit:
-            close(self._job, entry, State.FAILED, reason)
+            finish_url(self._job, entry, State.FAILED, reason)
         else:
             entry.become(State.DEAD, reason)
 
@@ -174,7 +172,7 @@ class ResultHandler:
             self._hosts.failed(origin, lease, reason, now)
         entry.attempts += 1
         if entry.attempts > policy.retries:
-            close(self._job, entry, State.FAILED, reason)
+            finish_url(self._job, entry, State.FAILED, reason)
         else:
             entry.retry_at = now + policy.backoff[min(entry.attempts, len(policy.backoff) - 1)]
             entry.become(State.DEFERRED, reason)
@@ -213,7 +211,7 @@ class ResultHandler:
         original = None
         if not (page.is_listing or page.noindex):
             original = job.pages.find_original(entry.id, document.fingerprint)
-        close(job, entry, State.LISTING if page.is_listing else State.FETCHED)
+        finish_url(job, entry, State.LISTING if page.is_listing else State.FETCHED)
         if revisit:
             job.frontier.flush()  # so that `stored` tells new links from old
         targets = self._queuer.targets(entry, analysis.targets)
@@ -234,8 +232,8 @@ class ResultHandler:
         if page.is_listing:
             return None
         if known and job.pages.is_unchanged(entry.id, document):
-            job.pages.confirm(entry.id, now)
-            job.pages.restate(entry.id, document, links)
+            job.pages.mark_unchanged(entry.id, now)
+            job.pages.update_response(entry.id, document, links)
             return None
         job.pages.store(
             entry.id,
@@ -248,9 +246,9 @@ class ResultHandler:
         )
         if not known:
             origin.pages += 1
-            traps = TrapMemory(origin.traps or b"")
-            if traps.observe(entry.url, analysis.trap_mark, original is not None):
-                self._reconsider(origin, State.TRAP)
+            traps = TrapDetector(origin.traps or b"")
+            if traps.observe(entry.url, analysis.signature, original is not None):
+                self._requeue(origin, State.TRAP)
             origin.traps = traps.dump()
         languages = self._plan.options.languages
         exported = (

@@ -26,7 +26,7 @@ class Origin:
     state: Literal["ready", "snoozed", "retired"]
     reason: str  # its last failure, or why it is retired
     ready_at: float  # when a snooze ends
-    quiet_until: float  # what the host is owed by the delay or Retry-After; no resume lifts it
+    quiet_until: float  # when the delay or Retry-After ends; no resume lifts it
     crawl_delay: float
     slow: int
     answered: int  # 1 once it has sent any response
@@ -47,7 +47,7 @@ class Origin:
         self.state, self.reason = "retired", reason
 
 
-class Pace(NamedTuple):
+class HostTiming(NamedTuple):
     """A host's timing, over its origins."""
 
     quiet_until: float
@@ -133,11 +133,11 @@ class Origins:
         )
         return found[0] if found else None
 
-    def pace(self, host: str) -> Pace:
+    def timing(self, host: str) -> HostTiming:
         (row,) = self._database.query(
             "SELECT max(quiet_until), max(crawl_delay), max(slow) FROM origins WHERE host = ?", host
         )
-        return Pace(*(value or 0 for value in row))
+        return HostTiming(*(value or 0 for value in row))
 
     def pages_of_site(self, site: str) -> int:
         return int(
@@ -151,7 +151,7 @@ class Origins:
         )
 
     def reset_failures(self, failed_since: float = 0) -> None:
-        """Give failing and retired origins a clean slate. What a host asked for still holds."""
+        """Make failing and retired origins ready. Delays and Retry-After still hold."""
         self._database.execute(
             "UPDATE origins SET state = 'ready', failures = 0"
             " WHERE (state = 'retired' OR failures > 0) AND failed_at >= ?",

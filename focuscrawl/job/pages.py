@@ -15,8 +15,8 @@ from focuscrawl.urls import site_of
 
 _HOUR = 3600.0
 FIRST_REVISIT, SOONEST_REVISIT, LATEST_REVISIT = 24 * _HOUR, _HOUR, 60 * 24 * _HOUR
-# Pages of one template can share a mark by the thousand; only so many are compared.
-_COMPARED_PER_MARK = 20
+# Pages of one template can share a hash by the thousand; only so many are compared.
+_COMPARED_PER_HASH = 20
 _METADATA = [field.name for field in fields(Metadata)]
 
 
@@ -44,16 +44,18 @@ class StoredResponse(NamedTuple):
 
 
 class Pages:
+    """The stored pages, by their URL's id. Of pages with one text, all but one are duplicates."""
+
     def __init__(self, database: Database, counters: Counters) -> None:
         self._database, self._counters = database, counters
 
     def find_original(self, page_id: int, fingerprint: Fingerprint) -> int | None:
         """The earliest other page with the same text, or nearly."""
-        marks = _marks(fingerprint)
+        marks = _hashes(fingerprint)
         if not marks:
             return None
         one_mark = "SELECT page FROM (SELECT page FROM marks WHERE mark = ? LIMIT {}) AS few"
-        suspects = " UNION ".join([one_mark.format(_COMPARED_PER_MARK)] * len(marks))
+        suspects = " UNION ".join([one_mark.format(_COMPARED_PER_HASH)] * len(marks))
         ids = [row[0] for row in self._database.query(suspects, *marks) if row[0] != page_id]
         if not ids:
             return None
@@ -109,7 +111,7 @@ class Pages:
         if earlier:
             seq, added_at, interval = *earlier[0][:2], max(SOONEST_REVISIT, earlier[0][2] / 2)
             self._database.execute("DELETE FROM pages WHERE id = ?", page_id)
-            self._unmark(page_id)
+            self._unindex(page_id)
             self._database.execute("DELETE FROM contents WHERE id = ?", page_id)
         else:
             seq = (self._database.query("SELECT max(seq) FROM pages")[0][0] or 0) + 1
@@ -120,16 +122,16 @@ class Pages:
             f" VALUES (?, ?, ?, ?{', ?' * len(values)})",
             *(page_id, seq, added_at, interval, *values.values()),
         )
-        marks = _marks(fingerprint)
+        marks = _hashes(fingerprint)
         self._database.execute(
             "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             *(page_id, document.status, json.dumps(document.headers), pack_ids(marks)),
             *(fingerprint.sketch, document.features, document.packed_text, document.packed_body),
         )
         if duplicate_of is None and not page.noindex:
-            self._mark(page_id, marks)
+            self._index(page_id, marks)
         if earlier:
-            self._release_copies(page_id, now)
+            self._regroup_copies(page_id, now)
 
     def is_unchanged(self, page_id: int, document: AnalysedPage) -> bool:
         """In its text, and in what it permits."""
@@ -145,7 +147,7 @@ class Pages:
         permits = (before.get("license", ""), tuple(before.get("opt_out", ())))
         return permits == (page.metadata.license, page.metadata.opt_out)
 
-    def confirm(self, page_id: int, now: float) -> None:
+    def mark_unchanged(self, page_id: int, now: float) -> None:
         """A revisit found nothing new, so the next one can wait longer."""
         self._database.execute(
             "UPDATE pages SET checked_at = ?, revisit_after = CASE WHEN revisit_after < ?"
@@ -153,7 +155,7 @@ class Pages:
             *(now, LATEST_REVISIT / 2, LATEST_REVISIT, page_id),
         )
 
-    def restate(self, page_id: int, document: AnalysedPage, links: Sequence[int]) -> None:
+    def update_response(self, page_id: int, document: AnalysedPage, links: Sequence[int]) -> None:
         """Keep the latest response and links of a page whose text is unchanged."""
         self._database.execute("UPDATE pages SET links = ? WHERE id = ?", pack_ids(links), page_id)
         self._database.execute(
@@ -167,15 +169,15 @@ class Pages:
 
     def mark_gone(self, page_id: int, now: float) -> bool:
         """True if it was there until now."""
-        self.confirm(page_id, now)
+        self.mark_unchanged(page_id, now)
         sql = "UPDATE pages SET gone = 1, changed_at = ? WHERE id = ? AND gone = 0"
         was_there = bool(self._database.execute(sql, now, page_id))
-        self._unmark(page_id)
-        self._release_copies(page_id, now)
+        self._unindex(page_id)
+        self._regroup_copies(page_id, now)
         return was_there
 
     def retire_moved(self, new_id: int, now: float) -> int:
-        """Mark as gone the pages whose URLs now redirect to this one, and count them."""
+        """Signature as gone the pages whose URLs now redirect to this one, and count them."""
         passed, arrived, retired = {new_id}, [new_id], 0
         while arrived:
             rows = self._database.query(
@@ -186,7 +188,7 @@ class Pages:
             retired += sum(self.mark_gone(page_id, now) for page_id in arrived)
         return retired
 
-    def _release_copies(self, page_id: int, now: float) -> None:
+    def _regroup_copies(self, page_id: int, now: float) -> None:
         """Its copies look for an original again; the first to find none becomes one."""
         for copy, content_hash, sketch, packed in self._database.query(
             "SELECT id, content_hash, sketch, marks FROM pages JOIN contents USING (id)"
@@ -200,13 +202,13 @@ class Pages:
                 *(original, now, copy),
             )
             if original is None:
-                self._mark(copy, marks)
+                self._index(copy, marks)
 
-    def _mark(self, page_id: int, marks: Iterable[int]) -> None:
+    def _index(self, page_id: int, marks: Iterable[int]) -> None:
         rows = [(mark, page_id) for mark in set(marks)]
         self._database.execute_many("INSERT INTO marks VALUES (?, ?)", rows)
 
-    def _unmark(self, page_id: int) -> None:
+    def _unindex(self, page_id: int) -> None:
         for (marks,) in self._database.query("SELECT marks FROM contents WHERE id = ?", page_id):
             self._database.execute(
                 "DELETE FROM marks WHERE mark = ANY(?) AND page = ?",
@@ -255,8 +257,8 @@ def _declared(metadata: Metadata) -> dict[str, object]:
     return {name: value for name in _METADATA if (value := getattr(metadata, name))}
 
 
-def _marks(fingerprint: Fingerprint) -> list[int]:
-    """The exact text's mark, then its LSH bands."""
+def _hashes(fingerprint: Fingerprint) -> list[int]:
+    """The hash of the exact text, then its LSH bands."""
     if not fingerprint.content_hash:
         return []
     return [digest(fingerprint.content_hash), *fingerprint.bands]

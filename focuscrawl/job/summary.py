@@ -1,4 +1,4 @@
-"""A job's standing in numbers."""
+"""A job's status in numbers."""
 
 from dataclasses import dataclass
 

@@ -41,7 +41,7 @@ class UrlRecord(Candidate):
     hops: int = 0  # redirects followed to get here
     attempts: int = 0
     retry_at: float | None = None
-    revisit: int = 0  # 1 while a refresh is after it
+    revisit: int = 0  # 1 while it is queued for a refresh
     stored: tuple[Any, ...] = ()  # its row as last read or written
 
     def become(self, state: State, reason: str = "") -> None:

@@ -1,22 +1,24 @@
-"""How each result changes a host's standing: its next request, backing off, retirement."""
+"""When each host may be asked again: delays, back-off, retirement and network outages."""
 
 import re
+from collections import OrderedDict
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 from focuscrawl.config.policy import SLOW_SECONDS, Policy
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin, Origins
-from focuscrawl.politeness.outage import NetworkWatch
 from focuscrawl.records import Failure, Fault, FetchResponse
 
 # A host that has never answered is more likely a dead link than a server in trouble.
 _TRIES_OF_A_SILENT_HOST = 3
 _SECONDS_BETWEEN_PROBES_OF_A_HOST = 10
 _LONGEST_WAIT = 365 * 86400
+_HOSTS_FOR_AN_OUTAGE = 3
+_REMEMBERED_ORIGINS = 1000
 
 
-def is_passing(status: int) -> bool:
+def is_transient(status: int) -> bool:
     """Whether the same request may succeed later."""
     return status in (408, 429) or status >= 500
 
@@ -41,15 +43,17 @@ def _http_date(text: str) -> float | None:
 
 
 class HostPolicy:
+    """Snoozes and retires origins by their results. The caller saves the origins it passes in."""
+
     def __init__(self, origins: Origins, policy: Policy, delay: float) -> None:
         self._origins, self._policy, self._delay = origins, policy, delay
-        self.network = NetworkWatch()
+        self.network = OutageDetector()
 
     def delay_next_request(
         self, origin: Origin, finished: float, response: FetchResponse | None = None
     ) -> None:
-        """Owe the host its gap. Counted from a response's end, it holds between requests."""
-        gap = max(self._delay, origin.crawl_delay, self._origins.pace(origin.host).crawl_delay)
+        """Snooze the origin for its delay, counted from the end of the response."""
+        gap = max(self._delay, origin.crawl_delay, self._origins.timing(origin.host).crawl_delay)
         if response:
             origin.slow = int(response.latency >= SLOW_SECONDS)
             gap = max(gap, origin.slow * response.latency, retry_after(response, finished))
@@ -57,9 +61,9 @@ class HostPolicy:
             origin.quiet_until = max(origin.quiet_until, finished + gap)
             origin.snooze(origin.quiet_until)
 
-    def heard_from(self, origin: Origin) -> None:
+    def responded(self, origin: Origin) -> None:
         origin.answered = 1
-        self.network.heard_from(origin)
+        self.network.responded(origin)
 
     def succeeded(self, origin: Origin) -> None:
         origin.failures, origin.reason = 0, ""
@@ -78,8 +82,8 @@ class HostPolicy:
         else:
             origin.snooze(now + waits[origin.failures - 1])
 
-    def blames_the_network(self, origin: Origin, failure: Failure, now: float) -> bool:
-        """For a request that got nothing back. If so, neither its host nor its URL pays."""
+    def is_outage(self, origin: Origin, failure: Failure, now: float) -> bool:
+        """Note an unanswered request. In an outage it counts against neither host nor URL."""
         ours = failure.fault is Fault.PROXY
         if self.network.missed(origin, failure.reason, now, ours):
             self._origins.reset_failures(failed_since=self.network.silent_since)
@@ -87,3 +91,45 @@ class HostPolicy:
             # Let the next probe try another host, in case this one really is gone.
             origin.snooze(now + _SECONDS_BETWEEN_PROBES_OF_A_HOST)
         return self.network.outage is not None
+
+
+class OutageDetector:
+    """If hosts that answered in this run fall silent together, the fault is probably ours."""
+
+    def __init__(self) -> None:
+        self._answered: OrderedDict[int, None] = OrderedDict()
+        self._silent: dict[int, str] = {}
+        self._probes = 0
+        self.ever_answered = False
+        self.silent_since = 0.0
+        self.outage: tuple[float, str] | None = None  # since when, and the cause
+
+    def responded(self, origin: Origin) -> None:
+        if self.outage:
+            # They may be gone for good, and must not raise the alarm again.
+            for silent in self._silent:
+                self._answered.pop(silent, None)
+        self._answered[origin.id] = None
+        self._answered.move_to_end(origin.id)
+        if len(self._answered) > _REMEMBERED_ORIGINS:
+            self._answered.popitem(last=False)
+        self._silent.clear()
+        self.ever_answered, self.silent_since, self.outage = True, 0.0, None
+
+    def missed(self, origin: Origin, cause: str, now: float, ours: bool) -> bool:
+        """Note a request that got nothing back. True if that begins an outage."""
+        self.silent_since = self.silent_since or now
+        if origin.id in self._answered:
+            self._silent[origin.id] = origin.host
+        if self.outage or not (ours or len(set(self._silent.values())) >= _HOSTS_FOR_AN_OUTAGE):
+            return False
+        self.outage = (now, cause)
+        return True
+
+    def next_witness(self) -> int | None:
+        """An origin that answered before, to ask again; every other time, None for any URL."""
+        self._probes += 1
+        if self._probes % 2 == 0 or not self._answered:
+            return None
+        unasked = (known for known in reversed(self._answered) if known not in self._silent)
+        return next(unasked, list(self._answered)[self._probes // 2 % len(self._answered)])

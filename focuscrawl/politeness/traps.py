@@ -11,29 +11,26 @@ from collections.abc import Iterable
 from datetime import date
 from zlib import crc32
 
-from focuscrawl.politeness.content_mark import content_mark, read_mark
+from focuscrawl.politeness.signature import read_signature
 from focuscrawl.politeness.url_shapes import (
     calendar_year,
     families,
     parameter_names,
     says_archive,
     says_calendar,
-    url_trap,
     with_numbered_months,
 )
 from focuscrawl.urls import split
-
-__all__ = ["TrapMemory", "content_mark", "url_trap"]
 
 SAME_TEXT = "many URLs with the same text"
 CALENDAR = "calendar"
 COMBINATIONS = "endless parameter combinations"
 
 # The run that closes a family, and what each of its real pages adds to that.
-_PATIENCE = {SAME_TEXT: (20, 5), CALENDAR: (12, 1), COMBINATIONS: (20, 0)}
-_MAX_PATIENCE = 500
+_RUN_LIMITS = {SAME_TEXT: (20, 5), CALENDAR: (12, 1), COMBINATIONS: (20, 0)}
+_LONGEST_RUN = 500
 _SPILL = 4  # how much of one family's run also counts against the wider ones
-_DRY_SPELL = 25  # pages in a row without a real one, after which new links excuse nothing
+_STALE_STREAK = 25  # pages in a row without a real one, after which new links excuse nothing
 _FIRST_WEB_YEAR = 1990
 _FILTERS = 3  # varying parameters that make a query a combination
 _MANY_NAME_SETS = 8
@@ -45,38 +42,38 @@ _HEAD = struct.Struct("<B5H")
 _MAX_FAMILIES, _MAX_TEXTS, _MAX_SAMPLES, _MAX_PAIRS = 128, 128, 384, 128
 
 
-class TrapMemory:
-    """What one origin's pages have shown. Data of another version is forgotten."""
+class TrapDetector:
+    """One origin's trap statistics, stored with it. Data of another version is ignored."""
 
     def __init__(self, data: bytes = b"") -> None:
-        self._dry = 0
-        # Each of these is in order of last use. A tally is (real pages << 16) + the run.
-        self._tallies: dict[int, int] = {}
+        self._streak = 0
+        # Each of these is in order of last use. A count is (real pages << 16) + the run.
+        self._counts: dict[int, int] = {}
         self._texts: list[int] = []
         self._samples: list[int] = []
         self._pairs: list[int] = []
         if len(data) < _HEAD.size or data[0] != _VERSION:
             return
-        _, dry, tallies, texts, pairs, samples = _HEAD.unpack_from(data)
-        layout = f"<{2 * tallies + texts + pairs}I{samples}H"
+        _, streak, counts, texts, pairs, samples = _HEAD.unpack_from(data)
+        layout = f"<{2 * counts + texts + pairs}I{samples}H"
         if len(data) != _HEAD.size + struct.calcsize(layout):
             return
         values = list(struct.unpack_from(layout, data, _HEAD.size))
-        self._dry = dry
-        self._tallies = dict(zip(values[:tallies], values[tallies : 2 * tallies], strict=True))
-        rest = values[2 * tallies :]
+        self._streak = streak
+        self._counts = dict(zip(values[:counts], values[counts : 2 * counts], strict=True))
+        rest = values[2 * counts :]
         self._texts, self._pairs = rest[:texts], rest[texts : texts + pairs]
         self._samples = rest[texts + pairs :]
 
     def dump(self) -> bytes:
-        wide = [*self._tallies, *self._tallies.values(), *self._texts, *self._pairs]
-        sizes = len(self._tallies), len(self._texts), len(self._pairs), len(self._samples)
+        wide = [*self._counts, *self._counts.values(), *self._texts, *self._pairs]
+        sizes = len(self._counts), len(self._texts), len(self._pairs), len(self._samples)
         body = struct.pack(f"<{len(wide)}I{len(self._samples)}H", *wide, *self._samples)
-        return _HEAD.pack(_VERSION, self._dry, *sizes) + body
+        return _HEAD.pack(_VERSION, self._streak, *sizes) + body
 
     def verdict(self, url: str) -> str | None:
         """Why this URL should not be fetched now, or None."""
-        if not any(tally & 0xFFFF >= _PATIENCE[CALENDAR][0] for tally in self._tallies.values()):
+        if not any(count & 0xFFFF >= _RUN_LIMITS[CALENDAR][0] for count in self._counts.values()):
             return None
         chains = {SAME_TEXT: families(url)}
         if (year := calendar_year(url)) is not None:
@@ -89,16 +86,16 @@ class TrapMemory:
                 excess = self._excess(reason, key, level)
                 if excess >= 0 and not _is_probe(url, excess):
                     return reason
-                real, run = divmod(self._tallies.get(key, 0), 1 << 16)
+                real, run = divmod(self._counts.get(key, 0), 1 << 16)
                 if real > 1 and run < real:
                     break  # a sound family is not closed with the wider one
         return None
 
-    def observe(self, url: str, mark: bytes, duplicate: bool) -> bool:
+    def observe(self, url: str, signature: bytes, duplicate: bool) -> bool:
         """Learn from a fetched page. True if it reopened a family, whose URLs deserve a new try."""
-        if not mark:
+        if not signature:
             return False
-        page = read_mark(mark)
+        page = read_signature(signature)
         repeated = not _note(self._texts, [page.text], _MAX_TEXTS) or duplicate
         new_words = _note(self._samples, page.words, _MAX_SAMPLES)
         new_links = _note(self._samples, page.links, _MAX_SAMPLES)
@@ -120,48 +117,48 @@ class TrapMemory:
         _note(self._pairs, _pair_codes(url), _MAX_PAIRS)
 
         # An index says little itself, but the pages that it lists are real.
-        excused = new_links and self._dry < _DRY_SPELL
+        excused = new_links and self._streak < _STALE_STREAK
         reopened = False
         for reason, names, stale in findings:
             if stale and not excused:
-                self._charge(reason, names)
+                self._count_stale(reason, names)
             else:
-                reopened |= self._credit(reason, names, is_real=not stale)
-        self._dry = min(self._dry + 1, _DRY_SPELL) if any(f[2] for f in findings) else 0
+                reopened |= self._count_new(reason, names, is_real=not stale)
+        self._streak = min(self._streak + 1, _STALE_STREAK) if any(f[2] for f in findings) else 0
         return reopened
 
-    def _credit(self, reason: str, chain: list[str], is_real: bool) -> bool:
+    def _count_new(self, reason: str, chain: list[str], is_real: bool) -> bool:
         reopened = False
         for level, family in enumerate(chain):
             key = _key(reason, family)
             closed = self._excess(reason, key, level) >= 0
-            real, run = divmod(self._tallies.get(key, 0), 1 << 16)
+            real, run = divmod(self._counts.get(key, 0), 1 << 16)
             # Filters on one catalogue turn up a new word now and then; that is not enough.
             self._store(key, real + is_real, max(run - 3, 0) if reason == COMBINATIONS else 0)
             reopened |= closed and self._excess(reason, key, level) < 0
         return reopened
 
-    def _charge(self, reason: str, chain: list[str]) -> None:
+    def _count_stale(self, reason: str, chain: list[str]) -> None:
         for family in chain:
             key = _key(reason, family)
-            real, run = divmod(self._tallies.get(key, 0), 1 << 16)
+            real, run = divmod(self._counts.get(key, 0), 1 << 16)
             self._store(key, real, run + 1)
             if run >= _SPILL:
                 return
 
     def _store(self, key: int, real: int, run: int) -> None:
-        self._tallies.pop(key, None)
-        if len(self._tallies) >= _MAX_FAMILIES:
+        self._counts.pop(key, None)
+        if len(self._counts) >= _MAX_FAMILIES:
             # A closed family is no longer fetched from, so age alone would forget it first.
-            oldest = list(self._tallies)[: _MAX_FAMILIES // 2]
-            del self._tallies[min(oldest, key=lambda old: self._tallies[old] & 0xFFFF >= 12)]
-        self._tallies[key] = (min(real, 0xFFFF) << 16) + min(run, 0xFFFF)
+            oldest = list(self._counts)[: _MAX_FAMILIES // 2]
+            del self._counts[min(oldest, key=lambda old: self._counts[old] & 0xFFFF >= 12)]
+        self._counts[key] = (min(real, 0xFFFF) << 16) + min(run, 0xFFFF)
 
     def _excess(self, reason: str, key: int, level: int) -> int:
         """How far a family's run is past what closes it; negative while it is open."""
-        real, run = divmod(self._tallies.get(key, 0), 1 << 16)
-        least, per_page = _PATIENCE[reason]
-        return run - min(least * (2 if level else 1) + per_page * real, _MAX_PATIENCE)
+        real, run = divmod(self._counts.get(key, 0), 1 << 16)
+        least, per_page = _RUN_LIMITS[reason]
+        return run - min(least * (2 if level else 1) + per_page * real, _LONGEST_RUN)
 
     def _choices_mixed(self, url: str) -> int:
         """How many parameters vary on this path; 0 if the URL has a value not seen before."""

@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from focuscrawl.politeness.traps import TrapMemory, content_mark, url_trap
+from focuscrawl.politeness.signature import page_signature
+from focuscrawl.politeness.traps import TrapDetector
+from focuscrawl.politeness.url_shapes import url_trap
 from focuscrawl.records import Link, Page
 from focuscrawl.urls import resolve
 
@@ -22,14 +24,14 @@ def crawl(site, *starts, budget=600):
     queue, seen, fetched, data = deque(starts), set(starts), [], b""
     while queue and len(fetched) < budget:
         path = queue.popleft()
-        memory = TrapMemory(data)
-        if url_trap(SITE + path) or memory.verdict(SITE + path):
+        detector = TrapDetector(data)
+        if url_trap(SITE + path) or detector.verdict(SITE + path):
             continue
         fetched.append(path)
         text, links = site(path)
         page = Page(SITE + path, text=text, links=tuple(Link(SITE + link) for link in links))
-        memory.observe(page.url, content_mark(page), False)
-        data = memory.dump()
+        detector.observe(page.url, page_signature(page), False)
+        data = detector.dump()
         queue.extend(link for link in dict.fromkeys(links) if link not in seen)
         seen.update(links)
     assert len(data) < 3000
@@ -219,13 +221,13 @@ def test_a_trap_does_not_close_the_rest_of_its_site():
 
 
 def test_a_probe_that_finds_a_real_page_reopens_the_family():
-    memory, urls = TrapMemory(), [f"{SITE}/item/{n}" for n in range(200)]
+    detector, urls = TrapDetector(), [f"{SITE}/item/{n}" for n in range(200)]
     for url in urls[:26]:
-        assert not memory.observe(url, content_mark(Page(url, text="Gone")), False)
-    probes = [url for url in urls[26:] if memory.verdict(url) is None]
+        assert not detector.observe(url, page_signature(Page(url, text="Gone")), False)
+    probes = [url for url in urls[26:] if detector.verdict(url) is None]
     assert 0 < len(probes) < 40
-    assert memory.observe(probes[0], content_mark(Page(probes[0], text=BIRDS)), False)
-    assert not any(map(memory.verdict, urls))
+    assert detector.observe(probes[0], page_signature(Page(probes[0], text=BIRDS)), False)
+    assert not any(map(detector.verdict, urls))
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
@@ -233,10 +235,10 @@ def test_a_probe_that_finds_a_real_page_reopens_the_family():
 def test_any_url_text_and_stored_data_are_taken(path, text, data):
     url = resolve(f"{SITE}/{path}")
     url_trap(url)
-    memory = TrapMemory(data)
-    memory.observe(url, content_mark(Page(url, text=text, links=(Link(url),))), False)
-    assert memory.verdict(url) is None
-    assert TrapMemory(memory.dump()).dump() == memory.dump()
+    detector = TrapDetector(data)
+    detector.observe(url, page_signature(Page(url, text=text, links=(Link(url),))), False)
+    assert detector.verdict(url) is None
+    assert TrapDetector(detector.dump()).dump() == detector.dump()
 
 
 @pytest.mark.parametrize("names", [["colour", "size"], ["colour", "size", "sort", "view"]])

@@ -41,14 +41,14 @@ _DATE_NAMES = """
 _DATE_WORDS = frozenset(_DATE_NAMES.encode().split())
 
 
-class Mark(NamedTuple):
+class Signature(NamedTuple):
     text: int  # a hash of the text, less any echo of the URL
     wording: int  # a hash of its words, less numbers and the names of days and months
     words: tuple[int, ...]  # a sample that pages with the same words share
     links: tuple[int, ...]  # the same, of links that lead to other kinds of page
 
 
-def content_mark(page: Page) -> bytes:
+def page_signature(page: Page) -> bytes:
     """Empty for a page that is no evidence either way, such as a frameset or a sitemap."""
     text = page.text or page.full_text
     if page.is_listing or not text:
@@ -68,10 +68,10 @@ def content_mark(page: Page) -> bytes:
     return head + struct.pack(f"<{len(sample)}H", *sample)
 
 
-def read_mark(data: bytes) -> Mark:
+def read_signature(data: bytes) -> Signature:
     text, wording, word_count = _HEAD.unpack_from(data)
     sample = struct.unpack_from(f"<{(len(data) - _HEAD.size) // 2}H", data, _HEAD.size)
-    return Mark(text, wording, sample[:word_count], sample[word_count:])
+    return Signature(text, wording, sample[:word_count], sample[word_count:])
 
 
 def _without_echo(text: str, url: str) -> str:
