@@ -1,6 +1,6 @@
 """One pass over HTML that notes its paragraphs, the boxes around them, and its links.
 
-No tree is built: libxml2 tokenises, and `Outline` takes its events. That keeps the cost linear
+No tree is built: libxml2 tokenises, and `PageBlocks` takes its events. That keeps the cost linear
 in the page's size, however its elements are nested.
 """
 
@@ -43,7 +43,7 @@ Attributes = Mapping[str, str]
 
 @dataclass(slots=True, eq=False)
 class Box:
-    """A block element. It holds `Outline.blocks[first:last]`."""
+    """A block element. It holds `PageBlocks.blocks[first:last]`."""
 
     tag: str
     parent: "Box | None"
@@ -57,7 +57,7 @@ class Box:
 
 @dataclass(slots=True)
 class Block:
-    """A paragraph, heading, list item or cell, made from `Outline.parts[start:end]`."""
+    """A paragraph, heading, list item or cell, made from `PageBlocks.parts[start:end]`."""
 
     text: str
     box: Box
@@ -68,7 +68,7 @@ class Block:
 
 @dataclass(slots=True)
 class Anchor:
-    """A link or frame, around `Outline.parts[start:end]`."""
+    """A link or frame, around `PageBlocks.parts[start:end]`."""
 
     href: str
     attributes: Attributes
@@ -82,7 +82,10 @@ class Anchor:
 
 
 class PageBlocks:
-    """What a page consists of. The methods without an underscore are lxml's target interface."""
+    """A page's blocks, boxes and links, in document order, complete once `close()` is called.
+
+    The methods without an underscore are lxml's target interface.
+    """
 
     def __init__(self, max_nesting: int) -> None:
         self.parts: list[str] = []  # text as it came
@@ -248,29 +251,29 @@ def tidy(raw: str, preformatted: bool) -> str:
 
 def parse_blocks(html: str, max_nesting: int) -> PageBlocks:
     markup = _repair(html.encode(errors="replace").translate(None, _CONTROLS))
-    outline = PageBlocks(max_nesting)
+    parsed = PageBlocks(max_nesting)
     start = tags = 0
     while start < len(markup) and tags <= MAX_TAGS:
         # A new parser starts at the top level, so what follows too deep a nest is still read.
-        parser = etree.HTMLParser(target=outline, encoding="utf-8", huge_tree=True)
-        outline.too_deep = False
-        while start < len(markup) and tags <= MAX_TAGS and not outline.too_deep:
+        parser = etree.HTMLParser(target=parsed, encoding="utf-8", huge_tree=True)
+        parsed.too_deep = False
+        while start < len(markup) and tags <= MAX_TAGS and not parsed.too_deep:
             end = markup.find(b"<", start + _CHUNK)
             chunk = markup[start:end] if end > 0 else markup[start:]
             parser.feed(chunk)
             start += len(chunk)
             tags += chunk.count(b"<")
         parser.close()
-        if outline.too_deep and (note := f"nested deeper than {max_nesting}") not in outline.notes:
-            outline.notes.append(note)
+        if parsed.too_deep and (note := f"nested deeper than {max_nesting}") not in parsed.notes:
+            parsed.notes.append(note)
     if start < len(markup):
-        outline.notes.append(f"cut after {MAX_TAGS:,} tags")
-        if not outline.blocks:
+        parsed.notes.append(f"cut after {MAX_TAGS:,} tags")
+        if not parsed.blocks:
             # The text may lie at the bottom of an absurd nest.
             rest = _ANY_TAG.sub(b" ", markup[start : start + 4 * MAX_TEXT])
-            outline.data(unescape(rest[:MAX_TEXT].decode(errors="ignore")))
-            outline.close()
-    return outline
+            parsed.data(unescape(rest[:MAX_TEXT].decode(errors="ignore")))
+            parsed.close()
+    return parsed
 
 
 def _repair(markup: bytes) -> bytes:

@@ -9,7 +9,7 @@ from focuscrawl.extract.html import html_page
 from focuscrawl.extract.metadata import Declarations
 from focuscrawl.extract.pdf import pdf_page
 from focuscrawl.extract.plaintext import text_page
-from focuscrawl.extract.sitemaps import listing_page
+from focuscrawl.extract.sitemaps import sitemap_page
 from focuscrawl.extract.strings import clean
 from focuscrawl.records import Limits, Page
 from focuscrawl.urls import resolve
@@ -32,11 +32,11 @@ def extract(
 
 
 def _read(url: str, body: bytes, headers: Mapping[str, str], limits: Limits) -> Page:
-    source = open_source(body, headers.get("content-type", ""), limits)
+    source = open_source(url, body, headers.get("content-type", ""), limits)
     if source.format == "html":
         return html_page(url, source.text, source.charset, headers, limits)
-    if source.format == "listing":
-        return listing_page(url, source.text, headers, limits)
+    if source.format == "sitemap":
+        return sitemap_page(url, source.text, headers, limits)
     if source.format == "pdf":
         return pdf_page(url, body, headers, limits)
     return text_page(url, source.text, Declarations(headers), limits)

@@ -1,10 +1,11 @@
-"""Which format a body is in. Servers are often wrong about it, so the bytes have a say."""
+"""Which format a body is in. Servers are often wrong about it, so the bytes count too."""
 
 import re
 import zlib
 from typing import Literal, NamedTuple
 
-from focuscrawl.extract.charset import decode, unicode_charset
+from w3lib.encoding import html_to_unicode
+
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.records import Limits
 
@@ -35,7 +36,7 @@ _BINARY_STARTS = (
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _PROLOG = r"(?:\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
 _ROOT = re.compile(_PROLOG + r"<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL | re.IGNORECASE)
-_LISTING_ROOTS = frozenset({"urlset", "sitemapindex", "rss", "feed", "rdf"})
+_SITEMAP_ROOTS = frozenset({"urlset", "sitemapindex", "rss", "feed", "rdf"})
 _HTML_TAG = re.compile(
     r"<(?:!doctype html|html|head|body|title|meta|frameset|script|div|table|h[1-6]|p|br|ul|li|a)"
     r"(?:\s[^<>]*|/)?>",
@@ -45,12 +46,14 @@ _SNIFFED = 8192
 
 
 class Source(NamedTuple):
-    format: Literal["html", "text", "pdf", "listing"]
+    """A body, unpacked and decoded. The format "sitemap" stands for feeds too."""
+
+    format: Literal["html", "text", "pdf", "sitemap"]
     text: str = ""  # empty for a PDF
     charset: str = "utf-8"
 
 
-def open_source(body: bytes, content_type: str, limits: Limits) -> Source:
+def open_source(url: str, body: bytes, content_type: str, limits: Limits) -> Source:
     content_type = content_type.rpartition("\n")[2]
     media_type = re.split("[;,]", content_type, maxsplit=1)[0].strip().lower()
     if len(body) > limits.max_bytes:
@@ -66,7 +69,10 @@ def open_source(body: bytes, content_type: str, limits: Limits) -> Source:
         raise Unreadable(f"unsupported type {media_type}")
     if body.startswith(b"\x1f\x8b"):
         body = _gunzip(body, limits)
-    text, charset = _as_text(body, content_type)
+    charset, text = html_to_unicode(content_type, body, url=url)
+    head = text[:2048]
+    if body.startswith(_BINARY_STARTS) or len(_CONTROL.findall(head)) > max(4, len(head) // 25):
+        raise Unreadable("binary data")
     return Source(_format_of(text[:_SNIFFED], media_type, is_xml), text, charset)
 
 
@@ -75,7 +81,7 @@ def _gunzip(body: bytes, limits: Limits) -> bytes:
     try:
         head = zlib.decompressobj(wbits=31).decompress(body, _SNIFFED)
         limit = limits.max_bytes
-        if _root(head.decode("utf-8-sig", "replace")) in _LISTING_ROOTS:
+        if _root(head.decode("utf-8-sig", "replace")) in _SITEMAP_ROOTS:
             limit = max(limit, min(5 * limit, MAX_SITEMAP))
         body = zlib.decompressobj(wbits=31).decompress(body, limit + 1)
     except zlib.error:
@@ -85,24 +91,15 @@ def _gunzip(body: bytes, limits: Limits) -> bytes:
     return body
 
 
-def _as_text(body: bytes, content_type: str) -> tuple[str, str]:
-    if not body.startswith(_BINARY_STARTS):
-        # Judged before the charset, whose detection is the costlier step.
-        head = body[:2048].decode(unicode_charset(body) or "latin-1", "replace")
-        if len(_CONTROL.findall(head)) <= max(4, len(head) // 25):
-            return decode(body, content_type)
-    raise Unreadable("binary data")
-
-
 def _root(head: str) -> str:
     match = _ROOT.match(head)
     return match[1].lower() if match else ""
 
 
-def _format_of(head: str, media_type: str, is_xml: bool) -> Literal["html", "text", "listing"]:
+def _format_of(head: str, media_type: str, is_xml: bool) -> Literal["html", "text", "sitemap"]:
     root = _root(head)
-    if root in _LISTING_ROOTS:
-        return "listing"
+    if root in _SITEMAP_ROOTS:
+        return "sitemap"
     if media_type in _HTML_TYPES or root == "html":
         return "html"
     if is_xml:

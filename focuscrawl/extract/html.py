@@ -21,28 +21,28 @@ _TAG = re.compile(r"</?(?:b|i|em|strong|font|center|br|h[1-6])\b[^<>]*>", re.IGN
 def html_page(
     url: str, html: str, charset: str, headers: Mapping[str, str], limits: Limits
 ) -> Page:
-    outline = parse_blocks(html, limits.max_nesting)
-    declared = Declarations(headers, outline)
+    parsed = parse_blocks(html, limits.max_nesting)
+    declared = Declarations(headers, parsed)
     resolver = resolver_for(url, declared, charset, limits)
     links: list[Link] = []
     complete = True
     if "nofollow" not in declared.rules:
-        links, complete = links_of(outline, resolver, limits.max_links)
+        links, complete = links_of(parsed, resolver, limits.max_links)
     if not complete:
-        outline.notes.append(f"more than {limits.max_links} links")
-    title = _title(outline, declared)
-    text = join_blocks(main_blocks(outline))
+        parsed.notes.append(f"more than {limits.max_links} links")
+    title = _title(parsed, declared)
+    text = join_blocks(main_blocks(parsed))
     return Page(
         url=url,
         title=title,
         text=text,
-        full_text=join_blocks(visible_blocks(outline)),
+        full_text=join_blocks(visible_blocks(parsed)),
         language=identify(text if len(text) > 200 else f"{title} {text}", declared.language()),
         links=tuple(links),
         metadata=declared.metadata(resolver),
         noindex="noindex" in declared.rules,
         redirect=_redirect(url, declared, resolver),
-        note="; ".join(outline.notes),
+        note="; ".join(parsed.notes),
     )
 
 
@@ -52,9 +52,9 @@ def resolver_for(url: str, declared: Declarations, charset: str, limits: Limits)
     return LinkResolver(base or url, limits.max_url_length, charset)
 
 
-def _title(outline: PageBlocks, declared: Declarations) -> str:
-    heading = (block.text for block in outline.blocks if block.box.tag in HEADINGS)
-    title = _TAG.sub(" ", outline.title[:5000]).strip() or declared.title() or next(heading, "")
+def _title(parsed: PageBlocks, declared: Declarations) -> str:
+    heading = (block.text for block in parsed.blocks if block.box.tag in HEADINGS)
+    title = _TAG.sub(" ", parsed.title[:5000]).strip() or declared.title() or next(heading, "")
     return one_line(title, MAX_TITLE)
 
 

@@ -19,12 +19,12 @@ _BARE_URL = re.compile(r"https?://[^\s<>\"]+")
 _REGION_RANK = {"text": 0, "list": 1, "frame": 2, "menu": 3}
 
 
-def links_of(outline: PageBlocks, resolver: LinkResolver, limit: int) -> tuple[list[Link], bool]:
+def links_of(parsed: PageBlocks, resolver: LinkResolver, limit: int) -> tuple[list[Link], bool]:
     """The links that may be followed, each URL once, and whether that is all of them."""
-    text = "".join(outline.parts)
-    offsets = [0, *accumulate(map(len, outline.parts))]
+    text = "".join(parsed.parts)
+    offsets = [0, *accumulate(map(len, parsed.parts))]
     links: dict[str, Link] = {}
-    for anchor in islice(outline.anchors, limit * _TRIES_PER_LINK):
+    for anchor in islice(parsed.anchors, limit * _TRIES_PER_LINK):
         attributes = anchor.attributes
         if "rel" in attributes and "nofollow" in re.split(r"[\s,;]+", attributes["rel"].lower()):
             continue
@@ -41,11 +41,11 @@ def links_of(outline: PageBlocks, resolver: LinkResolver, limit: int) -> tuple[l
             _context(text, start, end),
             anchor.heading,
             start / (len(text) or 1),
-            _region(anchor, outline),
+            _region(anchor, parsed),
             language_code(attributes["hreflang"]) if "hreflang" in attributes else "",
         )
         links[url] = _merge(known, link) if known else link
-    return list(links.values()), len(outline.anchors) <= limit * _TRIES_PER_LINK
+    return list(links.values()), len(parsed.anchors) <= limit * _TRIES_PER_LINK
 
 
 def links_in_text(text: str, resolver: LinkResolver, limit: int) -> tuple[list[Link], bool]:
@@ -84,12 +84,12 @@ def _context(text: str, start: int, end: int) -> str:
     return one_line(f"{before.rstrip()} {after.lstrip()}")
 
 
-def _region(anchor: Anchor, outline: PageBlocks) -> Literal["text", "list", "menu", "frame"]:
+def _region(anchor: Anchor, parsed: PageBlocks) -> Literal["text", "list", "menu", "frame"]:
     if anchor.is_frame:
         return "frame"
     if anchor.box.within & MENU:
         return "menu"
-    block = outline.blocks[anchor.block] if anchor.block < len(outline.blocks) else None
+    block = parsed.blocks[anchor.block] if anchor.block < len(parsed.blocks) else None
     if block is None or block.start > anchor.start or 2 * block.linked > len(block.text):
         return "list"
     return "list" if anchor.box.lists and len(block.text) < 200 else "text"

@@ -23,23 +23,23 @@ _NEVER_TEASERS = ("h1", *_CELLS)
 _WRAPPERS = frozenset({"", "body", "main", "article", "section", "div", "td"})
 
 
-def visible_blocks(outline: PageBlocks) -> list[Block]:
+def visible_blocks(parsed: PageBlocks) -> list[Block]:
     """All but hidden blocks, unless the page keeps its whole text hidden until a script runs."""
-    return [block for block in outline.blocks if not block.box.within & HIDDEN] or outline.blocks
+    return [block for block in parsed.blocks if not block.box.within & HIDDEN] or parsed.blocks
 
 
-def main_blocks(outline: PageBlocks) -> list[Block]:
-    blocks = outline.blocks
+def main_blocks(parsed: PageBlocks) -> list[Block]:
+    blocks = parsed.blocks
     prose = [max(0, _size(block) - 2 * block.linked - _SHORT) for block in blocks]
-    wanted = _wanted(outline, prose)
+    wanted = _wanted(parsed, prose)
     prose = [amount * keep for amount, keep in zip(prose, wanted, strict=True)]
-    box = _article_box(outline, prose, wanted) if sum(prose) >= _ARTICLE else outline.boxes[0]
+    box = _article_box(parsed, prose, wanted) if sum(prose) >= _ARTICLE else parsed.boxes[0]
     kept = [blocks[index] for index in range(box.first, box.last) if wanted[index]]
     # A few lines of links in an article lead elsewhere; many of them are what the page is for.
     unlinked = [b for b in kept if b.linked < 0.7 * len(b.text) or b.box.tag in _NEVER_TEASERS]
     if sum(prose) >= _ARTICLE and _length(unlinked) > 0.7 * _length(kept):
         return unlinked
-    return kept or visible_blocks(outline)
+    return kept or visible_blocks(parsed)
 
 
 def _length(blocks: Iterable[Block]) -> int:
@@ -52,16 +52,16 @@ def _size(block: Block) -> int:
     return len(text) if text.isascii() or text.count(" ", 0, 60) > 3 else 2 * len(text)
 
 
-def _wanted(outline: PageBlocks, prose: Sequence[int]) -> list[bool]:
+def _wanted(parsed: PageBlocks, prose: Sequence[int]) -> list[bool]:
     """For each block, whether it is outside every unwanted box."""
     wanted = [True] * len(prose)
-    suspects = [box for box in outline.boxes if box.role & _UNWANTED]
+    suspects = [box for box in parsed.boxes if box.role & _UNWANTED]
     if not suspects:
         return wanted
-    # Comments may well be longer than their article, so they have no say in where it is.
+    # Comments may well be longer than their article, so they hardly count in finding it.
     weights = (
         amount / 20 if block.box.within & (COMMENTS | HIDDEN) else amount
-        for amount, block in zip(prose, outline.blocks, strict=True)
+        for amount, block in zip(prose, parsed.blocks, strict=True)
     )
     total = [0, *accumulate(weights)]
     done = 0
@@ -80,22 +80,22 @@ def _is_plainly_aside(box: Box, total: Sequence[float]) -> bool:
     )
 
 
-def _article_box(outline: PageBlocks, prose: Sequence[int], wanted: Sequence[bool]) -> Box:
+def _article_box(parsed: PageBlocks, prose: Sequence[int], wanted: Sequence[bool]) -> Box:
     values = (
         amount + _SCRAP_VALUE * min(len(block.text) - block.linked, _SHORT) if keep else 0
-        for amount, keep, block in zip(prose, wanted, outline.blocks, strict=True)
+        for amount, keep, block in zip(prose, wanted, parsed.blocks, strict=True)
     )
     costs = (
         _LINK_COST * block.linked if keep and not amount else 0
-        for amount, keep, block in zip(prose, wanted, outline.blocks, strict=True)
+        for amount, keep, block in zip(prose, wanted, parsed.blocks, strict=True)
     )
     total = [0, *accumulate(map(sub, values, costs))]
     worth = {
-        box: total[box.last] - total[box.first] for box in outline.boxes if box.tag in _WRAPPERS
+        box: total[box.last] - total[box.first] for box in parsed.boxes if box.tag in _WRAPPERS
     }
     best = max(worth.values())
     if best < _ARTICLE:
-        return outline.boxes[0]
+        return parsed.boxes[0]
     good = (box for box in worth if worth[box] >= _NEARLY_ALL * best)
     return min(good, key=lambda box: box.last - box.first)
 

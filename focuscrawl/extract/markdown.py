@@ -27,13 +27,13 @@ _URL_ESCAPES = str.maketrans({"(": "%28", ")": "%29", "\\": "%5C", "|": "%7C"})
 def markdown(url: str, body: bytes, headers: Mapping[str, str] = NO_HEADERS) -> str:
     """The main text with its headings, lists, tables, code and absolute links."""
     limits = _limits_for(body)
-    source = open_source(body, headers.get("content-type", ""), limits)
+    source = open_source(url, body, headers.get("content-type", ""), limits)
     if source.format != "html":
         return extract(url, body, headers, limits).text
-    outline = parse_blocks(source.text, limits.max_nesting)
-    declared = Declarations(headers, outline)
+    parsed = parse_blocks(source.text, limits.max_nesting)
+    declared = Declarations(headers, parsed)
     resolver = resolver_for(resolve(url) or "", declared, source.charset, limits)
-    return _Markdown(outline, resolver).render(main_blocks(outline))
+    return _Markdown(parsed, resolver).render(main_blocks(parsed))
 
 
 def precise_text(url: str, body: bytes, headers: Mapping[str, str] = NO_HEADERS) -> str:
@@ -43,14 +43,14 @@ def precise_text(url: str, body: bytes, headers: Mapping[str, str] = NO_HEADERS)
     except ImportError:
         raise missing_extra("Precise text", "precise") from None
     limits = _limits_for(body)
-    source = open_source(body, headers.get("content-type", ""), limits)
+    source = open_source(url, body, headers.get("content-type", ""), limits)
     if source.format != "html":
         return extract(url, body, headers, limits).text
-    outline = parse_blocks(source.text, limits.max_nesting)
+    parsed = parse_blocks(source.text, limits.max_nesting)
     text = None
-    if not outline.notes and len(outline.boxes) + len(outline.anchors) < _MAX_PRECISE_BOXES:
+    if not parsed.notes and len(parsed.boxes) + len(parsed.anchors) < _MAX_PRECISE_BOXES:
         text = trafilatura.extract(source.text, include_comments=False, fast=True)
-    return clean(text or "") or join_blocks(main_blocks(outline))
+    return clean(text or "") or join_blocks(main_blocks(parsed))
 
 
 def _limits_for(body: bytes) -> Limits:
@@ -59,9 +59,9 @@ def _limits_for(body: bytes) -> Limits:
 
 
 class _Markdown:
-    def __init__(self, outline: PageBlocks, resolver: LinkResolver) -> None:
-        self._parts = outline.parts
-        self._anchors = [anchor for anchor in outline.anchors if anchor.end > anchor.start]
+    def __init__(self, parsed: PageBlocks, resolver: LinkResolver) -> None:
+        self._parts = parsed.parts
+        self._anchors = [anchor for anchor in parsed.anchors if anchor.end > anchor.start]
         self._resolver = resolver
         self._markers: dict[Box, str] = {}  # of the list items begun so far
         self._counts: dict[Box | None, int] = {}  # items so far in each list

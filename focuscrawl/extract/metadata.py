@@ -75,11 +75,11 @@ _WRITTEN_DATES = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y")
 class Declarations:
     """Every value that a response declares, by its name in lower case."""
 
-    def __init__(self, headers: Mapping[str, str], outline: PageBlocks | None = None) -> None:
+    def __init__(self, headers: Mapping[str, str], parsed: PageBlocks | None = None) -> None:
         self._values: dict[str, list[str]] = {}
-        if outline:
-            self._read_markup(outline)
-            self._read_linked_data(outline.linked_data)
+        if parsed:
+            self._read_markup(parsed)
+            self._read_linked_data(parsed.linked_data)
         self._read_headers(headers)
         self.rules = robot_rules([*self.all("robots"), *self.all(AGENT)])
 
@@ -123,8 +123,8 @@ class Declarations:
             signals.append("no-ai-training")
         return tuple(signals)
 
-    def _read_markup(self, outline: PageBlocks) -> None:
-        for tag, attributes in outline.declarations:
+    def _read_markup(self, parsed: PageBlocks) -> None:
+        for tag, attributes in parsed.declarations:
             get = attributes.get
             if tag == "meta":
                 for key in ("name", "property", "itemprop", "http-equiv"):
@@ -142,7 +142,7 @@ class Declarations:
                 or "publish" in (get("itemprop") or get("class", "")).lower()
             ):
                 self.add("time", get("datetime", ""))
-        for anchor in outline.anchors:
+        for anchor in parsed.anchors:
             if "license" in anchor.attributes.get("rel", "").lower():
                 self.add("rel:license", anchor.href)
 

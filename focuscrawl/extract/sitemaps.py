@@ -39,7 +39,7 @@ class _Full(Exception):
 
 
 class _Reader:
-    """Collects the fields of each entry, and those of the listing itself."""
+    """Collects the fields of each entry, and those of the sitemap or feed itself."""
 
     def __init__(self, max_nesting: int) -> None:
         self.own: dict[str, str] = {}
@@ -87,7 +87,7 @@ class _Reader:
         self._depth -= 1
 
 
-def listing_page(url: str, xml: str, headers: Mapping[str, str], limits: Limits) -> Page:
+def sitemap_page(url: str, xml: str, headers: Mapping[str, str], limits: Limits) -> Page:
     reader = _Reader(limits.max_nesting)
     note = _parse(xml, reader)
     if note and not reader.entries:

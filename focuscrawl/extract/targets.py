@@ -28,7 +28,7 @@ _CACHED_LENGTH = 300
 
 
 class LinkResolver:
-    """Resolves the links of one page."""
+    """Turns the hrefs of one page into absolute http(s) URLs, as a browser would send them."""
 
     def __init__(self, base: str, max_length: int, charset: str = "utf-8") -> None:
         self._base = base
@@ -50,7 +50,7 @@ class LinkResolver:
         href = href.partition("#")[0].strip()
         if not href or len(href) > self._max_length:
             return "", False
-        if not href.isascii() and "?" in href and self._charset != "utf-8":
+        if not href.isascii() and "?" in href and not self._charset.startswith(("utf", "x-")):
             href = _in_charset(href, self._charset)
         # The least of the base that matters, so that a site's pages share cache entries.
         if href.startswith(("http://", "https://")):

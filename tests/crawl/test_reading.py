@@ -25,7 +25,7 @@ def test_legacy_charsets_however_they_are_declared(web, cli):
             "header": (f"; charset={charset}", ""),
             "meta": ("", meta),
             "nowhere": ("", ""),
-            "wrongly": ("; charset=utf-8", meta),
+            "unknown": ("; charset=none", meta),
         }
         for way, (parameter, head) in ways.items():
             url = f"http://site{number}.test/{way}"

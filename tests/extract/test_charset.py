@@ -18,7 +18,7 @@ def text_of(body, label=""):
 
 
 @pytest.mark.parametrize("charset", TEXTS)
-@pytest.mark.parametrize("header", [None, "", "utf-8", "iso-8859-1", "zlib"])
+@pytest.mark.parametrize("header", [None, "", "zlib"])
 @pytest.mark.parametrize("in_meta", [True, False])
 def test_legacy_charsets(charset, header, in_meta):
     meta = f'<meta charset="{charset}">' if in_meta else ""
@@ -26,13 +26,13 @@ def test_legacy_charsets(charset, header, in_meta):
     assert text_of(body, charset if header is None else header) == TEXTS[charset]
 
 
-@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
-def test_unicode_beats_a_wrong_header(charset):
+@pytest.mark.parametrize("charset", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_beats_a_wrong_header(charset):
     assert text_of(f"<html><p>{TEXTS['gbk']}".encode(charset), "iso-8859-1") == TEXTS["gbk"]
 
 
 def test_one_bad_byte_leaves_utf8_standing():
-    assert text_of("<p>ηφαίστειο ".encode() + b"\xff") == "ηφαίστειο \ufffd"
+    assert text_of("<p>ηφαίστειο ".encode() + b"\xff", "utf-8") == "ηφαίστειο \ufffd"
 
 
 def test_a_query_is_sent_in_the_page_s_charset():
@@ -42,6 +42,12 @@ def test_a_query_is_sent_in_the_page_s_charset():
 
 
 @pytest.mark.parametrize("text", ["»»»»» Next", "José, Müller and Núñez", "5 µm at 20 °C, ©"])
-@pytest.mark.parametrize("label", ["", "iso-8859-1"])
-def test_a_few_western_signs_are_not_taken_for_another_script(text, label):
-    assert text_of(f"<p>{text}".encode("cp1252"), label) == text
+def test_a_declared_charset_is_believed(text):
+    assert text_of(f"<p>{text}".encode("cp1252"), "iso-8859-1") == text
+
+
+@pytest.mark.parametrize("label", ["x-user-defined", "hex", "idna"])
+def test_odd_charsets_do_not_break_links(label):
+    headers = {"content-type": f"text/html; charset={label}"}
+    (link,) = extract("http://a.test/", b'<a href="/?q=&#940;">x</a>', headers).links
+    assert link.url == "http://a.test/?q=%CE%AC"
