@@ -1,7 +1,8 @@
-"""Keeping the navigator's knowledge in the job: a snapshot, and the lessons since."""
+"""Keeping what the ranker has learned in the job."""
 
 from dataclasses import replace
 
+from focuscrawl.job import scores
 from focuscrawl.job.store import Job
 from focuscrawl.ranking.interface import FocusOptions, ScoredPage
 from focuscrawl.ranking.ranker import LinkRanker
@@ -17,6 +18,8 @@ def model_name(topic: TopicModel) -> str:
 
 
 class ModelCheckpoint:
+    """Restores `ranker` from a snapshot and the updates since. Write inside a transaction."""
+
     def __init__(self, job: Job, topic: TopicModel, options: FocusOptions) -> None:
         self._job, self._topic = job, topic
         self._snapshot_at: int = job.metadata("snapshot_at", 0)
@@ -27,28 +30,25 @@ class ModelCheckpoint:
 
     @staticmethod
     def erase(job: Job) -> None:
-        job.database.execute("DELETE FROM lessons")
+        scores.delete_updates(job, scores.last_update(job))
         job.set_blob("snapshot", b"")
         job.set_metadata("snapshot_at", 0)
 
     def catch_up(self) -> None:
         """Learn what an earlier run, or another worker, has recorded."""
-        for seq, update in self._job.database.query(
-            "SELECT seq, lesson FROM lessons WHERE seq > ? ORDER BY seq", self._learned
-        ):
+        for seq, update in scores.updates_after(self._job, self._learned):
             self.ranker.learn(update)
             self._learned = seq
 
     def rewind(self) -> None:
         """After a transaction that may or may not have been stored."""
         self.ranker.abandon()
-        highest = self._job.database.query("SELECT max(seq) FROM lessons")[0][0] or 0
-        self._learned = min(self._learned, highest)
+        self._learned = min(self._learned, scores.last_update(self._job))
 
     def record(self, update: bytes) -> None:
         if update:
             self._learned += 1
-            self._job.database.execute("INSERT INTO lessons VALUES (?, ?)", self._learned, update)
+            scores.add_update(self._job, self._learned, update)
 
     def snapshot(self, force: bool = False) -> None:
         if self._learned - self._snapshot_at >= (1 if force else _UPDATES_PER_SNAPSHOT):
@@ -57,22 +57,17 @@ class ModelCheckpoint:
             self._snapshot_at = self._learned
             # Some stay, for workers that are a little behind.
             kept = _UPDATES_PER_SNAPSHOT if self._job.database.shared else 1
-            self._job.database.execute("DELETE FROM lessons WHERE seq <= ?", self._learned - kept)
+            scores.delete_updates(self._job, self._learned - kept)
 
     def rescore(self) -> None:
         """Score the earliest pages again, with all that the crawl has learned since."""
         job = self._job
-        rows = job.database.query(
-            "SELECT id, features, first_score FROM pages JOIN contents USING (id)"
-            " WHERE seq <= ? ORDER BY seq",
-            RESCORED_PAGES,
-        )
+        rows = scores.earliest_features(job, RESCORED_PAGES)
         if not rows:
             return
         ids = [row[0] for row in rows]
         entries = {entry.id: entry for entry in job.frontier.get_many(ids)}
         pages = [ScoredPage(entries[page], features, score) for page, features, score in rows]
-        scores = dict(zip(ids, self.ranker.rescore(pages), strict=True))
-        job.pages.rescore(
-            scores, model_name(self._topic), job.metadata("threshold"), job.database.now()
-        )
+        final = dict(zip(ids, self.ranker.rescore(pages), strict=True))
+        threshold = job.metadata("threshold")
+        job.pages.rescore(final, model_name(self._topic), threshold, job.database.now())

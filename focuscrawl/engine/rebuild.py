@@ -11,6 +11,7 @@ from focuscrawl.analysis.page import Analysis, PageAnalyser
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.engine.checkpoint import ModelCheckpoint, model_name
 from focuscrawl.engine.links import LinkQueuer
+from focuscrawl.job.scores import is_duplicate, replace_features
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State
 from focuscrawl.ranking.interface import FocusOptions
@@ -100,18 +101,13 @@ def _visit_again(
     ahead.discard(page_id)
     source.waiting = False
     for _, target in targets:
-        # As the navigator first met them: a page's evidence is pooled until it is fetched.
+        # As the ranker first met them: a page's evidence is pooled until it is fetched.
         target.waiting |= target.id in ahead
-    ((original,),) = job.database.query("SELECT duplicate_of FROM pages WHERE id = ?", page_id)
-    visit = checkpoint.ranker.visit(
-        source, analysis.page_features, targets, duplicate=bool(original)
-    )
+    duplicate = is_duplicate(job, page_id)
+    visit = checkpoint.ranker.visit(source, analysis.page_features, targets, duplicate)
     checkpoint.record(visit.update)
     job.frontier.save([source, *(entry for _, entry in targets)])
-    job.database.execute("UPDATE pages SET first_score = ? WHERE id = ?", visit.score, page_id)
-    job.database.execute(
-        "UPDATE contents SET features = ? WHERE id = ?", analysis.page_features.features, page_id
-    )
+    replace_features(job, page_id, analysis.page_features.features, visit.score)
     return visit.score
 
 

@@ -1,4 +1,4 @@
-"""A crawl in memory over stored pages, steered by the same code as a real one."""
+"""A crawl in memory over stored pages, ranked by the same code as a real one."""
 
 import heapq
 from collections import deque
@@ -41,7 +41,7 @@ def replay(
 ) -> Replayed:
     """Crawl until `options.max_pages`. Dead links, redirects and listings are free, as ever.
 
-    `read` stands in for a `PageReader`, so that many replays can share cached readings.
+    `read` stands in for a `FeatureExtractor`, so that many replays can share cached features.
     """
     read = read or FeatureExtractor(topic, options).read
     ranker, frontier = LinkRanker(topic, options), MemoryFrontier()
@@ -85,7 +85,7 @@ def replay(
 
 
 class MemoryFrontier:
-    """Implements `interface.Frontier`."""
+    """Implements `interface.FrontierView`."""
 
     def __init__(self) -> None:
         self.candidates: list[Candidate] = []  # by id, from 1

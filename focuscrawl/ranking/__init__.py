@@ -1,1 +1,1 @@
-"""Evidence to priority. Nothing here reads a disk or the network."""
+"""Scoring pages and ranking links. Nothing here reads a disk or the network."""

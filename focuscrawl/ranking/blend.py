@@ -1,4 +1,4 @@
-"""Putting together two views of a page: the topic as given, and the crawl's own pages.
+"""Blending a page's prior, from the topic as given, with its lift in the online model.
 
 Log-odds here are measured from the topic's threshold, so a page is relevant from 0 up.
 """
@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from focuscrawl.topic.features import Floats
 
 _CLEAR = 5.0  # log-odds beyond which a page teaches no more
-_UNFAMILIAR = -2.0  # the most that the crawl's view gives a page with none of the topic's terms
-_MOST_DOUBT = 3.0  # how far all other evidence may take a page below the given log-odds
-_YOUNG = 15  # pages, at which the crawl's view has half of its say
+_UNFAMILIAR = -2.0  # the most that the online model gives a page with none of the topic's terms
+_MOST_DOUBT = 3.0  # how far all other evidence may take a page below the prior
+_YOUNG = 15  # pages, at which the online model has half of its weight
 _USUAL_FIND = 2.0  # mean log-odds of the relevant pages, when the cut is in the right place
 _CUT_FOLLOWS = 0.8
 _USUAL_HARVEST = 0.45  # the further beyond this share pages pass, the more are near misses
@@ -24,7 +24,7 @@ _GOOD_AGREEMENT = 0.3  # a correlation
 
 
 class Blend(NamedTuple):
-    share: float = 0.0  # of the crawl's view
+    share: float = 0.0  # of the online model
     slope: float = 0.0  # from a page's lift to log-odds
     shift: float = 0.0
     cut: float = 0.0
@@ -40,14 +40,14 @@ def maturity(pages: int) -> float:
 
 
 def fit_blend(prior: Floats, lifts: Floats, share: float) -> Blend:
-    """Scale the lifts to the given log-odds, then place the cut.
+    """Scale the lifts to the prior, then place the cut.
 
-    The lifts are fitted to the given view, never to their own verdicts, so they cannot drift.
+    The lifts are fitted to the prior, never to their own output, so they cannot drift.
     """
     wanted = np.clip(prior, -_CLEAR, _CLEAR)
     spread = float(lifts.std()) + 1e-9
     covariance = float(np.mean((lifts - lifts.mean()) * (wanted - wanted.mean())))
-    # Between equal spreads and the least-squares line, which is timid where the given view errs.
+    # Between equal spreads and the least-squares line, which is timid where the prior errs.
     slope = float(np.sqrt(max(covariance, 0) * wanted.std() / spread**3))
     shift = float(wanted.mean() - slope * lifts.mean())
     if shift > _UNFAMILIAR:
@@ -57,7 +57,7 @@ def fit_blend(prior: Floats, lifts: Floats, share: float) -> Blend:
             return Blend()
         slope = float((wanted.mean() - shift) / lifts.mean())
     blend = Blend(share * maturity(len(prior)), slope, shift)
-    # The cut must stay within the reach of a page that the crawl's view alone speaks for.
+    # The cut must stay within the reach of a page that the online model alone speaks for.
     highest = _CUT_RANGE[1] * (1 - share**2)
     return blend._replace(cut=min(_cut(blend.log_odds(prior, lifts)), highest))
 

@@ -17,6 +17,8 @@ class PageLinks(NamedTuple):
 
 
 class FeatureExtractor:
+    """Turns a page into `PageFeatures`. It never learns, so any process gives the same result."""
+
     def __init__(self, topic: TopicModel, options: FocusOptions) -> None:
         self._languages = options.languages
         self._taxonomy = Taxonomy.from_data(topic.taxonomy) if topic.taxonomy else None

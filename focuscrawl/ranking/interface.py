@@ -1,4 +1,4 @@
-"""The values that pass between a crawl (or a replay) and the code that steers it."""
+"""The values that pass between a crawl (or a replay) and its ranker."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ class FocusOptions:
     tunnel: int = DEFAULT_TUNNEL  # off-topic pages in a row that a path may cross
     hard_focus: bool = False  # follow links only from relevant pages and seeds
     like_seeds: bool = False  # the seed pages are the topic's examples
-    languages: tuple[str, ...] = ()  # steer away from all others
+    languages: tuple[str, ...] = ()  # links to other languages go last
     wordnet: str | None = None  # the folder of WordNet's data files
     encoder: str | None = None  # a sentence encoder's name or folder
     max_pages: int | None = None
@@ -23,7 +23,7 @@ class FocusOptions:
 
 @dataclass(slots=True)
 class Candidate:
-    """A known URL. The navigator changes its last five fields, and the job stores them."""
+    """A known URL. The ranker changes its last five fields, and the job stores them."""
 
     id: int  # rises in order of discovery
     url: str
@@ -39,7 +39,7 @@ class Candidate:
 class PageFeatures(NamedTuple):
     """All that can be worked out from one page alone. It is pickled between processes."""
 
-    features: bytes  # stored with the page, to judge it again
+    features: bytes  # stored with the page, to score it again
     link_features: Any  # what the strategy notes about the page's links, by their index
     language: str
     is_listing: bool = False
@@ -48,11 +48,11 @@ class PageFeatures(NamedTuple):
 
 class Visit(NamedTuple):
     score: float
-    update: bytes  # what `Navigator.learn` needs to repeat this visit's learning elsewhere
+    update: bytes  # what `LinkRanker.learn` needs to repeat this visit's learning elsewhere
 
 
 class ScoredPage(NamedTuple):
-    """A fetched page, for judging it again when the crawl stops."""
+    """A fetched page, for scoring it again when the crawl stops."""
 
     candidate: Candidate
     features: bytes

@@ -45,15 +45,15 @@ class OutcomeCounts:
         self.weight /= 2
         self._sum /= 2
 
-    def lift(self, ids: Ids, doubt: float, without: Floats | None = None) -> Floats:
-        """How far each id's outcomes lie above the usual, as if `doubt` more had been usual.
+    def lift(self, ids: Ids, smoothing: float, without: Floats | None = None) -> Floats:
+        """How far each id's outcomes lie above the usual, as if `smoothing` more had been usual.
 
         `without` leaves out one earlier outcome of each, so that a page is no evidence for itself.
         """
         found = self._table.take(ids)
         if without is not None:
             found = np.where(found.real >= 1, found - (1 + 1j * without), 0)
-        lifts: Floats = (found.imag - self.usual * found.real) / (found.real + doubt)
+        lifts: Floats = (found.imag - self.usual * found.real) / (found.real + smoothing)
         return lifts
 
     def weights(self, ids: Ids) -> Floats:

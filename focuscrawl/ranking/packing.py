@@ -1,4 +1,4 @@
-"""Bytes for states and lessons, in forms that cannot run code when they are read."""
+"""Bytes for snapshots and updates, in forms that cannot run code when they are read."""
 
 import io
 import struct

@@ -1,4 +1,4 @@
-"""Steering a crawl: judging each page, and deciding which URLs come next and which not at all."""
+"""Scoring each page, and deciding which URLs come next and which not at all."""
 
 import struct
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from focuscrawl.ranking.strategies.registry import strategy_named
 from focuscrawl.ranking.tunnels import BARRED, Tunnels
 from focuscrawl.topic.model import TopicModel
 
-# Raise this whenever evidence, features, lessons or states change their form or meaning.
+# Raise this whenever evidence, features, updates or states change their form or meaning.
 EVIDENCE_VERSION = 5
 
 SEED_PRIORITY = 1e9
@@ -33,7 +33,11 @@ _OUTCOME = struct.Struct("<?")
 
 
 class LinkRanker:
-    """Lives in the crawl's main process. The caller saves the candidates that it passes in."""
+    """Scores fetched pages, and sets the priority of the URLs that they link to.
+
+    Call `visit` for each page and `revise` after each batch. The caller saves the candidates that
+    it passes in, and each visit's update: `state` and the later updates restore the ranker.
+    """
 
     def __init__(
         self, topic: TopicModel, options: FocusOptions, state: bytes | None = None
@@ -60,7 +64,7 @@ class LinkRanker:
         targets: Targets,
         duplicate: bool = False,
     ) -> Visit:
-        """Judge a fetched page, learn from it, and update its targets in place.
+        """Score a fetched page, learn from it, and update its targets in place.
 
         Later in a crawl the targets get their priorities from `revise`, a batch at a time.
         """
@@ -169,7 +173,7 @@ class LinkRanker:
                 one.pruned = not (plain and self._tunnels.may_try(one))
 
     def window(self, fetched: int) -> int:
-        """Pages in flight were chosen without each other's news, which matters most at first."""
+        """Start with low concurrency, so that each result informs the next choice."""
         return min(4 + fetched // 20, _WIDEST_WINDOW)
 
     def rescore(self, pages: Sequence[ScoredPage]) -> list[float]:

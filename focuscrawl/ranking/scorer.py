@@ -1,8 +1,4 @@
-"""Judging pages during a crawl: by the topic as given, and by what the crawl's pages add to it.
-
-Each page's terms are tallied with the verdict of the topic as given. A page's lift, the weighted
-sum of its terms' lifts, is then a second opinion that knows far more words than the first.
-"""
+"""Scoring pages during a crawl: by the topic as given, and by an online model of its pages."""
 
 import struct
 from collections import deque
@@ -32,12 +28,12 @@ from focuscrawl.topic.features import (
 from focuscrawl.topic.likeness import LIKENESS_BIAS, likeness_weights
 from focuscrawl.topic.model import Sample, TopicModel, pack_table, strongest_words
 
-# The say of the crawl's own view: small against a classifier, large against a few words.
+# The weight of the online model: small against a classifier, large against a few words.
 _SHARE_IF_TRAINED = 0.2
 _SHARE_OTHERWISE = 0.7
 _ENCODER_SHARE = 0.3
-_DOUBT = 30  # pages that a term must be on for its lift to count half
-_SOFTNESS = 0.6  # verdicts are tallied as less sure than they claim
+_SMOOTHING = 30  # pages that a term must be on for its lift to count half
+_SOFTNESS = 0.6  # outcomes are counted as less sure than they claim
 _RECENT = 256  # pages kept, to fit the blend
 _MOST_SEEDS = 100  # that are taken as examples
 _SEED_LOG_ODDS = 4.0
@@ -54,6 +50,12 @@ class PageVector(NamedTuple):
 
 
 class PageScorer:
+    """Gives a page's chance of being on the topic, from its stored features.
+
+    The online model counts each page's terms with its prior, the topic's own log-odds. A page's
+    lift is the weighted sum of its terms' lifts. Only `learn` changes the model.
+    """
+
     def __init__(self, topic: TopicModel, options: FocusOptions) -> None:
         self._topic, self._options = topic, options
         self._threshold = logit(topic.threshold)
@@ -62,9 +64,7 @@ class PageScorer:
         self._blend = Blend()
         self._pages = 0
         self._next_fit = 4
-        self._recent: deque[tuple[bytes, PageVector]] = deque(
-            maxlen=_RECENT
-        )  # each with its lesson
+        self._recent: deque[tuple[bytes, PageVector]] = deque(maxlen=_RECENT)  # with their updates
         self._seeds: list[Features] = []
         self._likeness: Floats | None = None
         self._last: tuple[tuple[bytes, bool, int], PageVector] | None = None
@@ -81,7 +81,7 @@ class PageScorer:
 
     @cached_property
     def encoder(self) -> EncoderView | None:
-        """For `read` and a strategy's clues alone: it is slow to load and to run."""
+        """For `read` and a strategy's link features alone: it is slow to load and to run."""
         name = self._options.encoder
         return EncoderView(self._topic, name) if name else None
 
@@ -95,8 +95,8 @@ class PageScorer:
         return join_parts(_PRIOR.pack(prior), features.packed, opening.encode(errors="replace"))
 
     def score(self, source: Candidate, features: bytes) -> float:
-        seen = self._see(features, self._is_example(source))
-        lift = self.terms.lift(seen.ids, _DOUBT) @ seen.values
+        seen = self._vector(features, self._is_example(source))
+        lift = self.terms.lift(seen.ids, _SMOOTHING) @ seen.values
         return float(sigmoid(self._blend.log_odds(seen.prior, lift) + self._threshold))
 
     def make_update(self, source: Candidate, features: bytes, relevant: bool) -> bytes:
@@ -108,7 +108,7 @@ class PageScorer:
         if is_example and len(self._seeds) < _MOST_SEEDS:
             self._seeds.append(Features(split_parts(features)[1]))
             self._likeness = None
-        seen = self._see(features, is_example)
+        seen = self._vector(features, is_example)
         self.terms.add(seen.ids, _outcome(seen.prior))
         self._recent.append((update, seen))
         self._pages += 1
@@ -123,8 +123,8 @@ class PageScorer:
         return promoted
 
     def rescore(self, pages: Sequence[ScoredPage], link_log_odds: Sequence[float]) -> list[float]:
-        seen = [self._see(page.features, self._is_example(page.candidate)) for page in pages]
-        prior, lifts = self._views(seen)
+        seen = [self._vector(page.features, self._is_example(page.candidate)) for page in pages]
+        prior, lifts = self._leave_one_out(seen)
         linked = np.array([page.candidate.depth > 0 for page in pages])
         nudge = link_nudges(np.array(link_log_odds), linked, prior)
         log_odds = fit_blend(prior, lifts, self._share).log_odds(prior, lifts, nudge)
@@ -132,12 +132,12 @@ class PageScorer:
         return scores
 
     def learned_topic(self) -> TopicModel:
-        """Both views are linear, so their blend is one more topic. It lacks the encoder's part."""
+        """Both models are linear, so their blend is one more topic. It lacks the encoder's part."""
         topic, (share, slope, shift, cut) = self._topic, self._blend
         weights, bias = topic.weights, topic.bias
         if self._seeds and not topic.table:
             weights, bias = self._seed_likeness(), LIKENESS_BIAS + self._threshold
-        lifts = self.terms.lift(np.arange(FEATURES), _DOUBT)
+        lifts = self.terms.lift(np.arange(FEATURES), _SMOOTHING)
         weights = (1 - share) * weights + share * slope * lifts
         words: dict[int, str] = {}
         samples = []
@@ -173,13 +173,13 @@ class PageScorer:
         self._pages, self._next_fit = arrays["counts"].tolist()
         self._seeds = list(map(Features, split_parts(seeds)))
         for update, prior in zip(split_parts(recent), arrays["given"].tolist(), strict=True):
-            seen = self._see(update[_UPDATE.size :], False)
+            seen = self._vector(update[_UPDATE.size :], False)
             self._recent.append((update, seen._replace(prior=prior)))
 
     def _is_example(self, source: Candidate) -> bool:
         return self._options.like_seeds and source.depth == 0
 
-    def _see(self, stored: bytes, is_example: bool) -> PageVector:
+    def _vector(self, stored: bytes, is_example: bool) -> PageVector:
         """A page is scored and then learned from, so the last one is kept."""
         key = (stored, is_example, len(self._seeds))
         if not self._last or self._last[0] != key:
@@ -202,17 +202,17 @@ class PageScorer:
             self._likeness = likeness_weights(self._seeds)
         return self._likeness
 
-    def _views(self, pages: Sequence[PageVector]) -> tuple[Floats, Floats]:
-        """The given log-odds and the lifts of tallied pages, each without its own part."""
+    def _leave_one_out(self, pages: Sequence[PageVector]) -> tuple[Floats, Floats]:
+        """The given log-odds and the lifts of counted pages, each without its own part."""
         prior = np.array([page.prior for page in pages])
         owners = np.repeat(np.arange(len(pages)), [len(page.ids) for page in pages])
         ids = np.concatenate([page.ids for page in pages])
-        lifts = self.terms.lift(ids, _DOUBT, without=_outcome(prior).astype(np.float32)[owners])
+        lifts = self.terms.lift(ids, _SMOOTHING, without=_outcome(prior).astype(np.float32)[owners])
         values = np.concatenate([page.values for page in pages])
         return prior, np.bincount(owners, lifts * values, len(pages)).astype(float)
 
     def _refit(self) -> None:
-        prior, lifts = self._views([seen for _, seen in self._recent])
+        prior, lifts = self._leave_one_out([seen for _, seen in self._recent])
         self._blend = fit_blend(prior, lifts, self._share)
         for place in np.flatnonzero(self._blend.log_odds(prior, lifts) >= 0).tolist():
             update, seen = self._recent[place]

@@ -1,4 +1,4 @@
-"""A second opinion on a job's pages: the crawl's scores, corrected by the user's labels.
+"""Correcting a job's scores by the user's labels.
 
 A few dozen labels are too few to weigh words by. So the pages are first placed in a space of a
 few themes (latent semantic analysis), and the labels only have to say which themes the scores
@@ -12,7 +12,8 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from focuscrawl.job.corpus import Selection, condition, get_pages
+from focuscrawl.job.corpus import Selection, get_pages
+from focuscrawl.job.scores import page_scores
 from focuscrawl.job.store import Job
 from focuscrawl.text.analyser import term_counts
 
@@ -33,9 +34,8 @@ _MARGIN = struct.Struct("<qd")
 class LabelCorrector:
     def __init__(self, job: Job, labelled: Collection[int]) -> None:
         margins = first_margins(job)
-        where, parameters = condition(job, Selection(threshold=0))
-        rows = job.database.query(f"SELECT id FROM pages WHERE {where} ORDER BY seq", *parameters)
-        unlabelled = [page for (page,) in rows if page in margins and page not in labelled]
+        scores = page_scores(job, Selection(threshold=0))
+        unlabelled = [page for page in scores if page in margins and page not in labelled]
         self.pages = sorted({*labelled, *_sample(unlabelled, margins)} & margins.keys())
         self._margins = np.array([margins[page] for page in self.pages])
         self._features = np.column_stack(
@@ -68,7 +68,7 @@ def first_margins(job: Job) -> dict[int, float]:
     # A threshold that the user gave says what to export, not where the topic ends.
     given = job.metadata("options", {}).get("threshold") is not None
     threshold = job.topic().threshold if given else job.metadata("threshold")
-    rows = job.database.query("SELECT id, score FROM pages")
+    rows = page_scores(job, Selection(everything=True)).items()
     scores = np.clip([threshold, *(row[1] for row in rows)], 1 - _SUREST, _SUREST)
     cut, *log_odds = np.log(scores / (1 - scores)).tolist()
     margins = {row[0]: value - cut for row, value in zip(rows, log_odds, strict=True)}

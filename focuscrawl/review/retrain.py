@@ -11,17 +11,17 @@ from focuscrawl.engine.rebuild import rebuild
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
-from focuscrawl.job.corpus import Selection, condition
+from focuscrawl.job.corpus import Selection
 from focuscrawl.job.labels import get_labels
+from focuscrawl.job.scores import move_threshold, page_scores
 from focuscrawl.job.store import Job, open_job
+from focuscrawl.job.url_record import State
 from focuscrawl.records import Page
 from focuscrawl.review.label_corrector import LabelCorrector, keep_first_margins
 from focuscrawl.topic.model import TopicModel
 from focuscrawl.topic.training.fit import Example, train
 
-RetrainProgress = Callable[
-    [int, int], None
-]  # told how many pages are judged again, and of how many
+RetrainProgress = Callable[[int, int], None]  # pages scored again so far, and in all
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,8 @@ def retrain(
         try:
             before, pruned = _exported(job), _pruned(job)
             if options.threshold is None:
-                _move_threshold(job, topic.threshold)
+                with job.transaction():
+                    move_threshold(job, topic.threshold)
             rebuild(job, options, focus, on_progress=partial(_report, job, worker, on_progress))
             after = _exported(job)
             changes = len(after - before), len(before - after), len(pruned - _pruned(job))
@@ -86,9 +87,9 @@ def retrain(
 
 
 def taught_topic(job: Job, labels: Mapping[int, bool]) -> TopicModel:
-    """From the labels, the other pages as the second opinion has them, and the first examples.
+    """From the labels, the other pages' corrected scores, and the first examples.
 
-    That opinion starts from the crawl's scores, so what the old model knew is passed on.
+    The correction starts from the crawl's scores, so what the old model knew is passed on.
     """
     if not labels:
         raise FocusCrawlError("There are no labels to retrain with. Label some pages first.")
@@ -104,7 +105,7 @@ def taught_topic(job: Job, labels: Mapping[int, bool]) -> TopicModel:
             "No page of this job seems to be on the topic. Search for one and label it, or crawl"
             " on, then retrain."
         )
-    # The first model's examples, as later ones carry pages that the second opinion labelled.
+    # The first model's examples, as later ones carry pages that the corrector labelled.
     topic, _ = train(examples, old.name, old.keywords, base=job.topic(0))
     return replace(topic, link_weights=old.link_weights, taxonomy=old.taxonomy)
 
@@ -124,23 +125,9 @@ def _report(job: Job, worker: str, on_progress: RetrainProgress, done: int) -> N
     on_progress(done, job.counters.read()["fetched"])
 
 
-def _move_threshold(job: Job, threshold: float) -> None:
-    """The pages that it passes over count as changed, for an export of changes."""
-    with job.transaction():
-        low, high = sorted([threshold, job.metadata("threshold")])
-        job.database.execute(
-            "UPDATE pages SET changed_at = ? WHERE score >= ? AND score < ?",
-            *(job.database.now(), low, high),
-        )
-        job.set_metadata("threshold", threshold)
-
-
 def _exported(job: Job) -> set[int]:
-    where, parameters = condition(job, Selection())
-    return {
-        row[0] for row in job.database.query(f"SELECT id FROM pages WHERE {where}", *parameters)
-    }
+    return set(page_scores(job, Selection()))
 
 
 def _pruned(job: Job) -> set[int]:
-    return {row[0] for row in job.database.query("SELECT id FROM urls WHERE state = 'pruned'")}
+    return {entry for ids in job.frontier.batches(State.PRUNED) for entry in ids}

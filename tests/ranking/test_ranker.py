@@ -177,7 +177,7 @@ def tangle(count):
 
 
 @pytest.mark.parametrize("options", [{}, {"like_seeds": True}])
-def test_a_state_and_the_lessons_since_give_the_same_navigator(options):
+def test_a_state_and_the_updates_since_give_the_same_ranker(options):
     pages = tangle(90)
     whole, resumed = Walk(**options).visit(*pages), Walk(**options).visit(*pages[:30])
     state = resumed.ranker.state()

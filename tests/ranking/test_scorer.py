@@ -76,7 +76,7 @@ def test_the_learned_topic_is_a_whole_model_that_scores_as_the_crawl_does(traine
     assert words["warbler"] > 0 > words["piston"]
 
 
-def test_judging_again_changes_nothing_in_the_navigator():
+def test_rescoring_changes_nothing_in_the_ranker():
     crawl = Crawl(site(["birds", "cars"], 30, page("last", "cars")))
     pages = crawl.result.visits
     assert crawl.ranker.rescore(pages) == crawl.ranker.rescore(pages) == crawl.result.scores
