@@ -35,10 +35,10 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             _show(number, hit)
     total = results.total
-    tally = f"{total:,} pages match." if total > 1 else f"{'One' if total else 'No'} page matches."
+    line = f"{total:,} pages match." if total > 1 else f"{'One' if total else 'No'} page matches."
     if results.left_out:
-        tally += f" --all adds {results.left_out:,} that the crawl does not export."
-    (warn if arguments.json else say)(tally)
+        line += f" --all adds {results.left_out:,} that the crawl does not export."
+    (warn if arguments.json else say)(line)
     return 0
 
 

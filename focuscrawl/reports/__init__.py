@@ -1,1 +1,1 @@
-"""A job's report and datasheet, as one HTML page."""
+"""Describing a job to a person, read-only: the report for all of it, `why` for one URL."""

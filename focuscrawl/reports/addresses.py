@@ -10,8 +10,8 @@ from focuscrawl.job.url_record import UrlRecord
 _NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
 
 
-def known_entries(job: Job, url: str) -> Iterator[UrlRecord]:
-    """Its own entry first, then those with the other scheme, or with or without "www."."""
+def known_records(job: Job, url: str) -> Iterator[UrlRecord]:
+    """Its own record first, then those with the other scheme, or with or without "www."."""
     scheme, _, rest = url.partition("://")
     other_scheme = "http" if scheme == "https" else "https"
     other_host = rest.removeprefix("www.") if rest.startswith("www.") else f"www.{rest}"

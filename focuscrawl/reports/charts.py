@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from focuscrawl.job.corpus import Selection, condition
+from focuscrawl.job.statistics import exported_by_step, page_scores
 from focuscrawl.job.store import Job
 
 _CURVE_POINTS = 300
@@ -44,15 +44,9 @@ class Histogram:
 
 
 def harvest_curve(job: Job) -> Curve:
-    where, parameters = condition(job, Selection())
     fetched = job.counters.read()["fetched"]
-    step = max(math.ceil(fetched / _CURVE_POINTS), 1)
-    rows = job.database.query(
-        f"SELECT max(seq), sum(CASE WHEN {where} THEN 1 ELSE 0 END) FROM pages"
-        f" WHERE seq <= ? GROUP BY (seq - 1) / {step} ORDER BY 1",
-        *(*parameters, fetched),
-    )
-    found = [0, *accumulate(int(row[1]) for row in rows)]
+    rows = exported_by_step(job, fetched, max(math.ceil(fetched / _CURVE_POINTS), 1))
+    found = [0, *accumulate(row[1] for row in rows)]
     width, height = max(fetched, 1), _round_up(found[-1])
     points = " ".join(
         f"{100 * seq / width:.2f},{100 - 100 * count / height:.2f}"
@@ -63,14 +57,9 @@ def harvest_curve(job: Job) -> Curve:
 
 def score_histogram(job: Job) -> Histogram:
     """Of the pages that an export could give."""
-    exported, parameters = condition(job, Selection())
-    eligible, more = condition(job, Selection(threshold=0))
     counts = [[0, 0] for _ in range(_BINS)]
-    for score, is_other in job.database.query(
-        f"SELECT score, CASE WHEN {exported} THEN 0 ELSE 1 END FROM pages WHERE {eligible}",
-        *(*parameters, *more),
-    ):
-        counts[min(max(int(score * _BINS), 0), _BINS - 1)][is_other] += 1
+    for _, score, exported in page_scores(job):
+        counts[min(max(int(score * _BINS), 0), _BINS - 1)][not exported] += 1
     bins = [Bin(at / _BINS, (at + 1) / _BINS, *pair) for at, pair in enumerate(counts)]
     top = _round_up(max(map(sum, counts)))
     return Histogram(bins, top, _ticks(top), job.metadata("threshold"))

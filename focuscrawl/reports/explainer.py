@@ -17,7 +17,7 @@ _LEAST_SHARE = 0.03  # of the strongest term; weaker ones only distract
 
 
 class ScoreExplainer:
-    """It keeps no hold on the job, so it may outlive the connection that it was read through."""
+    """Explains scores and priorities. It holds no connection, so it can be kept across requests."""
 
     def __init__(self, job: Job) -> None:
         self._stored_topic = job.topic()

@@ -1,22 +1,39 @@
-"""Putting the report together."""
+"""A job's report and datasheet, as one HTML page."""
 
 import time
 from typing import Any
 
 from focuscrawl.config.options import OPTIONS
-from focuscrawl.job.corpus import timestamp
+from focuscrawl.job import statistics
+from focuscrawl.job.corpus import get_pages, timestamp
 from focuscrawl.job.labels import audit, get_labels
 from focuscrawl.job.store import Job
 from focuscrawl.job.summary import summarise
-from focuscrawl.reports import contents, losses
 from focuscrawl.reports.charts import harvest_curve, score_histogram
 from focuscrawl.reports.rendering import render
+from focuscrawl.text.keyterms import corpus_key_terms
 
 _ALWAYS_SHOWN = ("strategy", "tunnel", "scope", "delay")
+_SITES, _HUBS = 11, 7  # the two tables stand side by side, equally tall
+_KEY_TERMS, _KEY_TERM_PAGES = 36, 500
+_SAMPLES = 5
+_REASONS_SHOWN = 3
+_LEFT = {
+    "waiting": "Still waiting",
+    "leased": "In flight",
+    "deferred": "To be tried again",
+    "pruned": "Pruned: too far off topic",
+    "out_of_scope": "Out of scope",
+    "disallowed": "Disallowed by robots.txt",
+    "trap": "In crawler traps",
+    "dead": "Dead or unreadable",
+    "failed": "Failed",
+}
+_WITH_REASONS = ("out_of_scope", "trap", "dead", "failed")
 
 
 def render_report(job: Job) -> str:
-    summary, corpus = summarise(job), contents.survey(job)
+    summary, corpus = summarise(job), statistics.corpus_totals(job)
     return render(
         "report.html",
         summary=summary,
@@ -24,19 +41,36 @@ def render_report(job: Job) -> str:
         audit=audit(job),
         curve=harvest_curve(job),
         histogram=score_histogram(job),
-        sites=contents.best_sites(job, corpus),
-        hubs=contents.best_hubs(job, corpus),
-        key_terms=contents.key_terms(job, corpus),
-        key_term_pages=min(len(corpus.ids), contents.KEY_TERM_SAMPLE),
-        samples=contents.samples(job),
-        fates=losses.page_fates(job),
-        left=losses.urls_left(job, summary.urls),
+        sites=statistics.best_sites(job, corpus, _SITES),
+        hubs=statistics.best_hubs(job, corpus, _HUBS),
+        key_terms=_key_terms(job, sorted(corpus.ids)),
+        key_term_pages=min(len(corpus.ids), _KEY_TERM_PAGES),
+        samples=statistics.sample_pages(job, _SAMPLES),
+        fates=statistics.page_fates(job),
+        left=_urls_left(job, summary.urls),
         settings=_settings(job.metadata("options", {})),
         seeds=list(job.seeds().values()),
         models=job.topic_fingerprints(),
         labels=list(get_labels(job).values()),
         written_at=timestamp(time.time()),
     )
+
+
+def _key_terms(job: Job, ids: list[int]) -> list[tuple[str, int]]:
+    """From an even sample of these pages, with how many of those each is a key term of."""
+    size = min(len(ids), _KEY_TERM_PAGES)
+    sample = [ids[at * len(ids) // size] for at in range(size)]
+    pages = (page for at in range(0, size, 50) for page in get_pages(job, sample[at : at + 50]))
+    return corpus_key_terms(((page.text, page.language) for page in pages), _KEY_TERMS)
+
+
+def _urls_left(job: Job, by_state: dict[str, int]) -> list[tuple[str, int, list[tuple[str, int]]]]:
+    reasons = statistics.url_reasons(job, [state for state in _WITH_REASONS if state in by_state])
+    return [
+        (_LEFT[state], count, reasons[state].most_common(_REASONS_SHOWN))
+        for state, count in by_state.items()
+        if state in _LEFT
+    ]
 
 
 def _settings(stored: dict[str, Any]) -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from focuscrawl import __version__
@@ -21,7 +21,9 @@ def render(template: str, **values: Any) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("focuscrawl.reports"),
+        loader=ChoiceLoader(
+            [PackageLoader("focuscrawl", f"{part}/templates") for part in ("reports", "review")]
+        ),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

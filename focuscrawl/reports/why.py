@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.addresses import typed_url
 from focuscrawl.job.corpus import StoredPage, get_pages, timestamp
+from focuscrawl.job.statistics import pages_from_host
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
-from focuscrawl.reports.addresses import known_entries
+from focuscrawl.reports.addresses import known_records
 from focuscrawl.reports.explainer import ScoreExplainer
 from focuscrawl.urls import host_of
 
@@ -63,7 +64,7 @@ def explain(
     url = typed_url(address)
     if url is None:
         raise FocusCrawlError(f"{address[:100]!r} is not a web address. Give an http(s) URL.")
-    entry = next(known_entries(job, url), None)
+    entry = next(known_records(job, url), None)
     if entry is None:
         return Explanation(url, "never_seen", _never_seen(job, url))
     passed: dict[int, str] = {}
@@ -127,7 +128,7 @@ def _waiting(job: Job, entry: UrlRecord, rank: int) -> str:
     if origin.state == "retired":
         return f"{message} Its host is retired for this run: {origin.reason}."
     if origin.state == "snoozed" and origin.ready_at > job.database.now():
-        cause = origin.reason or "it is owed a pause"
+        cause = origin.reason or "its delay has not passed"
         return f"{message} Its host is snoozed until {timestamp(origin.ready_at)}: {cause}."
     return message
 
@@ -136,10 +137,10 @@ def _never_seen(job: Job, url: str) -> str:
     message = (
         "Never seen: it is no seed, and no fetched page has a link to it that may be followed."
     )
-    rows = job.database.query("SELECT pages FROM origins WHERE host = ?", host_of(url))
-    if not rows:
+    fetched = pages_from_host(job, host_of(url))
+    if fetched is None:
         return f"{message} The crawl has not come across its host."
-    return f"{message} Pages fetched from its host: {sum(row[0] for row in rows):,}."
+    return f"{message} Pages fetched from its host: {fetched:,}."
 
 
 def _path(job: Job, entry: UrlRecord) -> list[PathStep]:
@@ -147,8 +148,7 @@ def _path(job: Job, entry: UrlRecord) -> list[PathStep]:
     while entry.parent is not None and entry.parent not in chain:
         entry = job.frontier.get(entry.parent)
         chain[entry.id] = entry
-    rows = job.database.query("SELECT id, title, score FROM pages WHERE id = ANY(?)", list(chain))
-    pages = {row[0]: row[1:] for row in rows}
+    pages = {page.id: (page.title, page.score) for page in get_pages(job, list(chain))}
     return [
         PathStep(one.url, one.anchor, *pages.get(one.id, ("", None)))
         for one in reversed(chain.values())

@@ -13,7 +13,7 @@ from focuscrawl.inputs.textfile import mistake_at, typed_path
 from focuscrawl.job.corpus import get_pages
 from focuscrawl.job.labels import REVIEW, get_labels, set_labels
 from focuscrawl.job.store import Job
-from focuscrawl.reports.addresses import known_entries
+from focuscrawl.reports.addresses import known_records
 
 _BATCH = 100
 _LINES_NAMED = 5
@@ -80,9 +80,7 @@ def _rows(path: Path) -> list[LabelledRow]:
 
 def _page_at(job: Job, url: str) -> int | None:
     """A duplicate's label goes to its original, which is the one that is exported."""
-    for entry in known_entries(job, url):
-        page = job.frontier.destination(entry).id
-        sql = "SELECT coalesce(duplicate_of, id) FROM pages WHERE id = ?"
-        if rows := job.database.query(sql, page):
-            return int(rows[0][0])
+    for entry in known_records(job, url):
+        for page in get_pages(job, [job.frontier.destination(entry).id]):
+            return page.duplicate_of or page.id
     return None

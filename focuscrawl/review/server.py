@@ -31,11 +31,11 @@ def make_app(session: ReviewSession, token: str) -> Flask:
     """The token is the path's first part: a cookie would go to every other port as well."""
     app = Flask(__name__, static_url_path=f"/{token}/static")
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_UPLOAD
-    app.extensions["desk"] = session
+    app.extensions["review"] = session
     app.register_blueprint(views, url_prefix=f"/{token}")
 
     @app.before_request
-    def admit() -> None:
+    def check_access() -> None:
         # Any port, so that the page works through an SSH tunnel.
         host = request.headers.get("Host", "")
         if host.partition(":")[0] not in _LOOPBACK_NAMES:

@@ -24,7 +24,7 @@ class Retraining:
 class ReviewSession:
     def __init__(self, location: str) -> None:
         self._location = location
-        # Held while the questions or the judges are in use.
+        # Held while the sampler or the explainer are in use.
         self.lock = threading.Lock()
         self.sampler = UncertaintySampler()
         self.retraining = Retraining()
@@ -51,7 +51,7 @@ class ReviewSession:
 
     def _retrain(self) -> None:
         def notify(done: int, total: int) -> None:
-            self.retraining = Retraining(True, f"Judging the pages again: {done:,} of {total:,}…")
+            self.retraining = Retraining(True, f"Scoring the pages again: {done:,} of {total:,}…")
 
         outcome = Retraining(False, "Retraining failed; the terminal says why.", failed=True)
         try:

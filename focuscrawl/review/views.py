@@ -14,7 +14,7 @@ from focuscrawl.inputs.addresses import has_scheme, typed_url
 from focuscrawl.job.corpus import StoredPage, get_pages
 from focuscrawl.job.labels import AUDIT, REVIEW, audit, get_labels, set_label
 from focuscrawl.job.store import Job
-from focuscrawl.reports.addresses import known_entries
+from focuscrawl.reports.addresses import known_records
 from focuscrawl.reports.charts import harvest_curve
 from focuscrawl.reports.page import render_report
 from focuscrawl.reports.rendering import render
@@ -36,7 +36,7 @@ views = Blueprint("review", __name__)
 
 
 def _session() -> ReviewSession:
-    session: ReviewSession = current_app.extensions["desk"]
+    session: ReviewSession = current_app.extensions["review"]
     return session
 
 
@@ -105,8 +105,8 @@ def label() -> dict[str, Any]:
     return {"previous": set_label(_job(), page_id, kind, given["relevant"])}
 
 
-@views.get("/standing")
-def standing() -> dict[str, Any]:
+@views.get("/status")
+def status() -> dict[str, Any]:
     job = _job()
     retraining = _session().retraining
     labels, sample = list(get_labels(job).values()), audit(job)
@@ -116,7 +116,7 @@ def standing() -> dict[str, Any]:
         "retraining": asdict(retraining),
         "parts": {
             "harvest": render("harvest.html", curve=harvest_curve(job), running=running),
-            "tally": render("tally.html", labels=labels, audit=sample),
+            "counts": render("label_counts.html", labels=labels, audit=sample),
             "models": render("models.html", count=models),
         },
     }
@@ -127,7 +127,7 @@ def find() -> dict[str, Any]:
     """Words are searched for; a URL is explained."""
     job, query = _job(), request.args.get("q", "")
     url = typed_url(query) if len(query.split()) == 1 else None
-    entry = next(known_entries(job, url), None) if url else None
+    entry = next(known_records(job, url), None) if url else None
     with _session().lock:
         if entry or (url and has_scheme(query)):
             page_id = entry and job.frontier.destination(entry).id

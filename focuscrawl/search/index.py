@@ -50,7 +50,7 @@ def discard(path: Path) -> None:
 
 
 @contextmanager
-def open_index(path: Path) -> Iterator["Index"]:
+def open_index(path: Path) -> Iterator["SearchIndex"]:
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         for file in path.parent.glob("search-*-*.sqlite*"):
@@ -58,10 +58,10 @@ def open_index(path: Path) -> Iterator["Index"]:
                 file.unlink(missing_ok=True)
     with closing(sqlite3.connect(path, timeout=60)) as connection:
         connection.executescript(_TABLES)
-        yield Index(connection)
+        yield SearchIndex(connection)
 
 
-class Index:
+class SearchIndex:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 

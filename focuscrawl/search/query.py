@@ -19,8 +19,8 @@ def phrases_of(query: str, language: str) -> tuple[QueryPhrase, ...]:
     loose = parts[0::2] + (parts[-1:] if len(parts) % 2 == 0 else [])
     words = [(term,) for part in loose for term in terms(part, language)]
     stops = stop_terms(language)
-    telling = [*filter(None, quoted), *(word for word in words if word[0] not in stops)]
-    return tuple(dict.fromkeys(telling or words))[:_MOST_PHRASES]
+    content = [*filter(None, quoted), *(word for word in words if word[0] not in stops)]
+    return tuple(dict.fromkeys(content or words))[:_MOST_PHRASES]
 
 
 def match_expression(phrases: tuple[QueryPhrase, ...]) -> str:

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.corpus import Selection, StoredPage, condition, get_pages
+from focuscrawl.job.corpus import StoredPage, get_pages
+from focuscrawl.job.statistics import page_scores
 from focuscrawl.job.store import Job
 from focuscrawl.search.highlight import Piece, snippet
 from focuscrawl.search.index import discard, index_path, open_index
 from focuscrawl.search.query import match_expression, phrases_of
 
-IndexProgress = Callable[[int, int], None]  # told how many pages are indexed, and of how many
+IndexProgress = Callable[[int, int], None]  # pages indexed, pages to index
 
 _TOPIC_BONUS = 0.25  # for a score of 1; the query's words matter more
 
@@ -27,7 +28,7 @@ class SearchHit:
 
 
 @dataclass(frozen=True, slots=True)
-class Results:
+class SearchResults:
     hits: list[SearchHit]
     total: int
     left_out: int  # matching pages that are not exported, when those were not asked for
@@ -41,20 +42,16 @@ def search(
     off_topic: bool = False,
     seconds: float = math.inf,
     on_progress: IndexProgress = lambda done, total: None,
-) -> Results:
+) -> SearchResults:
     """The pages that hold every word and phrase. At most `seconds` go to indexing."""
     matches, unindexed = _matches(job, query, seconds, on_progress)
-    where, parameters = condition(job, Selection())
-    rows = job.database.query(
-        f"SELECT id, score, CASE WHEN {where} THEN 1 ELSE 0 END FROM pages WHERE id = ANY(?)",
-        *(*parameters, list(matches)),
-    )
+    rows = page_scores(job, list(matches))
     wanted = [row for row in rows if off_topic or row[2]]
     worth = {page: matches[page] * (1 + _TOPIC_BONUS * score) for page, score, _ in wanted}
     best = heapq.nlargest(limit, wanted, key=lambda row: (worth[row[0]], -row[0]))
     pages = {page.id: page for page in get_pages(job, [row[0] for row in best])}
     hits = [_hit(pages[page], bool(exported), query) for page, _, exported in best]
-    return Results(hits, len(wanted), len(rows) - len(wanted), unindexed)
+    return SearchResults(hits, len(wanted), len(rows) - len(wanted), unindexed)
 
 
 def _hit(page: StoredPage, exported: bool, query: str) -> SearchHit:
@@ -72,12 +69,12 @@ def _matches(
         with open_index(path) as index:
             unindexed = index.update(job, seconds, on_progress)
             # A few words do not show their language, so each page's own is tried.
-            page_features = defaultdict(list)
+            by_expression = defaultdict(list)
             for language in index.languages():
                 if phrases := phrases_of(query, language):
-                    page_features[match_expression(phrases)].append(language)
+                    by_expression[match_expression(phrases)].append(language)
             found: dict[int, float] = {}
-            for expression, languages in page_features.items():
+            for expression, languages in by_expression.items():
                 found |= index.matches(expression, languages)
             return found, unindexed
 

@@ -1,9 +1,10 @@
 import lxml.html
 
+from focuscrawl.job import statistics
 from focuscrawl.job.corpus import count_pages
 from focuscrawl.job.labels import AUDIT, audit, set_label
 from focuscrawl.job.store import open_job
-from focuscrawl.reports import charts, contents, losses
+from focuscrawl.reports import charts
 from focuscrawl.reports.page import render_report
 from tests.review import site
 
@@ -22,13 +23,13 @@ def test_it_is_a_datasheet_too(job):
 def test_its_figures_agree_with_the_export(job, monkeypatch):
     monkeypatch.setattr(charts, "_CURVE_POINTS", 7)
     exported, fetched = count_pages(job), job.counters.read()["fetched"]
-    curve, fates = charts.harvest_curve(job), losses.page_fates(job)
+    curve, fates = charts.harvest_curve(job), statistics.page_fates(job)
     assert (curve.exported, curve.fetched) == (exported, fetched)
     assert (fates["Exported"], fates["Marked noindex"], fates.total()) == (exported, 1, fetched)
     assert sum(one.exported for one in charts.score_histogram(job).bins) == exported
-    corpus = contents.survey(job)
-    assert contents.best_hubs(job, corpus)[0][::2] == (site.FRONT, exported - 1)
-    assert contents.best_sites(job, corpus)[0] == ("birds.test", 12, 13)
+    corpus = statistics.corpus_totals(job)
+    assert statistics.best_hubs(job, corpus, 1)[0][::2] == (site.FRONT, exported - 1)
+    assert statistics.best_sites(job, corpus, 1)[0] == ("birds.test", 12, 13)
 
 
 def test_it_calls_the_harvest_rate_an_estimate_until_an_audit(job):

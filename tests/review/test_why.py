@@ -78,7 +78,7 @@ def change(job, url, state, reason="", on_origin=lambda origin: None):
     return explain(job, url)
 
 
-def test_a_waiting_url_has_a_rank_and_its_hosts_standing(job):
+def test_a_waiting_url_has_a_rank_and_its_hosts_state(job):
     assert change(job, site.DEAD, State.WAITING).message == "Waiting at rank 1 of 1."
     snoozed = change(job, site.DEAD, State.WAITING, on_origin=lambda one: one.snooze(4e9))
     assert "snoozed until 2096" in snoozed.message

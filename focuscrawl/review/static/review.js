@@ -16,7 +16,7 @@ const parts = {};
 const historyKey = `answers ${location.pathname}`;
 const answers = JSON.parse(sessionStorage.getItem(historyKey) ?? "[]");
 
-async function ask(path, options) {
+async function request(path, options) {
   const response = await fetch(path, options).catch(() => {
     throw new Error("The server does not answer. Run focuscrawl review again.");
   });
@@ -26,10 +26,10 @@ async function ask(path, options) {
 
 function post(path, value) {
   const headers = { "Content-Type": "application/json" };
-  return ask(path, { method: "POST", headers, body: JSON.stringify(value) });
+  return request(path, { method: "POST", headers, body: JSON.stringify(value) });
 }
 
-function tell(element, message, failed = false) {
+function notify(element, message, failed = false) {
   element.textContent = message;
   element.classList.toggle("failed", failed);
 }
@@ -55,7 +55,7 @@ async function act(action) {
   try {
     await action();
   } catch (error) {
-    tell($("notice"), error.message, true);
+    notify($("notice"), error.message, true);
   } finally {
     busy = false;
     updateControls();
@@ -74,7 +74,7 @@ function show(html, { why = null, searching = false } = {}) {
 async function question(wanted = "") {
   searches += 1;
   page = null;
-  const found = await ask(`question?kind=${kind}&page=${wanted}&skip=${skipped.slice(-SKIPS_KEPT)}`);
+  const found = await request(`question?kind=${kind}&page=${wanted}&skip=${skipped.slice(-SKIPS_KEPT)}`);
   page = found.page;
   show(found.html, { why: found.why });
   if (document.activeElement !== $("query")) $("stage").focus({ preventScroll: true });
@@ -85,7 +85,7 @@ async function answer(relevant) {
   const title = $("stage").querySelector("h2").textContent.slice(0, 80);
   const { previous } = await post("label", { page, kind, relevant });
   answers.push({ page, kind, previous });
-  tell($("notice"), `Saved as ${relevant ? "on" : "off"} topic: \u2068${title}\u2069`);
+  notify($("notice"), `Saved as ${relevant ? "on" : "off"} topic: \u2068${title}\u2069`);
   await question();
   refreshQuietly();
 }
@@ -95,7 +95,7 @@ async function skip() {
   if (page === null || kind === "audit") return;
   skipped.push(page);
   answers.push({ page, kind, skip: true });
-  tell($("notice"), "Skipped.");
+  notify($("notice"), "Skipped.");
   await question();
 }
 
@@ -106,7 +106,7 @@ async function undo() {
   else await post("label", { page: last.page, kind: last.kind, relevant: last.previous });
   answers.pop();
   kind = last.kind;
-  tell($("notice"), "Undone.");
+  notify($("notice"), "Undone.");
   await question(last.page);
   refreshQuietly();
 }
@@ -115,7 +115,7 @@ async function search(query) {
   const mine = ++searches;
   let found;
   do {
-    found = await ask(`search?q=${encodeURIComponent(query.toWellFormed())}`);
+    found = await request(`search?q=${encodeURIComponent(query.toWellFormed())}`);
     if (mine !== searches) return;
     page = null;
     show(found.html, { searching: true });
@@ -134,7 +134,7 @@ async function upload() {
   if (!file) return;
   try {
     const path = `labels?name=${encodeURIComponent(file.name)}`;
-    tell($("notice"), (await ask(path, { method: "POST", body: file })).message);
+    notify($("notice"), (await request(path, { method: "POST", body: file })).message);
   } finally {
     $("file").value = "";
   }
@@ -145,21 +145,21 @@ let refreshes = 0;
 
 async function refresh() {
   const mine = ++refreshes;
-  const standing = await ask("standing");
+  const status = await request("status");
   if (mine !== refreshes) return;
-  for (const [id, html] of Object.entries(standing.parts)) {
+  for (const [id, html] of Object.entries(status.parts)) {
     if (parts[id] !== html) $(id).innerHTML = parts[id] = html;
   }
-  const finished = retraining && !standing.retraining.running;
-  retraining = standing.retraining.running;
-  tell($("progress"), standing.retraining.message, standing.retraining.failed);
+  const finished = retraining && !status.retraining.running;
+  retraining = status.retraining.running;
+  notify($("progress"), status.retraining.message, status.retraining.failed);
   updateControls();
   // The same page with its new score: another would take an answer meant for this one.
   if (finished && page !== null) act(() => question(page));
 }
 
 function refreshQuietly() {
-  return refresh().catch((error) => tell($("progress"), error.message, true));
+  return refresh().catch((error) => notify($("progress"), error.message, true));
 }
 
 async function poll() {
@@ -185,7 +185,7 @@ $("search").onsubmit = (event) => {
   if (!query) return act(back);
   search(query).catch((error) => {
     $("notice").hidden = false;
-    tell($("notice"), error.message, true);
+    notify($("notice"), error.message, true);
   });
 };
 
