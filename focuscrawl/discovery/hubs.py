@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from focuscrawl.discovery.engines import Hit
 from focuscrawl.discovery.metasearch import spread
-from focuscrawl.job.packing import unpack_ids
+from focuscrawl.job import link_graph
 from focuscrawl.job.store import Job
 
 MAX_NODES = 100_000
@@ -21,11 +21,6 @@ _RESTART = 0.15  # without it, the densest community would take every place
 Numbers = NDArray[np.float64]
 Places = NDArray[np.int32]
 
-_RELEVANCE = (
-    "coalesce((SELECT CAST(relevant AS DOUBLE PRECISION) FROM labels"
-    " WHERE page = pages.id AND kind = 'review'), score)"
-)
-
 
 class Ranking(NamedTuple):
     hubs: list[Hit]
@@ -34,10 +29,7 @@ class Ranking(NamedTuple):
 
 def rank_job(job: Job, count: int) -> Ranking:
     """Up to `count` pages in all. To bound memory, only the most relevant pages are ranked."""
-    rows = job.database.query(
-        f"SELECT id, site, {_RELEVANCE} AS relevance FROM pages"
-        f" WHERE gone = 0 AND duplicate_of IS NULL ORDER BY relevance DESC, id LIMIT {MAX_NODES}"
-    )
+    rows = link_graph.most_relevant(job, MAX_NODES)
     ids = [row[0] for row in rows]
     sources, targets = _links(job, ids)
     if not len(sources):
@@ -84,9 +76,8 @@ def _links(job: Job, ids: list[int]) -> tuple[Places, Places]:
     places |= _aliases(job, places)
     sources, targets = array("i"), array("i")
     for start in range(0, len(ids), _BATCH):
-        sql = "SELECT id, links FROM pages WHERE id = ANY(?) ORDER BY id"
-        for page, links in job.database.query(sql, ids[start : start + _BATCH]):
-            linked = {places[link] for link in unpack_ids(links) if link in places} - {places[page]}
+        for page, links in link_graph.outlinks(job, ids[start : start + _BATCH]).items():
+            linked = {places[link] for link in links if link in places} - {places[page]}
             targets.extend(sorted(linked))
             sources.extend([places[page]] * len(linked))
         if len(sources) >= MAX_EDGES:
@@ -96,12 +87,7 @@ def _links(job: Job, ids: list[int]) -> tuple[Places, Places]:
 
 def _aliases(job: Job, places: dict[int, int]) -> dict[int, int]:
     """A link to a redirect or to a copy counts for the page behind it."""
-    pairs = job.database.query(
-        f"SELECT id, duplicate_of FROM pages WHERE duplicate_of IS NOT NULL LIMIT {MAX_NODES}"
-    ) + job.database.query(
-        f"SELECT id, target FROM urls WHERE target IS NOT NULL LIMIT {MAX_NODES}"
-    )
-    onward = {row[0]: row[1] for row in pairs}
+    onward = link_graph.aliases(job, MAX_NODES)
     aliases = {}
     for alias, target in onward.items():
         for _ in range(10):
@@ -117,6 +103,5 @@ def _best(job: Job, ids: list[int], scores: Numbers, count: int) -> list[Hit]:
     # Spreading over sites must not promote a page that hardly scores at all.
     order = np.argsort(-scores, kind="stable")[: 3 * count]
     chosen = [ids[place] for place in order if scores[place] > 0.001 * scores.max()]
-    rows = job.database.query("SELECT id, url, title FROM pages WHERE id = ANY(?)", chosen)
-    found = {row[0]: Hit(row[1], row[2]) for row in rows}
-    return spread([found[page] for page in chosen], count)
+    titles = link_graph.page_titles(job, chosen)
+    return spread([Hit(*titles[page]) for page in chosen], count)
