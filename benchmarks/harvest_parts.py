@@ -53,10 +53,10 @@ def variants(encoder: str | None) -> Iterator[Variant]:
     learning = [f"{_LINKS}.stats.LinkStats.add", f"{_LINKS}.model.LinkModel.refit"]
     nothing = tuple((name, lambda *_: None) for name in learning)
     yield Variant("no link learning", options, patches=nothing)
-    worths = tuple(
-        (f"{_LINKS}.hub_score._{name}_WORTH", 0) for name in ("LEAD", "NEAR", "NEW_HOST")
+    hub_weights = tuple(
+        (f"{_LINKS}.hub_score._{name}_WEIGHT", 0) for name in ("CREDIT", "NEAR", "NEW_HOST")
     )
-    yield Variant("no hub score", options, patches=worths)
+    yield Variant("no hub score", options, patches=hub_weights)
     as_given = (
         ("focuscrawl.ranking.scorer.fit_blend", lambda *_: Blend()),
         ("focuscrawl.ranking.scorer.link_nudges", lambda *_: 0),

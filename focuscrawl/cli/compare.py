@@ -15,7 +15,7 @@ from focuscrawl.evaluation.chart import chart
 from focuscrawl.evaluation.harvest import Harvest, harvest
 from focuscrawl.job.store import open_job
 from focuscrawl.ranking.interface import FocusOptions
-from focuscrawl.ranking.strategies.needs import check_needs
+from focuscrawl.ranking.strategies.base import check_needs
 from focuscrawl.ranking.strategies.registry import STRATEGIES, strategy_named
 from focuscrawl.topic.lookup import find_topic
 from focuscrawl.topic.model import TopicModel
@@ -60,9 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         strategies = [_data(name, result, relevant) for name, result in results.items()]
         facts = {"max_pages": budget, "strategies": strategies, "skipped": skipped}
-        say_json(replaying.ground_data(web, truth) | facts)
+        say_json(replaying.summary_data(web, truth) | facts)
     else:
-        say(replaying.ground_line(web, truth))
+        say(replaying.summary_line(web, truth))
         say("\n".join(_lines(results, budget, relevant)))
         for reason in skipped.values():
             say(f"Left out: {reason}")
@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _topics(
     topic: TopicModel, named: list[str], arguments: argparse.Namespace
 ) -> dict[str, TopicModel]:
-    """By strategy. A taxonomy given here steers `ontology` alone, and judges no page."""
+    """By strategy. A taxonomy given here guides `ontology` alone, and scores no page."""
     topics = dict.fromkeys(named or STRATEGIES, topic)
     if arguments.ontology or arguments.concept:
         taxonomy = find_topic(None, None, arguments.ontology, arguments.concept)[0].taxonomy

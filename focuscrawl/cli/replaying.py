@@ -52,7 +52,7 @@ def read_job(job: Job, rows: list[LabelledRow]) -> tuple[StoredWeb, Truth]:
     return web, truth
 
 
-def ground_data(web: StoredWeb, truth: Truth) -> dict[str, Any]:
+def summary_data(web: StoredWeb, truth: Truth) -> dict[str, Any]:
     return {
         "stored_pages": web.stored,
         "pages": len(web.pages),
@@ -61,7 +61,7 @@ def ground_data(web: StoredWeb, truth: Truth) -> dict[str, Any]:
     }
 
 
-def ground_line(web: StoredWeb, truth: Truth) -> str:
+def summary_line(web: StoredWeb, truth: Truth) -> str:
     pages = counted(len(web.pages), "page")
     if len(web.pages) < web.stored:
         pages = f"the first {len(web.pages):,} of {web.stored:,} pages"

@@ -1,4 +1,4 @@
-"""`focuscrawl score`: judge files with a topic, and evaluate it where they are labelled."""
+"""`focuscrawl score`: score files with a topic, and evaluate it where they are labelled."""
 
 import argparse
 import io

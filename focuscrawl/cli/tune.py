@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         warn(f"Searching for up to {seconds:g} seconds...")
         tuning = tuner.tune(seconds)
         if not arguments.json:
-            say("\n".join([replaying.ground_line(web, truth), *_lines(tuning)]))
+            say("\n".join([replaying.summary_line(web, truth), *_lines(tuning)]))
         model = _save(job, tuning, arguments.output) if tuning.is_better else None
     if arguments.json:
         facts = {
@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
             "lacking_share": round(tuning.lacking_share, 4),
             "saved": str(model) if model else None,
         }
-        say_json(replaying.ground_data(web, truth) | facts)
+        say_json(replaying.summary_data(web, truth) | facts)
     elif model:
         say(f"Saved in the job, which uses them from its next run, and for new crawls as {model}.")
     else:

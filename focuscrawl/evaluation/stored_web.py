@@ -7,7 +7,9 @@ from contextlib import suppress
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
+from focuscrawl.job.corpus import Selection, count_pages
 from focuscrawl.job.store import Job
+from focuscrawl.job.stored_scores import first_page_ids
 from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.records import Link, Page
 
@@ -25,44 +27,43 @@ class StoredWeb:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self.stored = int(job.database.query("SELECT count(*) FROM pages")[0][0])
-        self.pages = self._read_pages()  # by entry id, in order of fetching
+        self.stored = count_pages(job, Selection(everything=True))
+        self.pages = self._read_pages()  # by URL id, in order of fetching
         if not self.pages:
             raise FocusCrawlError(f"The job {job.name} has no pages yet. Crawl it first.")
         self.seeds = list(job.seeds().values())
         self._listings = self._read_listings()
-        self._entries: dict[str, UrlRecord | None] = {}
+        self._records: dict[str, UrlRecord | None] = {}
 
     def fetch(self, url: str) -> Page | str | None:
         """The page, the URL that it redirects to, or None."""
-        entry = self._entry(url)
-        if entry is None:
+        record = self._record(url)
+        if record is None:
             return None
-        if entry.target is not None:
-            end = self._job.frontier.destination(entry)
+        if record.target is not None:
+            end = self._job.frontier.destination(record)
             return end.url if end.target is None else None
-        return self.pages.get(entry.id) or self._listings.get(entry.id)
+        return self.pages.get(record.id) or self._listings.get(record.id)
 
     def is_closed(self, url: str) -> bool:
         """Whether a real crawl would have got no page from it either."""
-        entry = self._entry(url)
-        return entry is not None and entry.state in _CLOSED
+        record = self._record(url)
+        return record is not None and record.state in _CLOSED
 
     def page_id(self, url: str) -> int | None:
         """Of the page that any spelling of the URL leads to, if it is among `pages`."""
-        entry = self._job.frontier.find(url)
-        found = self._job.frontier.destination(entry).id if entry else None
+        record = self._job.frontier.find(url)
+        found = self._job.frontier.destination(record).id if record else None
         return found if found in self.pages else None
 
-    def _entry(self, url: str) -> UrlRecord | None:
-        if url not in self._entries:
-            self._entries[url] = self._job.frontier.find(url)
-        return self._entries[url]
+    def _record(self, url: str) -> UrlRecord | None:
+        if url not in self._records:
+            self._records[url] = self._job.frontier.find(url)
+        return self._records[url]
 
     def _read_pages(self) -> dict[int, Page]:
         pages, size = {}, 0
-        sql = "SELECT id FROM pages ORDER BY seq LIMIT ?"
-        for (page_id,) in self._job.database.query(sql, MOST_PAGES):
+        for page_id in first_page_ids(self._job, MOST_PAGES):
             response = self._job.pages.response(page_id)
             pages[page_id] = Page(response.url)
             with suppress(Unreadable):
@@ -79,11 +80,11 @@ class StoredWeb:
         links = defaultdict(list)
         level: Iterable[UrlRecord] = frontier.get_many(self.pages)
         while level:
-            parents = frontier.get_many({entry.parent for entry in level if entry.parent})
+            parents = frontier.get_many({record.parent for record in level if record.parent})
             found = {one.id: one for one in parents if one.state is State.LISTING}
-            for entry in level:
-                if entry.parent in found:
-                    links[entry.parent].append(Link(entry.url, entry.anchor, region="listing"))
+            for record in level:
+                if record.parent in found:
+                    links[record.parent].append(Link(record.url, record.anchor, region="listing"))
             level = [one for one in found.values() if one.id not in listings]
             listings |= found
         # Those that robots.txt named: no page links to them.

@@ -8,12 +8,13 @@ from focuscrawl.evaluation.stored_web import StoredWeb
 from focuscrawl.inputs.labels import LabelledRow
 from focuscrawl.job.labels import AUDIT, REVIEW, get_labels
 from focuscrawl.job.store import Job
+from focuscrawl.job.stored_scores import original_scores
 
 
 @dataclass(frozen=True, slots=True)
 class Truth:
     relevant: frozenset[str]  # the pages' URLs
-    labelled: int  # pages that the user judged; the job's model judged the rest
+    labelled: int  # pages that the user labelled; the job's scores decide the rest
     unmatched: int  # rows of label files that name none of the pages
 
 
@@ -26,10 +27,7 @@ def find_truth(job: Job, web: StoredWeb, rows: Sequence[LabelledRow] = ()) -> Tr
     languages = job.metadata("options", {}).get("languages")
     relevant = frozenset(
         web.pages[page_id].url
-        for page_id, score, language in job.database.query(
-            "SELECT id, score, language FROM pages WHERE id = ANY(?) AND duplicate_of IS NULL",
-            list(web.pages),
-        )
+        for page_id, score, language in original_scores(job, list(web.pages))
         if labels.get(page_id, score >= threshold and (not languages or language in languages))
     )
     if not relevant:

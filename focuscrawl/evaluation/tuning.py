@@ -81,7 +81,7 @@ class Tuner:
         # Were a replay long enough to fetch all that is relevant, any order would find the same.
         self._budget = min(_LONGEST_REPLAY, len(web.pages) // 3, len(truth.relevant))
         self._options = replace(options, strategy=DEFAULT_STRATEGY, max_pages=self._budget)
-        self._reader = FeatureExtractor(topic, self._options)
+        self._extractor = FeatureExtractor(topic, self._options)
         self._page_features: dict[str, PageFeatures] = {}
         self.tuning_starts, self.testing_starts = _starts(web, truth)
 
@@ -99,7 +99,7 @@ class Tuner:
             raise FocusCrawlError(
                 f"{seconds:g} seconds were too few to try any weights. Give a longer --max-time."
             )
-        best = max(tried, key=lambda values: self._merit(tried[values]))
+        best = max(tried, key=lambda values: self._objective(tried[values]))
         weights = dict(zip(LINK_EVIDENCE, best, strict=True))
         after = before if weights == old else self._replays(weights, self.testing_starts)
         tuned_on = _trial(tried[tuple(old.values())], tried[best])
@@ -119,7 +119,7 @@ class Tuner:
             if values not in tried:
                 weights = dict(zip(LINK_EVIDENCE, values, strict=True))
                 tried[values] = self._replays(weights, self.tuning_starts, deadline)
-            return -self._merit(tried[values])
+            return -self._objective(tried[values])
 
         population = (2 * LatinHypercube(len(old), seed=0).random(_POPULATION) - 1) * _OCTAVES
         population[0] = np.log2(np.clip(list(old.values()), 2**-_OCTAVES, 2**_OCTAVES))
@@ -139,14 +139,14 @@ class Tuner:
             found.append(harvest(self._web, self._truth, topic, self._options, seeds, self._read))
         return found
 
-    def _merit(self, harvests: Sequence[Harvest]) -> float:
+    def _objective(self, harvests: Sequence[Harvest]) -> float:
         """Relevant pages found. Finding them sooner adds less than one, to break ties."""
         sooner = sum(one.area(self._budget) for one in harvests) / (len(harvests) * self._budget)
         return sum(one.relevant for one in harvests) + sooner
 
     def _read(self, page: Page) -> PageFeatures:
         if page.url not in self._page_features:
-            self._page_features[page.url] = self._reader.read(page)
+            self._page_features[page.url] = self._extractor.read(page)
         return self._page_features[page.url]
 
 

@@ -1,4 +1,4 @@
-"""What a sentence encoder makes of a page or an anchor, given the topic."""
+"""Scores pages and anchors by a sentence encoder's similarity to the topic."""
 
 from collections.abc import Sequence
 
@@ -42,7 +42,7 @@ class EncoderView:
         (place,) = self._places([opening_of(page)])
         return _SPAN * (place - self._cut)
 
-    def anchor_merits(self, anchors: Sequence[str]) -> list[float]:
+    def anchor_scores(self, anchors: Sequence[str]) -> list[float]:
         """About 0 for an anchor that is off the topic, and 1 for one plainly on it."""
         if len(self._anchors) > _CACHED_ANCHORS:
             self._anchors.clear()

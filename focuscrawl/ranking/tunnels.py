@@ -8,7 +8,7 @@ from focuscrawl.ranking.strategies.base import Fetched
 
 BARRED = 30_000  # as a tunnel's length: no link that may be followed leads here
 
-_PAGES_PER_STEP = 10  # with nothing found, the way from the seeds grows a step for so many pages
+_PAGES_PER_STEP = 10  # with nothing found, the limit from the seeds grows by one for so many pages
 _SPREAD = 10  # pages whose links are brought up to date in one go
 _MOST_PENDING = 10_000
 _STATE = struct.Struct("<qq?")
@@ -32,7 +32,7 @@ class Tunnels:
             self.lengthen()
 
     def lengthen(self) -> bool:
-        """Let the way from the seeds be one page longer, unless it has led somewhere already."""
+        """Let paths from the seeds be one page longer, unless a relevant one has been found."""
         if self._found or not self._limit:
             return False
         self._approach += 1
@@ -83,8 +83,8 @@ class Tunnels:
         return candidate.tunnel > self._approach or candidate.tunnel < candidate.depth - 1
 
     def may_try(self, candidate: Candidate) -> bool:
-        """Whether a link that is too far may be fetched for its own good looks."""
-        # Only from the tunnel's last page, or good looks could lead down an endless chain.
+        """Whether a link that is too far may still be fetched, if it is promising."""
+        # Only from the tunnel's last page, or promising links could form an endless chain.
         return self._limit > 0 and candidate.tunnel <= max(self._limit, self._approach) + 1
 
     def state(self) -> bytes:

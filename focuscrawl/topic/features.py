@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from focuscrawl.records import Page
 from focuscrawl.text.analyser import MAX_WORD, chunk_terms, chunks, stop_terms, tokens
 
+Array = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
 Ids = NDArray[np.integer[Any]]
 

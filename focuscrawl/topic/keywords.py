@@ -1,4 +1,4 @@
-"""Judging a page by the words and phrases that a user gave."""
+"""Scoring a page by the words and phrases that a user gave."""
 
 import math
 from collections import Counter, defaultdict

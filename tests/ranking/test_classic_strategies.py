@@ -10,7 +10,7 @@ from focuscrawl.evaluation.replay import replay
 from focuscrawl.ranking.features import FeatureExtractor
 from focuscrawl.ranking.interface import Candidate, FocusOptions
 from focuscrawl.ranking.ranker import LinkRanker
-from focuscrawl.ranking.strategies import trail
+from focuscrawl.ranking.strategies import paths
 from focuscrawl.records import Link, Page
 from focuscrawl.topic.model import TopicModel, keyword_topic
 from focuscrawl.topic.taxonomy import Concept, Taxonomy
@@ -192,7 +192,7 @@ def test_hmm_learns_which_kind_of_off_topic_page_leads_to_the_topic():
 
 
 @pytest.mark.parametrize("strategy", CLASSICS)
-def test_a_state_and_the_lessons_since_carry_on_as_if_never_stopped(strategy):
+def test_a_state_and_the_updates_since_carry_on_as_if_never_stopped(strategy):
     pages = random_web()
     whole, resumed = Walk(strategy).visit(*pages), Walk(strategy).visit(*pages[:30])
     state = resumed.ranker.state()
@@ -251,10 +251,10 @@ def test_a_strategy_says_what_it_lacks(strategy, topic, advice):
 
 
 def test_the_trail_forgets_its_oldest_pages(monkeypatch):
-    monkeypatch.setattr(trail, "_REMEMBERED", 5)
-    chain, restored = trail.Trail(1), trail.Trail(1)
+    monkeypatch.setattr(paths, "_REMEMBERED", 5)
+    chain, restored = paths.CrawlPaths(1), paths.CrawlPaths(1)
     for number in range(1, 13):
-        chain.add(trail.STEP.pack(number, number - 1, number == 12), number)
+        chain.add(paths.STEP.pack(number, number - 1, number == 12), number)
     restored.restore({name: np.asarray(array) for name, array in chain.arrays().items()})
-    layers = dict(zip(restored.notes[:, 0].tolist(), restored.graph()[0].tolist(), strict=True))
+    layers = dict(zip(restored.features[:, 0].tolist(), restored.graph()[0].tolist(), strict=True))
     assert layers == {12: 0, 11: 1, 10: 2, 9: 3, 8: 3}

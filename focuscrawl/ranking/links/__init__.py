@@ -1,1 +1,1 @@
-"""The parts of the default strategy: what a link says, what is kept of it, and what is learned."""
+"""The parts of the default strategy: a link's features, their stored form, and the model."""

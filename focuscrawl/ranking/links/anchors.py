@@ -28,7 +28,7 @@ _CACHED = 20_000
 _SHAPE_WORDS = 5
 
 
-class Phrase(NamedTuple):
+class AnchorFeatures(NamedTuple):
     """An anchor or a title. The ids are its terms, its gloss's terms and its kinds, each padded."""
 
     strength: float
@@ -82,15 +82,15 @@ class AnchorScorer:
         result: Floats = (np.bincount(owners, found.real, count) + keywords) / sizes
         return result
 
-    def _read_phrase(self, text: str) -> Phrase:
+    def _read_phrase(self, text: str) -> AnchorFeatures:
         own = self.content(text)
         senses = self._wordnet.head_senses(text)[:_SENSES] if self._wordnet and own else []
         meanings = [self._meaning(sense) for sense in senses]
         gloss = list(dict.fromkeys(chain.from_iterable(one.terms for one in meanings)))
         kinds = list(dict.fromkeys(chain.from_iterable(one.kinds for one in meanings[:2])))
-        kinds = kinds or [0, *_looks(text)]  # the 0 says that WordNet does not know it
+        kinds = kinds or [0, *_shapes(text)]  # the 0 says that WordNet does not know it
         ids = padded(own, ANCHOR_TERMS) + padded(gloss, GLOSS_TERMS) + padded(kinds, KINDS)
-        return Phrase(self.strength(own), self.strength(gloss), ids)
+        return AnchorFeatures(self.strength(own), self.strength(gloss), ids)
 
     def _read_meaning(self, sense: Sense) -> _Meaning:
         assert self._wordnet
@@ -105,7 +105,7 @@ class AnchorScorer:
         return tuple(dict.fromkeys([hashed(str(sense.id), KIND_IDS), *inherited]))[:KINDS]
 
 
-def _looks(text: str) -> list[int]:
+def _shapes(text: str) -> list[int]:
     """A phrase's ending and shape stand in for its kind: "-itis", or two capitalised words."""
     words = text.split()[:_SHAPE_WORDS]
     if not words:
@@ -114,7 +114,7 @@ def _looks(text: str) -> list[int]:
         "A" if word[0].isupper() else "0" if word[0].isdigit() else "a" for word in words
     )
     last = words[-1].lower()
-    return [hashed(look, KIND_IDS) for look in (shape, f"-{last[-2:]}", f"-{last[-4:]}")]
+    return [hashed(one, KIND_IDS) for one in (shape, f"-{last[-2:]}", f"-{last[-4:]}")]
 
 
 def padded(ids: Sequence[int], size: int) -> bytes:

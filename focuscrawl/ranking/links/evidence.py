@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from focuscrawl.ranking.interface import Candidate
 from focuscrawl.ranking.links.anchors import ANCHOR_TERMS, GLOSS_TERMS, KINDS
+from focuscrawl.topic.features import Array
 
-Evidence = NDArray[Any]
+Evidence = Array  # of the structured type EVIDENCE
 
 GROUP_IDS = 1 << 18
 # Means over all links to the URL.
@@ -28,14 +28,14 @@ EVIDENCE = np.dtype(
         ("links", "<u2"),
         ("means", "<f2", len(MEANS)),
         ("path", "<f2"),  # the log of the chance that a random walk from a seed takes its best path
-        ("finder", "<u4"),  # the id of the first page that linked to it
+        ("first_parent", "<u4"),  # a page id
         ("url", "<f2", 3),  # its words' strength; links to it from on- and off-topic examples
         ("url_groups", "<u4", len(URL_GROUPS)),
         ("blocks", "<u4", 2),  # the part of the page where the first and the last link stood
         ("parents", "<u4", PARENTS),
         # The rest comes from the best anchor. Zeros at the end are not stored.
-        ("merit", "<f2"),
-        ("phrase", "<f2", 3),  # its strength, its meaning's, and the encoder's opinion
+        ("anchor_score", "<f2"),
+        ("phrase", "<f2", 3),  # its strength, its meaning's, and the encoder's score
         ("terms", "<u4", ANCHOR_TERMS),
         ("gloss", "<u4", GLOSS_TERMS),
         ("kinds", "<u2", KINDS),
@@ -58,8 +58,8 @@ def store(evidence: Evidence, candidates: Sequence[Candidate]) -> None:
         candidate.evidence = packed[start : start + size].rstrip(b"\0")
 
 
-def set_phrase_ids(evidence: Evidence, rows: Any, ids: NDArray[Any]) -> None:
-    """Spread rows of `Phrase.ids` over their fields."""
+def set_phrase_ids(evidence: Evidence, rows: Any, ids: Array) -> None:
+    """Spread rows of `AnchorFeatures.ids` over their fields."""
     evidence["terms"][rows] = ids[:, :ANCHOR_TERMS]
     evidence["gloss"][rows] = ids[:, ANCHOR_TERMS:-KINDS]
     evidence["kinds"][rows] = ids[:, -KINDS:]

@@ -1,4 +1,4 @@
-"""What a page's links say about themselves, worked out once, in a worker."""
+"""The features of a page's links, worked out once, in a worker."""
 
 import re
 from functools import lru_cache
@@ -38,34 +38,36 @@ class LinkFeatures(NamedTuple):
     title: float  # the strength of the page's own title
 
 
-class _Address(NamedTuple):
+class _UrlFeatures(NamedTuple):
     numbers: tuple[float, float, float]
     groups: bytes
     name: str  # the last part of its path, to stand in for a missing anchor
 
 
 class LinkFeatureExtractor:
+    """Depends on the topic alone, never on what the crawl has learned."""
+
     def __init__(self, topic: TopicModel, wordnet: str | None) -> None:
         dictionary = WordNet(wordnet) if wordnet else None
         self.anchor_scorer = lru_cache(8)(
             lambda language: AnchorScorer(topic, language, dictionary)
         )
         self._citations = Citations(topic.citations)
-        self._address = lru_cache(_CACHED_URLS)(self._read_address)
+        self._url_features = lru_cache(_CACHED_URLS)(self._read_url)
 
     def read(self, page: Page, encoder: EncoderView | None) -> LinkFeatures | None:
         links = page.links
         if not links:
             return None
         anchor_scorer = self.anchor_scorer(page.language)
-        addresses = [self._address(link.url, page.language) for link in links]
-        anchors = [link.anchor or at.name for link, at in zip(links, addresses, strict=True)]
+        urls = [self._url_features(link.url, page.language) for link in links]
+        anchors = [link.anchor or at.name for link, at in zip(links, urls, strict=True)]
         phrases = [anchor_scorer.phrase(anchor) for anchor in anchors]
         numbers = np.array([(one.strength, one.meaning, 0) for one in phrases], np.float32)
         contexts = anchor_scorer.strengths([link.context for link in links])
         if encoder and encoder.knows_topic:
             best = np.argsort(-numbers.sum(axis=1) - contexts, kind="stable")[:_ENCODED_LINKS]
-            numbers[best, 2] = encoder.anchor_merits([anchors[row] for row in best])
+            numbers[best, 2] = encoder.anchor_scores([anchors[row] for row in best])
 
         block_rows: dict[tuple[str, str], int] = {}
         rows = np.array(
@@ -83,15 +85,15 @@ class LinkFeatureExtractor:
         return LinkFeatures(
             numbers,
             id_rows([one.ids for one in phrases]),
-            np.array([one.numbers for one in addresses], np.float32),
-            id_rows([one.groups for one in addresses]),
+            np.array([one.numbers for one in urls], np.float32),
+            id_rows([one.groups for one in urls]),
             np.array(places, np.float32).T,
             id_rows([padded(ids, _HEADING_TERMS) for ids in headings])[rows],
             np.array(blocks, np.uint32)[rows],
             anchor_scorer.strength(anchor_scorer.content(page.title)),
         )
 
-    def _read_address(self, url: str, language: str) -> _Address:
+    def _read_url(self, url: str, language: str) -> _UrlFeatures:
         _, host, path, query = split(url)
         path = unquote(path)
         folder, _, last = path.rstrip("/").rpartition("/")
@@ -101,7 +103,7 @@ class LinkFeatureExtractor:
         kind = f"{path.count('/')} {path.endswith('/')} {ending[:5]} {bool(query)}"
         shape = _WORDS.sub("a", _NUMBER.sub("0", f"{folder}/{name}"))
         groups = (host, f"{host}{folder}/", f"{host} {shape} {kind}", kind, f"/{last.lower()}")
-        return _Address(
+        return _UrlFeatures(
             (anchor_scorer.strength(ids), *self._citations.of(url)),
             padded([hashed(group, GROUP_IDS) for group in groups], len(groups)),
             name.replace("_", " ").replace("-", " "),

@@ -8,61 +8,62 @@ import numpy as np
 from focuscrawl.topic.features import Floats, sigmoid
 
 
-class Feature(NamedTuple):
+class LinkFeature(NamedTuple):
     name: str
-    source: str  # which of `Topic.link_weights` scales it
+    source: str  # which of `TopicModel.link_weights` scales it
     weight: float  # before the crawl has learned anything
 
 
-# The weights began as a fit over the tasks in benchmarks/harvest_tasks.toml, and were then rounded
-# and adjusted by replays. `python -m benchmarks.harvest_parts` shows what each source adds.
+# Fitted by replays of the tasks in benchmarks/harvest_tasks.toml.
 FEATURES = (
-    Feature("usual odds", "", -3.0),
-    Feature("anchor words", "anchor", 0.7),
-    Feature("anchor words in relevant titles", "anchor", 3.5),
-    Feature("anchor words in relevant pages", "anchor", 1.2),
-    Feature("anchor words are common", "anchor", -0.9),
-    Feature("links with these anchor words", "anchor", 0.5),
-    Feature("anchor's meaning", "anchor", 1.45),
-    Feature("anchor's meaning in relevant pages", "anchor", 1.8),
-    Feature("links to things of this kind", "anchor", 4.6),
-    Feature("anchor's meaning is unknown", "anchor", 0.8),
-    Feature("links with anchors that look alike", "anchor", 2.3),
-    Feature("anchor by the encoder", "anchor", 1.2),
-    Feature("words around the link", "context", 0.4),
-    Feature("heading words", "context", 0.5),
-    Feature("heading words in relevant pages", "context", 0.7),
-    Feature("place on the page", "context", 0.0),  # left to the crawl to learn
-    Feature("parent's title", "title", 0.1),
-    Feature("URL words", "url", 0.7),
-    Feature("links from on-topic examples", "url", 0.66),
-    Feature("links from off-topic examples", "url", -0.62),
-    Feature("pages on this host", "url", 0.3),
-    Feature("pages in this folder", "url", 0.5),
-    Feature("URLs of this shape", "url", 1.1),
-    Feature("URLs of this depth and type", "url", 2.8),
-    Feature("URLs with this name", "url", 2.0),
-    Feature("host is well covered", "url", -1.4),
-    Feature("below its parent's folder", "url", -0.5),
-    Feature("parents' scores", "parent", 0.45),
-    Feature("relevant parents with few links", "parent", 1.1),
-    Feature("parents with few links", "parent", -0.9),
-    Feature("siblings, on average", "parent", 1.6),
-    Feature("siblings, over all parents", "parent", 0.8),
-    Feature("neighbours in the same list", "parent", 3.7),
-    Feature("no sibling tried yet", "parent", -0.6),
-    Feature("off-topic pages on the way", "parent", -0.1),
+    LinkFeature("usual odds", "", -3.0),
+    LinkFeature("anchor words", "anchor", 0.7),
+    LinkFeature("anchor words in relevant titles", "anchor", 3.5),
+    LinkFeature("anchor words in relevant pages", "anchor", 1.2),
+    LinkFeature("anchor words are common", "anchor", -0.9),
+    LinkFeature("links with these anchor words", "anchor", 0.5),
+    LinkFeature("anchor's meaning", "anchor", 1.45),
+    LinkFeature("anchor's meaning in relevant pages", "anchor", 1.8),
+    LinkFeature("links to things of this kind", "anchor", 4.6),
+    LinkFeature("anchor's meaning is unknown", "anchor", 0.8),
+    LinkFeature("links with anchors that look alike", "anchor", 2.3),
+    LinkFeature("anchor by the encoder", "anchor", 1.2),
+    LinkFeature("words around the link", "context", 0.4),
+    LinkFeature("heading words", "context", 0.5),
+    LinkFeature("heading words in relevant pages", "context", 0.7),
+    LinkFeature("place on the page", "context", 0.0),  # left to the crawl to learn
+    LinkFeature("parent's title", "title", 0.1),
+    LinkFeature("URL words", "url", 0.7),
+    LinkFeature("links from on-topic examples", "url", 0.66),
+    LinkFeature("links from off-topic examples", "url", -0.62),
+    LinkFeature("pages on this host", "url", 0.3),
+    LinkFeature("pages in this folder", "url", 0.5),
+    LinkFeature("URLs of this shape", "url", 1.1),
+    LinkFeature("URLs of this depth and type", "url", 2.8),
+    LinkFeature("URLs with this name", "url", 2.0),
+    LinkFeature("host is well covered", "url", -1.4),
+    LinkFeature("below its parent's folder", "url", -0.5),
+    LinkFeature("parents' scores", "parent", 0.45),
+    LinkFeature("relevant parents with few links", "parent", 1.1),
+    LinkFeature("parents with few links", "parent", -0.9),
+    LinkFeature("siblings, on average", "parent", 1.6),
+    LinkFeature("siblings, over all parents", "parent", 0.8),
+    LinkFeature("neighbours in the same list", "parent", 3.7),
+    LinkFeature("no sibling tried yet", "parent", -0.6),
+    LinkFeature("off-topic pages on the way", "parent", -0.1),
 )
 PRIOR = np.array([feature.weight for feature in FEATURES])
 
 _MEMORY = 1000  # outcomes
-# A crawl sees only the links that it liked, labelled by its own judge, so it is slow to overrule
+# A crawl sees only the links that it liked, labelled by its own scorer, so it is slow to overrule
 # the prior: as slow as if that rested on so many outcomes.
 _PRIOR_OUTCOMES = 1000
 _BIAS_PENALTY = 0.3
 
 
 class LinkModel:
+    """Starts from PRIOR, and is refitted on the latest outcomes with a penalty for leaving it."""
+
     def __init__(self, multipliers: Mapping[str, float]) -> None:
         self._scale = np.array([multipliers.get(feature.source, 1.0) for feature in FEATURES])
         self._weights = PRIOR.copy()

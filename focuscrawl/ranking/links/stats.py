@@ -15,14 +15,12 @@ _FEW_PAGES = 10  # from one host; beyond them, other hosts gain on it
 
 
 class LinkStats:
+    """Counts outcomes by anchor, URL and parent, and turns the counts into `LinkModel`'s rows."""
+
     def __init__(self) -> None:
-        self.groups = OutcomeCounts(
-            GROUP_IDS
-        )  # hosts, folders, URL shapes, parents and their lists
+        self.groups = OutcomeCounts(GROUP_IDS)  # hosts, folders, URL shapes, parents, their lists
         self.anchors = OutcomeCounts(TERMS)
-        self.kinds = OutcomeCounts(
-            KIND_IDS
-        )  # WordNet's senses and their hypernyms; else anchors' looks
+        self.kinds = OutcomeCounts(KIND_IDS)  # WordNet's senses and hypernyms, or anchors' shapes
 
     def add_phrase(self, link: Evidence, outcome: float, weight: float = 1.0) -> None:
         self.anchors.add(link["terms"], outcome, weight)
@@ -35,7 +33,7 @@ class LinkStats:
             self.groups.fade()
 
     def features(self, evidence: Evidence, tunnels: Ids, pages: OutcomeCounts) -> Floats:
-        """A row for each URL, in the order of `model.FEATURES`. `pages` tallies page terms."""
+        """A row for each URL, in the order of `model.FEATURES`. `pages` counts page terms."""
         terms, gloss, kinds = evidence["terms"], evidence["gloss"], evidence["kinds"]
         blocks, parents = evidence["blocks"], evidence["parents"]
         term_count = _count(terms)

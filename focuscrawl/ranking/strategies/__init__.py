@@ -1,1 +1,1 @@
-"""The ways of ordering links, each a small scorer on the interface in base.py."""
+"""The strategies that order links, each a small scorer on the interface in base.py."""

@@ -1,8 +1,9 @@
-"""The interface between the navigator and a way of ordering links."""
+"""The interface between the link ranker and a strategy that orders links."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from focuscrawl.errors import FocusCrawlError
 from focuscrawl.ranking.interface import Candidate, FocusOptions
 from focuscrawl.records import Page
 from focuscrawl.topic.model import TopicModel
@@ -14,22 +15,22 @@ Targets = Sequence[tuple[int, Candidate]]  # each with its link's index in `page
 
 
 class Fetched(NamedTuple):
-    """A page that has just been judged."""
+    """A page that has just been scored."""
 
     source: Candidate
     score: float  # 0 to 1; a listing has the threshold as its score
     relevant: bool
-    link_features: Any  # what `Strategy.clues` made of it
+    link_features: Any  # from `Strategy.link_features`
     is_listing: bool = False
     duplicate: bool = False
 
 
 class Strategy:
-    """Gives each known URL a priority. As it stands, it gives them all the same one.
+    """Gives each known URL a priority. This base class gives them all the same one.
 
-    The navigator sees to seeds, `inlinks`, tunnels, pruning, languages and when to rank again.
+    `LinkRanker` handles seeds, `inlinks`, tunnels, pruning, languages and when to rank again.
     A strategy keeps what it knows about a URL in `Candidate.evidence`, and all else in a state
-    of bounded size that only `learn` changes, so that stored lessons can rebuild it.
+    of bounded size that only `learn` changes, so that stored updates can rebuild it.
     """
 
     prunes = True
@@ -39,7 +40,7 @@ class Strategy:
         self.revision = 0  # raise it when waiting URLs should be ranked again
 
     def link_features(self, page: Page) -> Any:
-        """Picklable notes on the page's links. Runs in a worker, on a copy that never learns."""
+        """Picklable features of the page's links. Runs in a worker, on a copy that never learns."""
         return None
 
     def make_update(self, fetched: Fetched, targets: Targets) -> bytes:
@@ -47,7 +48,7 @@ class Strategy:
         return b""
 
     def learn(self, update: bytes) -> None:
-        """Take in a lesson from this crawl, from before a resume or from another worker."""
+        """Apply an update from this crawl, from before a resume or from another worker."""
 
     def pool(self, fetched: Fetched, targets: Targets) -> None:
         """Add these links to the evidence of their targets, waiting or not."""
@@ -62,7 +63,7 @@ class Strategy:
         return [0.0] * len(candidates)
 
     def promising(self, candidates: Sequence[Candidate]) -> Sequence[bool]:
-        """Which links look so plainly on-topic that they are worth a try beyond the tunnel."""
+        """Which links are so likely to be relevant that they may exceed the tunnel limit."""
         return [False] * len(candidates)
 
     def link_log_odds(self, candidates: Sequence[Candidate]) -> Sequence[float]:
@@ -78,3 +79,23 @@ class Strategy:
 
     def restore(self, state: bytes) -> None:
         """Carry on from what `state` gave."""
+
+
+def check_needs(topic: TopicModel, options: FocusOptions) -> None:
+    """Say what to add, if the chosen strategy lacks something."""
+    name = options.strategy
+    if name == "ontology" and not topic.taxonomy:
+        raise FocusCrawlError(
+            "The strategy ontology needs a topic from a taxonomy. Add --ontology FILE --concept X."
+        )
+    if name in ("ssrm", "ssvsm") and not options.wordnet:
+        raise FocusCrawlError(
+            f"The strategy {name} needs WordNet. Add --wordnet DIR, or install it: apt install"
+            " wordnet-base, or python -m nltk.downloader wordnet."
+        )
+    if name in ("best-first", "ssrm", "ssvsm") and not any(
+        weight > 0 for _, weight in topic.strongest_terms(1)
+    ):
+        raise FocusCrawlError(
+            f"The strategy {name} needs the topic's words. Add --keywords or --topic."
+        )

@@ -1,4 +1,4 @@
-"""What the strategies share that judge each link once and rank a URL by its best link."""
+"""What the strategies share that score each link once and rank a URL by its best link."""
 
 import struct
 from collections.abc import Iterable, Mapping, Sequence

@@ -9,29 +9,31 @@ import numpy as np
 from focuscrawl.ranking.interface import Candidate, FocusOptions
 from focuscrawl.ranking.packing import pack_arrays, unpack_arrays
 from focuscrawl.ranking.strategies.base import Fetched, Strategy, Targets
-from focuscrawl.ranking.strategies.trail import FAR, LAYERS, STEP, Array, Trail
+from focuscrawl.ranking.strategies.paths import FAR, LAYERS, STEP, CrawlPaths
 from focuscrawl.ranking.strategies.words import TopicWords, content_terms
 from focuscrawl.records import Link, Page
-from focuscrawl.topic.features import hashed
+from focuscrawl.topic.features import Array, hashed
 from focuscrawl.topic.model import TopicModel
 
 if TYPE_CHECKING:
     from focuscrawl.ranking.scorer import PageScorer
 
 _SLOTS = 1 << 15
-# Besides its terms, a link has these marks or their opposites, one slot higher. Slot 0 is nothing.
-_TOPIC_IN_ANCHOR, _TOPIC_NEARBY, _RELEVANT_PARENT = _MARKS = (1, 3, 5)
+# Besides its terms, a link has these flags or their opposites, one slot higher. Slot 0 is nothing.
+_TOPIC_IN_ANCHOR, _TOPIC_NEARBY, _RELEVANT_PARENT = _FLAGS = (1, 3, 5)
 _FIRST_TERM = 7
 # The terms kept of each text, and what one counts for: neighbouring words say much the same.
 _TEXTS = {"anchor": (6, 0.6), "heading": (3, 0.3), "context": (12, 0.15)}
-_SAY = np.array([1.0] * len(_MARKS) + [say for size, say in _TEXTS.values() for _ in range(size)])
-WIDTH = len(_SAY)
+_WEIGHTS = np.array(
+    [1.0] * len(_FLAGS) + [one for size, one in _TEXTS.values() for _ in range(size)]
+)
+WIDTH = len(_WEIGHTS)
 _EVIDENCE = np.dtype([("parent", "<i8"), ("features", "<u2", WIDTH)])
 _NO_EVIDENCE = bytes(_EVIDENCE.itemsize)
 
 _HOPS = np.array([1, 2, 3, 6])  # to a relevant page, by the layer of the link's target
-_DOUBT = 3.0  # links' worth of belief that a feature says nothing
-_GUESS = 4.0  # links' worth of belief, before any is followed, that the marks are good signs
+_SMOOTHING = 3.0  # pseudo-counts towards the class prior
+_FLAG_PRIOR = 4.0  # pseudo-counts by which a flag starts as a sign of relevance
 
 
 class LayerFeatures:
@@ -60,10 +62,10 @@ class LayerFeatures:
 
 
 def on_page(features: Array, relevant: bool) -> Array:
-    """These links' features, now that their page has been judged."""
-    marked = features.copy()
-    marked[:, _MARKS.index(_RELEVANT_PARENT)] = _RELEVANT_PARENT + (not relevant)
-    return marked
+    """These links' features, now that their page has been scored."""
+    flagged = features.copy()
+    flagged[:, _FLAGS.index(_RELEVANT_PARENT)] = _RELEVANT_PARENT + (not relevant)
+    return flagged
 
 
 def pack_layers(features: Array, layers: Array) -> bytes:
@@ -77,13 +79,13 @@ class ContextGraph(Strategy):
     def __init__(self, topic: TopicModel, options: FocusOptions, scorer: "PageScorer") -> None:
         super().__init__(topic, options, scorer)
         self._features = LayerFeatures(topic)
-        self._trail = Trail(WIDTH)
+        self._paths = CrawlPaths(WIDTH)
         packed = zlib.decompress(options.layers) if options.layers else b""
         examples = np.frombuffer(packed, "<u2").reshape(-1, WIDTH + 1)
         self._given = _count(examples[:, 1:], examples[:, 0])
-        for mark in _MARKS:
-            self._given[mark, 0] += _GUESS
-            self._given[mark + 1, FAR] += _GUESS
+        for flag in _FLAGS:
+            self._given[flag, 0] += _FLAG_PRIOR
+            self._given[flag + 1, FAR] += _FLAG_PRIOR
         self._counts = self._given  # links by feature and layer
 
     def link_features(self, page: Page) -> Array:
@@ -97,9 +99,9 @@ class ContextGraph(Strategy):
         return step + bytes(link["features"].tobytes())
 
     def learn(self, update: bytes) -> None:
-        if self._trail.add(update[: STEP.size], np.frombuffer(update[STEP.size :], "<u2")):
-            layers, _ = self._trail.graph()
-            self._counts = self._given + _count(self._trail.notes, layers)
+        if self._paths.add(update[: STEP.size], np.frombuffer(update[STEP.size :], "<u2")):
+            layers, _ = self._paths.graph()
+            self._counts = self._given + _count(self._paths.features, layers)
             self.revision += 1
 
     def pool(self, fetched: Fetched, targets: Targets) -> None:
@@ -124,11 +126,11 @@ class ContextGraph(Strategy):
 
     def state(self) -> bytes:
         own = (self._counts - self._given).astype(np.uint16)
-        return pack_arrays(self._trail.arrays() | {"counts": own})
+        return pack_arrays(self._paths.arrays() | {"counts": own})
 
     def restore(self, state: bytes) -> None:
         arrays = unpack_arrays(state)
-        self._trail.restore(arrays)
+        self._paths.restore(arrays)
         self._counts = self._given + arrays["counts"]
 
     def _hops(self, features: Array) -> Array:
@@ -136,12 +138,12 @@ class ContextGraph(Strategy):
 
     def _chances(self, features: Array) -> Array:
         """Of each layer, for each link."""
-        # Every link has the one mark or its opposite.
+        # Every link has the one flag or its opposite.
         sizes = self._counts[_RELEVANT_PARENT : _RELEVANT_PARENT + 2].sum(axis=0) + 1
         prior = sizes / sizes.sum()
         counts = self._counts[features]
-        shares = (counts + _DOUBT * prior) / (counts.sum(axis=2, keepdims=True) + _DOUBT)
-        odds = prior * np.exp(_SAY @ np.log(shares / prior))
+        shares = (counts + _SMOOTHING * prior) / (counts.sum(axis=2, keepdims=True) + _SMOOTHING)
+        odds = prior * np.exp(_WEIGHTS @ np.log(shares / prior))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 

@@ -14,10 +14,10 @@ import numpy as np
 from focuscrawl.ranking.interface import Candidate, FocusOptions
 from focuscrawl.ranking.packing import pack_arrays, unpack_arrays
 from focuscrawl.ranking.strategies.base import Fetched, Strategy, Targets
-from focuscrawl.ranking.strategies.trail import LAYERS, STEP, Array, Trail
+from focuscrawl.ranking.strategies.paths import LAYERS, STEP, CrawlPaths
 from focuscrawl.ranking.strategies.words import content_terms
 from focuscrawl.records import Page
-from focuscrawl.topic.features import body_of, hashed
+from focuscrawl.topic.features import Array, body_of, hashed
 from focuscrawl.topic.model import TopicModel
 
 if TYPE_CHECKING:
@@ -31,9 +31,9 @@ _CLOSE = 0.35  # a page with a lower cosine to every centre starts a cluster, wh
 _PATH = 3  # pages
 _TIE_BREAK = 1e-3
 _HEAD = struct.Struct("<qf")
-# Moves between layers that are assumed before any is seen. A link gains at most one layer.
-_GUESSED_MOVES = np.array([[2, 1, 0.5, 0.5], [1, 1, 1, 1], [0, 1, 1, 2], [0, 0, 1, 3]])
-_GUESSED_SIGHTS = np.array([[0] * _CLUSTERS + [1]] + [[0.5] * _CLUSTERS + [0]] * (LAYERS - 1))
+# Transitions between layers that are assumed before any is seen. A link gains at most one layer.
+_PRIOR_TRANSITIONS = np.array([[2, 1, 0.5, 0.5], [1, 1, 1, 1], [0, 1, 1, 2], [0, 0, 1, 3]])
+_PRIOR_EMISSIONS = np.array([[0] * _CLUSTERS + [1]] + [[0.5] * _CLUSTERS + [0]] * (LAYERS - 1))
 
 
 class Path(NamedTuple):
@@ -48,9 +48,9 @@ class Path(NamedTuple):
 class Hmm(Strategy):
     def __init__(self, topic: TopicModel, options: FocusOptions, scorer: "PageScorer") -> None:
         super().__init__(topic, options, scorer)
-        self._trail = Trail(1)
+        self._paths = CrawlPaths(1)
         self._sums = np.zeros((_CLUSTERS, _DIMENSIONS))  # of each cluster's pages
-        self._moves, self._sights = _GUESSED_MOVES, _GUESSED_SIGHTS  # counts, by layer
+        self._transitions, self._emissions = _PRIOR_TRANSITIONS, _PRIOR_EMISSIONS  # counts
         self._chances: dict[bytes, float] = {}
 
     def link_features(self, page: Page) -> bytes:
@@ -73,7 +73,7 @@ class Hmm(Strategy):
         if vector := update[STEP.size :]:
             cluster = self._cluster(vector)
             self._sums[cluster] += np.frombuffer(vector, "<f2")
-        if self._trail.add(update[: STEP.size], cluster):
+        if self._paths.add(update[: STEP.size], cluster):
             self._fit()
 
     def pool(self, fetched: Fetched, targets: Targets) -> None:
@@ -95,13 +95,14 @@ class Hmm(Strategy):
         return [("path", self._chance(path.clusters)), ("parent", _TIE_BREAK * path.score)]
 
     def state(self) -> bytes:
-        model = {"sums": self._sums, "moves": self._moves, "sights": self._sights}
-        return pack_arrays(self._trail.arrays() | model)
+        model = {"sums": self._sums, "moves": self._transitions, "sights": self._emissions}
+        return pack_arrays(self._paths.arrays() | model)
 
     def restore(self, state: bytes) -> None:
         arrays = unpack_arrays(state)
-        self._trail.restore(arrays)
-        self._sums, self._moves, self._sights = arrays["sums"], arrays["moves"], arrays["sights"]
+        self._paths.restore(arrays)
+        self._sums = arrays["sums"]
+        self._transitions, self._emissions = arrays["moves"], arrays["sights"]
 
     def _cluster(self, vector: bytes) -> int:
         """Sequential k-means: the nearest centre, or a free one if none is near."""
@@ -113,10 +114,10 @@ class Hmm(Strategy):
 
     def _fit(self) -> None:
         """The layers of fetched pages are known in hindsight, so counting is enough."""
-        layers, parents = self._trail.graph()
-        self._moves, self._sights = _GUESSED_MOVES.copy(), _GUESSED_SIGHTS.copy()
-        np.add.at(self._moves, (layers[parents[parents >= 0]], layers[parents >= 0]), 1)
-        np.add.at(self._sights, (layers, self._trail.notes[:, 0]), 1)
+        layers, parents = self._paths.graph()
+        self._transitions, self._emissions = _PRIOR_TRANSITIONS.copy(), _PRIOR_EMISSIONS.copy()
+        np.add.at(self._transitions, (layers[parents[parents >= 0]], layers[parents >= 0]), 1)
+        np.add.at(self._emissions, (layers, self._paths.features[:, 0]), 1)
         self._chances.clear()
         self.revision += 1
 
@@ -126,10 +127,10 @@ class Hmm(Strategy):
     def _chance(self, clusters: bytes) -> float:
         """That the next page is relevant, by the forward algorithm."""
         if clusters not in self._chances:
-            moves, sights = _shares(self._moves), _shares(self._sights)
-            belief = _shares(self._sights.sum(axis=1))
+            transitions, emissions = _shares(self._transitions), _shares(self._emissions)
+            belief = _shares(self._emissions.sum(axis=1))
             for cluster in clusters:
-                belief = _shares(belief * sights[:, cluster] + 1e-12) @ moves
+                belief = _shares(belief * emissions[:, cluster] + 1e-12) @ transitions
             self._chances[clusters] = float(belief[0])
         return self._chances[clusters]
 

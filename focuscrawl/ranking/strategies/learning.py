@@ -1,4 +1,4 @@
-"""The default strategy: learn from each page's verdict which links are worth following."""
+"""The default strategy: learn from each page's score which links are worth following."""
 
 import math
 import struct
@@ -30,7 +30,7 @@ from focuscrawl.records import Page
 from focuscrawl.topic.features import Floats, Ids, hashed, logit, sigmoid
 from focuscrawl.topic.model import TopicModel
 
-_SOFTNESS = 0.6  # so that a sure find teaches more than a page that barely passes
+_SOFTNESS = 0.6  # a temperature on page scores, so that labels stay soft
 _RELEVANT_RESTART = 0.3  # how much of a path's length a relevant page takes off
 _PLAIN = 0.6  # the strength of words that are plainly on the topic
 _LONGEST_PAUSE = 100  # pages between fits
@@ -40,9 +40,11 @@ _OUTCOME = struct.Struct("<qf")
 
 
 class OnlineLearning(Strategy):
+    """A URL's priority is its chance of being relevant, by `LinkModel`, plus its `HubScore`."""
+
     def __init__(self, topic: TopicModel, options: FocusOptions, scorer: PageScorer) -> None:
         super().__init__(topic, options, scorer)
-        self._reader = LinkFeatureExtractor(topic, options.wordnet)
+        self._extractor = LinkFeatureExtractor(topic, options.wordnet)
         self._model = LinkModel(topic.link_weights)
         self._hub_score = hub_score.HubScore()
         self._outcomes = 0
@@ -53,7 +55,7 @@ class OnlineLearning(Strategy):
         """It starts from the examples: a page's title is what a link to it might say."""
         stats = LinkStats()
         for sample in self.topic.samples:
-            title = self._reader.anchor_scorer(sample.language).phrase(
+            title = self._extractor.anchor_scorer(sample.language).phrase(
                 sample.opening.partition("\n")[0]
             )
             link = np.zeros(1, EVIDENCE)
@@ -62,7 +64,7 @@ class OnlineLearning(Strategy):
         return stats
 
     def link_features(self, page: Page) -> LinkFeatures | None:
-        return self._reader.read(page, self.scorer.encoder)
+        return self._extractor.read(page, self.scorer.encoder)
 
     def make_update(self, fetched: Fetched, targets: Targets) -> bytes:
         source = fetched.source
@@ -118,7 +120,7 @@ class OnlineLearning(Strategy):
         return log_odds
 
     def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
-        """Log-odds of being relevant, without the usual odds; then what it adds as a way."""
+        """Log-odds of being relevant, without the bias; then the parts of its hub score."""
         if not candidate.evidence:
             return []
         gains = self.features([candidate])[0] * self._model.weights
@@ -151,7 +153,7 @@ class OnlineLearning(Strategy):
 
     def _hub_scores(self, evidence: Evidence) -> Floats:
         host_pages = self._stats.groups.weights(evidence["url_groups"][:, 0])
-        return self._hub_score.worth(evidence, host_pages, self._outcomes)
+        return self._hub_score.parts(evidence, host_pages, self._outcomes)
 
     def _pool_places(self, evidence: Evidence, earlier: Ids, fetched: Fetched, rows: Ids) -> None:
         """Add where these links stand: on which page, and where on it."""
@@ -175,7 +177,7 @@ class OnlineLearning(Strategy):
         path = path * (1 - _RELEVANT_RESTART * outcome) - math.log(links + 2)
         is_new = earlier == 0
         evidence["path"] = np.where(is_new, path, np.maximum(evidence["path"], path))
-        evidence["finder"][is_new] = source.id % 2**32
+        evidence["first_parent"][is_new] = source.id % 2**32
         # The first parent stays; later ones take turns in the other places.
         places = np.where(is_new, 0, 1 + (earlier - 1) % (PARENTS - 1))
         everyone = np.arange(len(rows))
@@ -186,9 +188,10 @@ class OnlineLearning(Strategy):
         """Keep the anchor that sounds most like the topic."""
         ids, phrases = link_features.phrase_ids[rows], link_features.phrases[rows]
         terms = ids[:, :ANCHOR_TERMS]
-        merit = phrases[:, 0] + self.scorer.terms.lift(terms, 3).sum(axis=1) / 2
-        merit += 5 * (terms[:, 0] > 0) + 5  # any words beat none, and anything beats no anchor yet
-        better = merit > evidence["merit"]
+        score = phrases[:, 0] + self.scorer.terms.lift(terms, 3).sum(axis=1) / 2
+        score += 5 * (terms[:, 0] > 0) + 5  # any words beat none, and anything beats no anchor yet
+        better = score > evidence["anchor_score"]
         phrases[:, 2] = np.maximum(phrases[:, 2], evidence["phrase"][:, 2])
-        evidence["merit"][better], evidence["phrase"][better] = merit[better], phrases[better]
+        evidence["anchor_score"][better] = score[better]
+        evidence["phrase"][better] = phrases[better]
         set_phrase_ids(evidence, better, ids[better])

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from focuscrawl.ranking.interface import Candidate, FocusOptions
-from focuscrawl.ranking.strategies.base import Fetched
+from focuscrawl.ranking.strategies.base import Fetched, check_needs
 from focuscrawl.ranking.strategies.best_link import BestLink
-from focuscrawl.ranking.strategies.needs import check_needs
 from focuscrawl.records import Page
 from focuscrawl.text.analyser import terms
 from focuscrawl.topic.model import TopicModel

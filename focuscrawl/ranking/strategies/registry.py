@@ -1,9 +1,8 @@
 """The strategies by the names that `--strategy` takes."""
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.ranking.strategies.backlinks import Backlinks
 from focuscrawl.ranking.strategies.base import Strategy
-from focuscrawl.ranking.strategies.breadth_first import BreadthFirst
+from focuscrawl.ranking.strategies.baselines import Backlinks, BreadthFirst
 from focuscrawl.ranking.strategies.context_graph import ContextGraph
 from focuscrawl.ranking.strategies.hmm import Hmm
 from focuscrawl.ranking.strategies.learning import OnlineLearning

@@ -1,28 +1,25 @@
-"""Three ways to compare the topic with a link's anchor and with the page that it stands on."""
+"""Three similarities of the topic to a link's anchor and to the page that it stands on."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.ranking.packing import pack_arrays, unpack_arrays
-from focuscrawl.ranking.strategies.base import Fetched, Targets
+from focuscrawl.ranking.strategies.base import Fetched, Targets, check_needs
 from focuscrawl.ranking.strategies.best_link import BestLink
-from focuscrawl.ranking.strategies.needs import check_needs
 from focuscrawl.ranking.strategies.words import TopicWords, content_terms, spelled_terms
 from focuscrawl.records import Page
-from focuscrawl.topic.features import body_of, hashed
+from focuscrawl.topic.features import Array, body_of, hashed
 from focuscrawl.topic.model import TopicModel
 from focuscrawl.topic.wordnet import WordNet
 
 if TYPE_CHECKING:
     from focuscrawl.ranking.scorer import PageScorer
 
-Array = NDArray[Any]
 Match = tuple[int, float]  # the place of one of the topic's terms, and how well a word meets it
 
 _SLOTS = 1 << 16  # for counting the pages that hold each term; its ids fit in two bytes

@@ -74,10 +74,11 @@ def gather_examples(sources: Sources, fetch: Fetch, skip: Skip) -> list[Example]
     if sources.negative or any(not row.label for _, rows in sources.label_files for row in rows):
         needed.append(False)
     found = _with_pages(sources.local_documents(), skip)
-    _require(needed, [one.relevant for _, one in found] + [row.label for row in sources.remote])
+    labels = [one.relevant for _, one in found] + [row.label for row in sources.remote]
+    _require(sources, needed, labels)
     found += _with_pages(fetched(sources.remote, fetch), skip)
     examples = _without_conflicts(found, skip)
-    _require(needed, [one.relevant for one in examples])
+    _require(sources, needed, [one.relevant for one in examples])
     return examples
 
 
@@ -106,13 +107,14 @@ def _content(page: Page) -> tuple[str, str]:
     return page.title, page.text or page.full_text
 
 
-def _require(needed: list[bool], labels: list[bool]) -> None:
-    if True not in labels:
-        raise FocusCrawlError(
-            "There is no usable on-topic example. Give pages with --positive, or label some 1."
-        )
-    if False in needed and False not in labels:
-        raise FocusCrawlError(
-            "There is no usable off-topic example. "
-            "Give some, or leave them out to train on on-topic pages alone."
-        )
+def _require(sources: Sources, needed: list[bool], labels: list[bool]) -> None:
+    for label in needed:
+        if label not in labels:
+            kind, paths = ("on", sources.positive) if label else ("off", sources.negative)
+            places = ", ".join(map(str, [*paths, *(file for file, _ in sources.label_files)]))
+            advice = (
+                "Give pages with --positive, or label some 1."
+                if label
+                else "Give some, or leave them out to train on on-topic pages alone."
+            )
+            raise FocusCrawlError(f"There is no usable {kind}-topic example in {places}. {advice}")

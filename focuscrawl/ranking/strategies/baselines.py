@@ -1,4 +1,4 @@
-"""The URL with the most links to it goes first, whatever the topic."""
+"""The strategies that ignore the topic."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,18 @@ from focuscrawl.ranking.interface import Candidate
 from focuscrawl.ranking.strategies.base import Fetched, Strategy, Targets
 
 
+class BreadthFirst(Strategy):
+    """URLs in their order of discovery."""
+
+    prunes = False
+
+
 class Backlinks(Strategy):
+    """The URL with the most links to it goes first."""
+
     prunes = False
 
     def pool(self, fetched: Fetched, targets: Targets) -> None:
-        # A copy of a page is no second opinion.
         for _, target in targets:
             _set_count(target, _count(target) + (not fetched.duplicate))
 
