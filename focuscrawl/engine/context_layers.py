@@ -14,7 +14,7 @@ from focuscrawl.job.labels import get_labels
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.job.url_record import digest, key_number
 from focuscrawl.ranking.strategies.context_graph import LayerFeatures, on_page, pack_layers
-from focuscrawl.ranking.strategies.trail import layers_of
+from focuscrawl.ranking.strategies.paths import layers_of
 from focuscrawl.topic.model import TopicModel
 
 _PAGES = 2000

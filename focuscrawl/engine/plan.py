@@ -16,7 +16,7 @@ from focuscrawl.inputs.seeds import read_seeds
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job, is_database_url, open_job
 from focuscrawl.ranking.interface import FocusOptions
-from focuscrawl.ranking.strategies.needs import check_needs
+from focuscrawl.ranking.strategies.base import check_needs
 from focuscrawl.records import Limits
 from focuscrawl.topic.lookup import find_topic
 from focuscrawl.topic.model import TopicModel
