@@ -17,7 +17,6 @@ _ALWAYS_SHOWN = ("strategy", "tunnel", "scope", "delay")
 _SITES, _HUBS = 11, 7  # the two tables stand side by side, equally tall
 _KEY_TERMS, _KEY_TERM_PAGES = 36, 500
 _SAMPLES = 5
-_REASONS_SHOWN = 3
 _LEFT = {
     "waiting": "Still waiting",
     "leased": "In flight",
@@ -34,6 +33,7 @@ _WITH_REASONS = ("out_of_scope", "trap", "dead", "failed")
 
 def render_report(job: Job) -> str:
     summary, corpus = summarise(job), statistics.corpus_totals(job)
+    reasons = statistics.url_reasons(job, [s for s in _WITH_REASONS if s in summary.urls])
     return render(
         "report.html",
         summary=summary,
@@ -47,7 +47,7 @@ def render_report(job: Job) -> str:
         key_term_pages=min(len(corpus.ids), _KEY_TERM_PAGES),
         samples=statistics.sample_pages(job, _SAMPLES),
         fates=statistics.page_fates(job),
-        left=_urls_left(job, summary.urls),
+        left=[(_LEFT[s], count, reasons[s]) for s, count in summary.urls.items() if s in _LEFT],
         settings=_settings(job.metadata("options", {})),
         seeds=list(job.seeds().values()),
         models=job.topic_fingerprints(),
@@ -62,15 +62,6 @@ def _key_terms(job: Job, ids: list[int]) -> list[tuple[str, int]]:
     sample = [ids[at * len(ids) // size] for at in range(size)]
     pages = (page for at in range(0, size, 50) for page in get_pages(job, sample[at : at + 50]))
     return corpus_key_terms(((page.text, page.language) for page in pages), _KEY_TERMS)
-
-
-def _urls_left(job: Job, by_state: dict[str, int]) -> list[tuple[str, int, list[tuple[str, int]]]]:
-    reasons = statistics.url_reasons(job, [state for state in _WITH_REASONS if state in by_state])
-    return [
-        (_LEFT[state], count, reasons[state].most_common(_REASONS_SHOWN))
-        for state, count in by_state.items()
-        if state in _LEFT
-    ]
 
 
 def _settings(stored: dict[str, Any]) -> list[tuple[str, str]]:

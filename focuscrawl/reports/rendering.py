@@ -21,9 +21,7 @@ def render(template: str, **values: Any) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=ChoiceLoader(
-            [PackageLoader("focuscrawl", f"{part}/templates") for part in ("reports", "review")]
-        ),
+        loader=ChoiceLoader([*map(PackageLoader, ("focuscrawl.reports", "focuscrawl.review"))]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

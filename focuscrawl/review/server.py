@@ -50,9 +50,7 @@ def make_app(session: ReviewSession, token: str) -> Flask:
 
     @app.after_request
     def protect(response: Response) -> Response:
-        for name, value in _HEADERS.items():
-            if name == "Cache-Control" or name not in response.headers:
-                response.headers[name] = value
+        response.headers.update(_HEADERS)
         return response
 
     @app.errorhandler(FocusCrawlError)

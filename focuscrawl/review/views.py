@@ -30,7 +30,6 @@ LARGEST_UPLOAD = 128 * 1024 * 1024
 _TEXT_SHOWN = 12_000  # characters
 _HITS = 20
 _INDEXING_SECONDS = 1.0  # in one request; the script asks again until all is indexed
-_LARGEST_ID = 2**63 - 1
 
 views = Blueprint("review", __name__)
 
@@ -192,8 +191,7 @@ def _kind(given: object) -> str:
 
 
 def _stored(page_id: object) -> StoredPage:
-    valid = type(page_id) is int and 0 < page_id <= _LARGEST_ID
-    pages = get_pages(_job(), [page_id]) if valid and isinstance(page_id, int) else []
+    pages = get_pages(_job(), [page_id]) if type(page_id) is int and 0 < page_id < 2**63 else []
     if not pages:
         abort(404, "The job has no such page.")
     return pages[0]

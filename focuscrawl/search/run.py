@@ -55,9 +55,8 @@ def search(
 
 
 def _hit(page: StoredPage, exported: bool, query: str) -> SearchHit:
-    return SearchHit(
-        page, exported, snippet(page.text, page.language, phrases_of(query, page.language))
-    )
+    phrases = phrases_of(query, page.language)
+    return SearchHit(page, exported, snippet(page.text, page.language, phrases))
 
 
 def _matches(
