@@ -1,6 +1,9 @@
 """Writing a file so that it is whole or absent."""
 
+import fcntl
 import os
+import re
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,19 +17,10 @@ def replacing(path: Path) -> Iterator[Path]:
     if _is_stream(path):
         yield path
         return
-    target = path.resolve()
-    scratch = _scratch_path(target)
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+    with _scratch_file(path) as (scratch, descriptor):
         yield scratch
-        with scratch.open("ab") as written:
-            os.fsync(written.fileno())
-        scratch.replace(target)
-    except OSError as error:
-        raise _unwritable(path, error) from error
-    finally:
-        with suppress(OSError):
-            scratch.unlink()
+        os.fsync(descriptor)
+        scratch.replace(path.resolve())
 
 
 def check_writable(path: Path) -> None:
@@ -35,13 +29,40 @@ def check_writable(path: Path) -> None:
         return
     if path.is_dir():
         raise FocusCrawlError(f"Cannot write {path}: it is a folder. Name a file.")
-    scratch = _scratch_path(path.resolve())
+    with _scratch_file(path):
+        pass
+
+
+@contextmanager
+def _scratch_file(path: Path) -> Iterator[tuple[Path, int]]:
+    """Locked while it is in use, so that one which a kill has left can be told and removed."""
+    target = path.resolve()
+    scratch = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.focuscrawl.part")
     try:
-        scratch.parent.mkdir(parents=True, exist_ok=True)
-        scratch.touch()
-        scratch.unlink()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(target)
+        while True:
+            with scratch.open("xb") as held:
+                with suppress(OSError):  # Where there are no locks, nothing is removed either.
+                    fcntl.flock(held, fcntl.LOCK_EX)
+                if scratch.exists():  # or else it was removed just before it was locked
+                    yield scratch, held.fileno()
+                    return
     except OSError as error:
         raise _unwritable(path, error) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def _remove_abandoned(target: Path) -> None:
+    # The second form is release 1.0's.
+    ours = re.compile(rf"\..*\.focuscrawl\.part|\.{re.escape(target.name)}\.\d+\.part", re.S)
+    for part in target.parent.glob(".*.part"):
+        if ours.fullmatch(part.name):
+            with suppress(OSError), part.open("r+b") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                part.unlink()
 
 
 def _is_stream(path: Path) -> bool:
@@ -49,10 +70,6 @@ def _is_stream(path: Path) -> bool:
         return path.is_char_device() or path.is_fifo()
     except OSError as error:
         raise _unwritable(path, error) from error
-
-
-def _scratch_path(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{os.getpid()}.part")
 
 
 def _unwritable(path: Path, error: OSError) -> FocusCrawlError:
