@@ -8,7 +8,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.filters import exact_time, parse_period, parse_sites, parse_time
 from focuscrawl.export.records import TEXTS
 from focuscrawl.export.run import export
-from focuscrawl.job.corpus import Selection, count_pages, read_pages, settled_time
+from focuscrawl.job.corpus import Selection, committed_time, count_pages, read_pages
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.text.keyterms import corpus_key_terms
 
@@ -79,7 +79,7 @@ def _selection(arguments: argparse.Namespace) -> Selection:
 
 def _export(job: Job, selection: Selection, arguments: argparse.Namespace) -> None:
     target = "-" if arguments.output is None else arguments.output
-    began = settled_time(job)
+    began = committed_time(job)
     written = export(
         job, target, selection, text=arguments.text, annotate=arguments.annotate, notify=warn
     )

@@ -9,31 +9,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from focuscrawl.errors import FocusCrawlError, missing_extra
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.export.formats import JsonLinesWriter, ParquetWriter, WarcWriter, Writer
+from focuscrawl.export.records import require
 from focuscrawl.files import check_writable, replacing
 from focuscrawl.job.sqlite import FILE_NAME
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
-_FORMATS = dict.fromkeys(("", ".jsonl", ".ndjson", ".jl", ".jsonlines"), "jsonl") | {
-    f".{name}": name for name in ("json", "csv", "parquet", "warc", "conllu")
-}
 
 
 @dataclass(frozen=True, slots=True)
 class Target:
     path: Path | None  # None for standard output
-    format: str = "jsonl"
+    writer: type[Writer] = JsonLinesWriter
     compressed: bool = False
 
     def check(self, inputs: Iterable[str | None] = ()) -> None:
         """Fail now if it could not be written, or if it is one of these inputs."""
         if self.path is None:
             return
-        if self.format == "parquet":
-            try:
-                import pyarrow  # noqa: F401
-            except ImportError:
-                raise missing_extra("Parquet", "parquet") from None
+        if self.writer.requires:
+            require(*self.writer.requires, f"Writing {self.path}")
         real = os.path.realpath(self.path)
         taken = {os.path.realpath(name) for name in inputs if name}
         if real in taken or Path(real).name.startswith(FILE_NAME):
@@ -48,7 +44,7 @@ class Target:
         """A file is whole or untouched. WARC is left to compress itself."""
         try:
             with _replacement(self.path) if self.path else _standard_output() as file:
-                if self.compressed and self.format != "warc":
+                if self.compressed and self.writer is not WarcWriter:
                     # With no name or time in its header, the same pages give the same bytes.
                     with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
                         yield cast(BinaryIO, packed)
@@ -69,11 +65,12 @@ def target_named(name: str) -> Target:
         raise FocusCrawlError(f"Cannot write {name}: it is a folder. Name a file.")
     lower = path.name.lower()
     compressed = lower.endswith(".gz")
-    found = _FORMATS.get(Path(lower.removesuffix(".gz")).suffix)
-    if found is None or (compressed and found == "parquet"):
+    suffix, writers = Path(lower.removesuffix(".gz")).suffix, Writer.__subclasses__()
+    found = next((writer for writer in writers if suffix in writer.suffixes), None)
+    if found is None or (compressed and found is ParquetWriter):
         raise FocusCrawlError(
-            f"Cannot tell a format from the name {name}. End it with .jsonl, .json, .csv, .warc or"
-            " .conllu (each may add .gz), or with .parquet."
+            f"Cannot tell a format from the name {name}. End it with one of"
+            f" {', '.join(writer.suffixes[0] for writer in writers)}; all but Parquet may add .gz."
         )
     return Target(path, found, compressed)
 

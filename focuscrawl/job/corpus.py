@@ -17,7 +17,7 @@ from focuscrawl.text.keyterms import key_terms
 _Clause = tuple[str, list[Any]]
 
 _BATCH = 100
-# The user's own verdict from a review, which outranks the model's.
+# The user's own label from a review, which outranks the model's.
 _LABEL = "(SELECT relevant FROM labels WHERE page = pages.id AND kind = 'review')"
 _SELECT = f"""
 SELECT pages.id, seq, pages.url, site, title, language, score, {_LABEL}, model, category,
@@ -59,7 +59,7 @@ class Selection:
 
 @dataclass(frozen=True, slots=True)
 class StoredPage:
-    id: int  # also its frontier entry's
+    id: int  # also its URL's
     seq: int  # 1 for the first page fetched
     url: str
     site: str
@@ -85,8 +85,9 @@ class StoredPage:
     text: str
     other_urls: list[str]
 
-    def record(self) -> dict[str, Any]:
+    def record(self, with_key_terms: bool = True) -> dict[str, Any]:
         declared = {name: value or None for name, value in asdict(self.metadata).items()}
+        terms = key_terms(self.text, self.language, title=self.title) if with_key_terms else []
         return {
             "url": self.url,
             "title": self.title,
@@ -102,7 +103,7 @@ class StoredPage:
             "content_type": self.content_type,
             "word_count": self.word_count,
             "content_hash": self.content_hash,
-            "key_terms": key_terms(self.text, self.language, title=self.title),
+            "key_terms": terms,
             "category": self.category or None,
             "other_urls": self.other_urls,
             "model": self.model,
@@ -198,7 +199,7 @@ def _batches(job: Job, select: str, where: str, parameters: list[Any]) -> Iterat
         yield rows
 
 
-def settled_time(job: Job) -> float:
+def committed_time(job: Job) -> float:
     """A time before which every change to the job can already be read."""
     now = job.database.now()
     if job.database.shared or job.database.is_claimed():
@@ -209,7 +210,7 @@ def settled_time(job: Job) -> float:
 
 
 def get_pages(job: Job, ids: list[int]) -> list[StoredPage]:
-    """Those of these entries that have a page, in order of fetching."""
+    """The pages stored for these URL ids, in order of fetching."""
     rows = job.database.query(f"{_SELECT} WHERE pages.id = ANY(?) ORDER BY seq", ids)
     return list(_pages(job, rows))
 

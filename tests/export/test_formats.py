@@ -13,10 +13,9 @@ from hypothesis import strategies as st
 from warcio.archiveiterator import ArchiveIterator
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.export import parquet_file
-from focuscrawl.export.csv_file import MAX_CELL, write_csv
-from focuscrawl.export.fields import FIELDS
-from focuscrawl.export.json_files import json_line
+from focuscrawl.export import formats
+from focuscrawl.export.formats import MAX_CELL, CsvWriter, json_line
+from focuscrawl.export.records import FIELDS
 from focuscrawl.export.run import check_output
 from focuscrawl.job.corpus import StoredPage
 from tests.support.commands import CHECKOUT
@@ -24,10 +23,10 @@ from tests.support.pages import bird_page
 
 
 def csv_cell(text):
-    file = io.BytesIO()
-    cut = write_csv(file, [{"text": text}], {"text": str})
+    file, notes = io.BytesIO(), []
+    CsvWriter(file, {"text": str}, notes.append).write([{"text": text}])
     _, (cell,) = csv.reader(io.StringIO(file.getvalue().decode("utf-8-sig"), newline=""))
-    return cell, cut
+    return cell, len(notes)
 
 
 def test_records_have_the_declared_fields_and_types(job, records):
@@ -94,7 +93,7 @@ def test_a_cell_is_cut_to_what_a_spreadsheet_holds():
 
 def test_parquet_holds_the_same_records(job, export, records, monkeypatch):
     parquet = pytest.importorskip("pyarrow.parquet", reason="needs the 'parquet' extra")
-    monkeypatch.setattr(parquet_file, "_GROUP_CHARACTERS", 3000)
+    monkeypatch.setattr(formats, "_GROUP_CHARACTERS", 3000)
     export(job, "-o", "a.parquet")
     export(job, "-o", "none.parquet", "--site", "nowhere.test")
     assert parquet.read_table("a.parquet").to_pylist() == records(job)
@@ -153,7 +152,7 @@ def test_a_missing_extra_is_named(job, export, monkeypatch, module, words, extra
 
 
 def test_an_interrupted_export_leaves_the_old_file(job, export, monkeypatch, tmp_path):
-    def record(page):
+    def record(page, *options):
         if page.seq > 3:
             raise KeyboardInterrupt
         return {"url": page.url}
@@ -162,6 +161,28 @@ def test_an_interrupted_export_leaves_the_old_file(job, export, monkeypatch, tmp
     monkeypatch.setattr(StoredPage, "record", record)
     export(job, "-o", "a.jsonl", status=130)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.jsonl", "old")]
+
+
+def test_what_a_kill_leaves_is_removed_but_not_what_is_being_written(job, export, tmp_path):
+    script = (
+        "import pathlib, focuscrawl.files as files\n"
+        "with files.replacing(pathlib.Path('b.joblib')) as part: print(part, flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    command, environment = [sys.executable, "-c", script], {"PYTHONPATH": str(CHECKOUT)}
+    with (
+        subprocess.Popen(command, env=environment, **pipes) as killed,
+        subprocess.Popen(command, env=environment, **pipes) as running,
+    ):
+        assert all(Path(one.stdout.readline().strip()).exists() for one in (killed, running))
+        killed.kill()
+        killed.wait()
+        Path(".a.jsonl.4321.part").touch()
+        Path(".film.1.part").touch()
+        export(job, "-o", "a.jsonl")
+        running.communicate("\n")
+    assert running.returncode == 0
+    assert {path.name for path in tmp_path.iterdir()} == {".film.1.part", "a.jsonl", "b.joblib"}
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -5,7 +5,7 @@ import time
 
 from warcio.archiveiterator import ArchiveIterator
 
-from focuscrawl.job.corpus import Selection, read_deletions, settled_time
+from focuscrawl.job.corpus import Selection, committed_time, read_deletions
 from focuscrawl.job.store import open_job
 from tests.support.pages import bird_page, bird_site, bird_tree, car_page
 from tests.support.web import Reply
@@ -91,11 +91,11 @@ def test_a_change_that_is_still_being_stored_is_waited_for(cli, web, any_job):
 
     with open_job(any_job) as writer, open_job(any_job) as reader:
         assert writer.database.claim()
-        since = Selection(changed_since=settled_time(reader))
+        since = Selection(changed_since=committed_time(reader))
         thread = threading.Thread(target=store_slowly)
         thread.start()
         stamped.wait()
-        settled_time(reader)
+        committed_time(reader)
         assert list(read_deletions(reader, since)) == ["http://a.test/"]
         thread.join()
 
