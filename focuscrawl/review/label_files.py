@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.export.csv_file import write_csv
-from focuscrawl.export.json_files import write_lines
+from focuscrawl.export.formats import CsvWriter, JsonLinesWriter
 from focuscrawl.inputs.labels import LabelledRow, read_labels
 from focuscrawl.inputs.textfile import mistake_at, typed_path
 from focuscrawl.job.corpus import get_pages
@@ -23,11 +22,8 @@ _WANTED_ADVICE = re.compile(r"(?<=\. )[^.]*--wanted[^.]*\.$")
 def write_labels(job: Job, file: BinaryIO, as_json: bool = False) -> int:
     """With each page's text, so that `train` needs to fetch nothing. Returns their number."""
     labels = get_labels(job)
-    if as_json:
-        write_lines(file, _records(job, labels))
-    else:
-        columns: dict[str, type] = {"label": int, "url": str, "title": str, "text": str}
-        write_csv(file, _records(job, labels), columns)
+    columns: dict[str, type] = {"label": int, "url": str, "title": str, "text": str}
+    (JsonLinesWriter if as_json else CsvWriter)(file, columns).write(_records(job, labels))
     return len(labels)
 
 
