@@ -17,6 +17,7 @@ class Database(Protocol):
     """Statements mark parameters with `?`, and take a list as `column = ANY(?)`."""
 
     name: str  # safe to show: it holds no password
+    types: dict[str, str]  # its words for the placeholders in `schema`
     shared: bool  # whether several workers may crawl it at once
 
     def query(self, sql: str, *parameters: Any) -> list[Row]: ...

@@ -18,7 +18,8 @@ from focuscrawl.job.leases import LEASE_SECONDS
 _JOB_PARAMETER = re.compile(r"(?<=[?&])job=([^&]*)&?")
 _JOB_NAME = re.compile(r"[A-Za-z0-9_-]{1,50}")
 _FORM = "postgresql://USER:PASSWORD@HOST/DATABASE?job=NAME"
-_PATIENCE: dict[str, Any] = {
+_TYPES = {"id": "BIGINT PRIMARY KEY", "blob": "BYTEA", "bare": ""}
+_TIMEOUTS: dict[str, Any] = {
     "connect_timeout": 10,
     "tcp_user_timeout": 20_000,
     "keepalives_idle": 10,
@@ -27,6 +28,7 @@ _PATIENCE: dict[str, Any] = {
 
 class PostgresDatabase:
     shared = True
+    types = _TYPES
 
     def __init__(self, url: str, create: bool = False) -> None:
         self._options, job = _parse(url)
@@ -49,7 +51,7 @@ class PostgresDatabase:
             if not create:
                 raise FocusCrawlError(f"There is no job {self.name}. Check the name after job=.")
             self.execute(f"CREATE SCHEMA IF NOT EXISTS {self._schema}")
-            for statement in schema.statements(id="BIGINT PRIMARY KEY", blob="BYTEA", bare=""):
+            for statement in schema.statements(_TYPES):
                 self.execute(statement)
 
     def query(self, sql: str, *parameters: Any) -> list[Row]:
@@ -119,7 +121,7 @@ class PostgresDatabase:
     def _connect(self) -> "psycopg.Connection[Row]":
         if self._in_transaction:
             raise psycopg.OperationalError("the connection was lost during a transaction")
-        connection = psycopg.connect(**(_PATIENCE | self._options), autocommit=True)
+        connection = psycopg.connect(**(_TIMEOUTS | self._options), autocommit=True)
         connection.execute(
             f"SET search_path TO {self._schema};"
             # A frozen worker must not keep the job's lock.

@@ -1,8 +1,9 @@
-"""The job's tables. A change here needs a new FORMAT_VERSION and a migration."""
+"""The job's tables, as the statements that lead from each format to the next.
 
-FORMAT_VERSION = 1
+A released format's statements never change: add a format instead.
+"""
 
-_TABLES = """
+_FORMAT_1 = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value {blob} NOT NULL);
 CREATE TABLE counters (name TEXT PRIMARY KEY, value BIGINT NOT NULL);
 CREATE TABLE topics (seq {id}, fingerprint TEXT NOT NULL, model {blob} NOT NULL);
@@ -123,10 +124,20 @@ CREATE TABLE labels (
     PRIMARY KEY (page, kind)
 );
 CREATE TABLE format (version INTEGER NOT NULL);
-INSERT INTO format VALUES ({version})
+INSERT INTO format VALUES (0);
 """
 
+_FORMAT_2 = """
+"""
 
-def statements(*, id: str, blob: str, bare: str) -> list[str]:
-    """The statements that make an empty job, given a back end's words for these things."""
-    return _TABLES.format(id=id, blob=blob, bare=bare, version=FORMAT_VERSION).split(";")
+_FORMATS = (_FORMAT_1, _FORMAT_2)
+FORMAT_VERSION = len(_FORMATS)
+
+
+def statements(types: dict[str, str], version: int = 0) -> list[str]:
+    """What brings a job of this format up to date; with 0, what makes an empty job.
+
+    `types` has a back end's words for `id`, `blob` and `bare`.
+    """
+    script = "".join(_FORMATS[version:]).format(**types)
+    return f"{script}UPDATE format SET version = {FORMAT_VERSION}".split(";")

@@ -18,11 +18,13 @@ from focuscrawl.job.database import Row
 FILE_NAME = "job.sqlite"
 # Checking reads the whole file, so in a larger job damage is found when it is met.
 _CHECKED_UP_TO = 128 * 1024 * 1024
+_TYPES = {"id": "INTEGER PRIMARY KEY", "blob": "BLOB", "bare": "WITHOUT ROWID"}
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
 
 
 class SqliteDatabase:
     shared = False
+    types = _TYPES
 
     def __init__(self, folder: Path | None, create: bool = False) -> None:
         """With no folder, the job lives in memory."""
@@ -155,8 +157,7 @@ def _connect(path: Path | str) -> sqlite3.Connection:
 
 def _new_database(path: Path | str) -> sqlite3.Connection:
     connection = _connect(path)
-    script = schema.statements(id="INTEGER PRIMARY KEY", blob="BLOB", bare="WITHOUT ROWID")
-    connection.executescript(";".join(["BEGIN", *script, "COMMIT"]))
+    connection.executescript(";".join(["BEGIN", *schema.statements(_TYPES), "COMMIT"]))
     return connection
 
 

@@ -1,4 +1,4 @@
-"""Opening a job, and the facts that it keeps about itself."""
+"""Opening a job, and what it keeps about itself."""
 
 import json
 from collections.abc import Iterator
@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from focuscrawl.errors import FocusCrawlError, missing_extra
+from focuscrawl.job import schema
 from focuscrawl.job.counters import Counters
 from focuscrawl.job.database import Database
 from focuscrawl.job.frontier import Frontier
 from focuscrawl.job.leases import Leases
 from focuscrawl.job.origins import Origins
 from focuscrawl.job.pages import Pages
-from focuscrawl.job.schema import FORMAT_VERSION
 from focuscrawl.job.sqlite import SqliteDatabase
 from focuscrawl.topic.file import topic_from_bytes, topic_to_bytes
 from focuscrawl.topic.model import TopicModel
@@ -116,18 +116,31 @@ def open_job(location: str | Path, create: bool = False) -> Job:
     """Open the job in a folder, or at a postgresql:// URL."""
     database = _open_database(str(location), create)
     try:
-        rows = database.query("SELECT version FROM format")
-        if not rows:
-            raise FocusCrawlError(f"The job {database.name} is damaged: it has no format version.")
-        if rows[0][0] > FORMAT_VERSION:
-            raise FocusCrawlError(
-                f"The job {database.name} has format {rows[0][0]}, newer than this focuscrawl"
-                f" reads ({FORMAT_VERSION}). Upgrade focuscrawl."
-            )
+        if _format_of(database) < schema.FORMAT_VERSION:
+            _migrate(database)
     except BaseException:
         database.close()
         raise
     return Job(database)
+
+
+def _format_of(database: Database) -> int:
+    rows = database.query("SELECT version FROM format")
+    if not rows:
+        raise FocusCrawlError(f"The job {database.name} is damaged: it has no format version.")
+    if rows[0][0] > schema.FORMAT_VERSION:
+        raise FocusCrawlError(
+            f"The job {database.name} has format {rows[0][0]}, newer than this focuscrawl"
+            f" reads ({schema.FORMAT_VERSION}). Upgrade focuscrawl."
+        )
+    return int(rows[0][0])
+
+
+def _migrate(database: Database) -> None:
+    """One transaction, so a kill leaves the old format whole."""
+    with database.transaction():
+        for statement in schema.statements(database.types, _format_of(database)):
+            database.execute(statement)
 
 
 def _open_database(location: str, create: bool) -> Database:
