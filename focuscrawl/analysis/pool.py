@@ -1,15 +1,15 @@
 """Analysing responses in other processes, off the reactor and where a hang can be ended."""
 
 import asyncio
+import math
 import pickle
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import NamedTuple
 
 from focuscrawl.analysis.page import Analysis
-from focuscrawl.analysis.process import HEADER, frame
-from focuscrawl.analysis.spawning import Process, take_process
+from focuscrawl.analysis.process import HEADER, Process, frame, take_process
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.pages import StoredResponse
 from focuscrawl.ranking.interface import FocusOptions
@@ -17,16 +17,23 @@ from focuscrawl.records import Limits
 from focuscrawl.topic.model import TopicModel
 
 _PIPE_BUFFER = 1 << 22
+_TICK_SECONDS = 0.25
 _ADVICE = "Check for a full disk or a lack of memory, then run the same command again."
 
 
-class _Line(NamedTuple):
+class _Pipes(NamedTuple):
     process: Process
     requests: asyncio.WriteTransport
-    answers: asyncio.StreamReader
+    results: asyncio.StreamReader
 
 
 class AnalysisPool:
+    """Runs `PageAnalyser` in `count` processes, and replaces one that hangs or dies.
+
+    `analyse` always returns: an analysis, or the reason that the page has none. A fault that is
+    not the page's goes to `on_failure`, which must stop the crawl.
+    """
+
     def __init__(
         self,
         setup: tuple[TopicModel, FocusOptions, Limits],
@@ -71,9 +78,9 @@ class _Worker:
     async def _serve(self) -> None:
         try:
             while True:
-                async with _running() as line:
+                async with _running() as pipes:
                     try:
-                        await self._converse(line)
+                        await self._exchange(pipes)
                     finally:
                         self._input = None
         except (OSError, asyncio.IncompleteReadError) as error:
@@ -81,40 +88,39 @@ class _Worker:
             self._on_failure(FocusCrawlError(f"Pages cannot be analysed ({cause}). {_ADVICE}"))
             self._abandon()
 
-    async def _converse(self, line: _Line) -> None:
-        self._input = line.requests
+    async def _exchange(self, pipes: _Pipes) -> None:
+        self._input = pipes.requests
         self._input.write(b"".join([self._setup, *(message for message, _ in self._queue)]))
-        await _receive(line.answers)
-        answered = False
+        await _receive(pipes.results)
+        succeeded = False
         while True:
             while not self._queue:
                 self._has_work.clear()
                 await self._has_work.wait()
-                if line.process.poll() is not None:
+                if pipes.process.poll() is not None:
                     return
             try:
-                async with asyncio.timeout(self._seconds):
-                    answer = await _receive(line.answers)
+                result = await _within(self._seconds, _receive(pipes.results))
             except TimeoutError:
-                self._answer("analysis took too long (FOCUS_ANALYSIS_TIMEOUT)")
+                self._resolve("analysis took too long (FOCUS_ANALYSIS_TIMEOUT)")
                 return
             except asyncio.IncompleteReadError:
                 # Something else may have killed it. The page is to blame if it does so first thing.
-                if not answered:
-                    self._answer("analysis crashed")
+                if not succeeded:
+                    self._resolve("analysis crashed")
                 return
-            answered = True
-            self._answer(answer)
+            succeeded = True
+            self._resolve(result)
 
-    def _answer(self, answer: Analysis | str) -> None:
+    def _resolve(self, result: Analysis | str) -> None:
         future = self._queue.popleft()[1]
         if not future.done():
-            future.set_result(answer)
+            future.set_result(result)
 
     def _abandon(self) -> None:
         """The run has failed, and stores no more results: these URLs stay for the next."""
         while self._queue:
-            self._answer("not analysed")
+            self._resolve("not analysed")
 
     async def close(self) -> None:
         self._task.cancel()
@@ -122,26 +128,39 @@ class _Worker:
             await self._task
 
 
+async def _within(seconds: float, reply: Awaitable[Analysis | str]) -> Analysis | str:
+    """Time is counted in ticks, so a crawl that is suspended for an hour loses only one."""
+    task, ticks = asyncio.ensure_future(reply), math.ceil(seconds / _TICK_SECONDS)
+    try:
+        for _ in range(ticks):
+            await asyncio.wait([task], timeout=seconds / ticks)
+            if task.done():
+                return task.result()
+        raise TimeoutError
+    finally:
+        task.cancel()
+
+
 async def _receive(source: asyncio.StreamReader) -> Analysis | str:
     (size,) = HEADER.unpack(await source.readexactly(HEADER.size))
-    answer: Analysis | str | OSError = pickle.loads(await source.readexactly(size))
-    if isinstance(answer, OSError):
-        raise answer
-    return answer
+    result: Analysis | str | OSError = pickle.loads(await source.readexactly(size))
+    if isinstance(result, OSError):
+        raise result
+    return result
 
 
 @asynccontextmanager
-async def _running() -> AsyncIterator[_Line]:
+async def _running() -> AsyncIterator[_Pipes]:
     loop, process = asyncio.get_running_loop(), take_process()
-    with process, ExitStack() as pipes:
-        pipes.callback(process.kill)
-        answers = asyncio.StreamReader(_PIPE_BUFFER)
-        protocol = asyncio.StreamReaderProtocol(answers)
+    with process, ExitStack() as cleanup:
+        cleanup.callback(process.kill)
+        results = asyncio.StreamReader(_PIPE_BUFFER)
+        protocol = asyncio.StreamReaderProtocol(results)
         reading, _ = await loop.connect_read_pipe(lambda: protocol, process.stdout)
-        pipes.callback(reading.close)
+        cleanup.callback(reading.close)
         requests, _ = await loop.connect_write_pipe(asyncio.Protocol, process.stdin)
         try:
-            yield _Line(process, requests, answers)
+            yield _Pipes(process, requests, results)
         finally:
             if not requests.is_closing():
                 requests.abort()

@@ -1,4 +1,7 @@
-"""A worker process: responses in on standard input, analyses out. It ends with its input."""
+"""An analysis process: responses in on standard input, analyses out. It ends with its input.
+
+This module imports little, so that a process can be started before Scrapy loads.
+"""
 
 import fcntl
 import gc
@@ -6,6 +9,7 @@ import os
 import pickle
 import signal
 import struct
+import subprocess
 import sys
 import traceback
 from contextlib import suppress
@@ -13,6 +17,39 @@ from typing import Any, BinaryIO
 
 HEADER = struct.Struct("<I")
 _PIPE_BYTES = 1 << 20
+
+Process = subprocess.Popen[bytes]
+
+_spares: list[Process] = []
+
+
+def start_spare() -> None:
+    """It loads on another core meanwhile. If it is never taken, it ends when we do."""
+    with suppress(OSError):  # `take_process` will meet it again, where it can be reported
+        _spares.append(_start())
+
+
+def take_process() -> Process:
+    return _spares.pop() if _spares else _start()
+
+
+def _start() -> Process:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "focuscrawl.analysis.process"],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=_environment(),
+        start_new_session=True,
+    )
+
+
+def _environment() -> dict[str, str]:
+    """The same import path as ours, and no BLAS threads to spin on the cores."""
+    path = os.pathsep.join(os.fspath(entry) or "." for entry in sys.path)
+    # glibc would otherwise hand each page's buffers back to the kernel and fault them in again.
+    memory = {"MALLOC_MMAP_THRESHOLD_": str(1 << 24), "MALLOC_TRIM_THRESHOLD_": str(1 << 25)}
+    return {"OPENBLAS_NUM_THREADS": "1", **memory} | dict(os.environ) | {"PYTHONPATH": path}
 
 
 def frame(message: object) -> bytes:
@@ -39,9 +76,9 @@ def main() -> None:
     # Ctrl-C is for the crawl, which then lets this process finish what it holds.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    answers = os.fdopen(os.dup(1), "wb")
+    results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    for pipe in (sys.stdin, answers):
+    for pipe in (sys.stdin, results):
         # Room to keep working while the crawl is busy; only Linux can give it.
         with suppress(AttributeError, OSError):
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
@@ -52,23 +89,23 @@ def main() -> None:
     topic, options, limits = _receive(sys.stdin.buffer)
     analyser = PageAnalyser(TopicModel.from_data(topic), options, limits)
     tune_gc()
-    answer: object = "ready"
+    result: object = "ready"
     while True:
         try:
-            answers.write(frame(answer))
-            answers.flush()
+            results.write(frame(result))
+            results.flush()
         except OSError:
             os._exit(0)
         response = _receive(sys.stdin.buffer)
         try:
-            answer = analyser.analyse(response)
+            result = analyser.analyse(response)
         except OSError as error:
             # The machine's fault, not the page's.
-            answer = error
+            result = error
         except Exception as error:
             # A fault of ours on one odd page must not end a long crawl.
             traceback.print_exc()
-            answer = f"analysis failed ({type(error).__name__})"
+            result = f"analysis failed ({type(error).__name__})"
 
 
 if __name__ == "__main__":

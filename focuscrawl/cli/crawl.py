@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable
 from typing import Any
 
-from focuscrawl.analysis.spawning import start_spare
+from focuscrawl.analysis.process import start_spare
 from focuscrawl.config.options import OPTIONS, REPEATED, parse_options
 from focuscrawl.errors import FocusCrawlError
 

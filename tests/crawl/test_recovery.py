@@ -2,9 +2,11 @@ import os
 import random
 import resource
 import signal
+import subprocess
+import threading
 import time
 from collections import Counter
-from pathlib import Path
+from functools import partial
 
 import pytest
 
@@ -48,12 +50,42 @@ def test_a_crawl_killed_at_50_random_moments_exports_the_same_pages(web, cli):
     assert len(web.fetched()) - requests <= 50 * 16
 
 
+def children(process):
+    listed = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid="], text=True)
+    pairs = (map(int, line.split()) for line in listed.splitlines())
+    return [pid for pid, parent in pairs if parent == process.pid]
+
+
+def test_a_suspended_crawl_loses_no_page(web, cli):
+    urls, asked, stopped = bird_tree(web, 5), threading.Event(), threading.Event()
+    page = web.routes[urls[1]]
+
+    def once_the_analyser_is_stopped(hit):
+        asked.set()
+        stopped.wait(60)
+        return page
+
+    web[urls[1]] = once_the_analyser_is_stopped
+    process = cli.start_crawl(urls[0], "-sFOCUS_ANALYSTS=1", "-sFOCUS_ANALYSIS_TIMEOUT=4")
+    assert asked.wait(60)
+    (analyser,) = children(process)
+    os.kill(analyser, signal.SIGSTOP)
+    stopped.set()
+    time.sleep(1)  # for the page to reach it; if it has not, nothing is lost either
+    os.kill(process.pid, signal.SIGSTOP)
+    time.sleep(4)
+    os.kill(process.pid, signal.SIGCONT)
+    time.sleep(0.3)
+    os.kill(analyser, signal.SIGCONT)
+    cli.wait(process)
+    assert cli.exported() == sorted(urls)
+
+
 def test_a_killed_analysis_process_costs_no_page(web, cli):
     urls = bird_tree(web, 80, wait=0.05)
     process = cli.start_crawl(urls[0], "-s", "FOCUS_ANALYSTS=1")
     web.wait_for(15)
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    os.kill(int(children[0]), signal.SIGKILL)
+    os.kill(children(process)[0], signal.SIGKILL)
     cli.wait(process)
     assert cli.exported() == sorted(urls)
 
@@ -63,7 +95,7 @@ def test_an_analysis_process_that_cannot_start_ends_the_run_and_costs_no_page(we
     urls, path = bird_tree(web, 5), cli.environment["PYTHONPATH"]
     (cli.folder / "sitecustomize.py").write_text(
         "import os, sys, time\n"
-        f"if sys.orig_argv[-1].endswith('analyst_process'): time.sleep({seconds}); os._exit(1)"
+        f"if sys.orig_argv[-1].endswith('analysis.process'): time.sleep({seconds}); os._exit(1)"
     )
     cli.environment["PYTHONPATH"] = os.pathsep.join([path, str(cli.folder)])
     assert "Pages cannot be analysed" in cli.crawl(urls[0], status=1)
@@ -137,15 +169,17 @@ def test_a_network_that_only_times_out_burns_no_urls(web, cli):
 def test_hosts_that_are_really_gone_are_not_taken_for_an_outage(cli, serve):
     cli.without_proxy()
     healthy, *doomed = sites = [serve(f"127.0.0.{number}") for number in range(2, 6)]
-    for site in sites:
-        site[f"{site.url}/"] = bird_page(site.url, *(["/more"] if site in doomed else []))
+
+    def last_page(site, hit):
+        site.shutdown()
+        site.socket.close()
+        return Reply(bird_page(site.url, "/more"), headers={"Connection": "close"})
+
+    healthy[f"{healthy.url}/"] = bird_page(healthy.url)
+    for site in doomed:
+        site[f"{site.url}/"] = partial(last_page, site)
     seeds = [f"{site.url}/" for site in sites]
     process = cli.start_crawl(seeds, "--delay", 2, "-s", "FOCUS_BACKOFF=0.1,0.1")
-    for site in doomed:
-        site.wait_for(1)
-    time.sleep(0.5)
-    for site in doomed:
-        site.close()
     assert "except on retired hosts" in cli.wait(process)
     assert "except on retired hosts" in cli.crawl(seeds, "-s", "FOCUS_BACKOFF=0.1,0.1")
     assert healthy.fetched() == [f"{healthy.url}/"]
