@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 
 from focuscrawl import __version__
 from focuscrawl.console.terminal import silence_stdout, warn
@@ -46,6 +47,13 @@ def build_parser(wanted: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _check_repeats(words: list[str]) -> None:
+    from focuscrawl.config.options import check_repeats
+
+    flags = [(*word.partition("="), after) for word, after in pairwise([*words, ""])]
+    check_repeats([(f[2:], value or after) for f, _, value, after in flags if f[:2] == "--"], warn)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     # Our matrices are small: a BLAS thread pool only spins on the cores that crawling needs.
@@ -54,6 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")
     try:
         arguments = build_parser(words[0]).parse_args(words)
+        _check_repeats(words)
         return int(arguments.run(arguments))
     except FocusCrawlError as error:
         warn(f"focuscrawl: {error}")

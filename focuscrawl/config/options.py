@@ -4,7 +4,7 @@ import difflib
 import math
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -163,9 +163,22 @@ class CrawlOptions:
 
 OPTIONS = {option.name: option for option in fields(CrawlOptions)}
 REPEATED = ("seeds", "allow", "deny")
+_TOPIC_OPTIONS = ("topic", "keywords", "ontology", "concept")
 _NEVER_STORED = ("job", "layers_from", "output", "save_model", "seeds")
 # The job holds the topic itself, and a limit belongs to the run that it was given for.
-NEVER_INHERITED = ("topic", "keywords", "ontology", "concept", "max_pages", "max_time")
+NEVER_INHERITED = (*_TOPIC_OPTIONS, "max_pages", "max_time")
+
+
+def check_repeats(pairs: Iterable[tuple[str, str]], warn: Callable[[str], None]) -> None:
+    """Given a command line's names and values, see that no part of a topic is lost silently."""
+    values: dict[str, str] = {}
+    for name, value in pairs:
+        if name in _TOPIC_OPTIONS and values.get(name, value) != value:
+            twice = f"--{name} was given twice ({values[name]!r} and {value!r})"
+            if name == "topic":
+                raise FocusCrawlError(f"{twice}. Name one topic, or run a job for each.")
+            warn(f"{twice}; only the last counts.")
+        values[name] = value
 
 
 def parse_options(raw_options: Mapping[str, Any]) -> CrawlOptions:

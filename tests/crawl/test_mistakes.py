@@ -21,6 +21,7 @@ SEED = "http://a.test/"
         (["--languages", "Greek"], "ISO 639-1"),
         (["--contact", "me\r\nX-Evil: 1"], "--contact"),
         (["--topic", "models/absent.joblib"], "absent.joblib"),
+        (["--topic", "birds", "--topic=cars"], "--topic was given twice"),
         (["--seeds", "absent.txt"], "absent.txt"),
         (["--seeds", "empty.txt"], "empty.txt"),
         (["-o", "empty.txt/out.jsonl"], "Cannot write"),
@@ -43,6 +44,7 @@ def test_a_mistake_fails_before_any_request(web, cli, words, named):
     ("words", "named"),
     [
         (["-a", "max_page=5"], "Did you mean max_pages"),
+        (["-a", "topic=birds", "-a", "topic=cars"], "given twice"),
         (["-O", "LICENSE/out.jsonl"], "Cannot write"),
     ],
 )

@@ -5,11 +5,16 @@ import argparse
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
+from focuscrawl.config.options import check_repeats
 from focuscrawl.console.terminal import warn
 from focuscrawl.errors import FocusCrawlError
 
 
 class Command(crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        self._pairs = [pair.partition("=")[::2] for pair in opts.spargs]
+        super().process_options(args, opts)
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from focuscrawl.runner import launch
         from focuscrawl.spiders.focused import FocusedSpider
@@ -24,7 +29,10 @@ class Command(crawl.Command):
             super().run(args, opts)
             return
         try:
-            self.exitcode = int(launch(process, self._create_crawler(args[0]), opts.spargs).failed)
+            check_repeats(self._pairs, warn)
+            self.exitcode = int(
+                launch(process, process.create_crawler(args[0]), opts.spargs).failed
+            )
         except FocusCrawlError as error:
             warn(f"focuscrawl: {error}")
             self.exitcode = 1
