@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from focuscrawl.config.options import CrawlOptions
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
+from focuscrawl.job.corpus import Selection, read_pages
 from focuscrawl.job.labels import get_labels
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.job.url_record import digest, key_number
@@ -38,11 +40,11 @@ def adopt_layers(job: Job, options: CrawlOptions, notify: Callable[[str], None])
 
 
 def _learn(earlier: Job, topic: TopicModel, notify: Callable[[str], None]) -> bytes:
-    pages = earlier.database.query(
-        "SELECT id, score FROM pages WHERE duplicate_of IS NULL ORDER BY seq LIMIT ?", _PAGES
-    )
+    originals = (p for p in read_pages(earlier, Selection(everything=True)) if not p.duplicate_of)
+    pages = [(page.id, page.score) for page in islice(originals, _PAGES)]
     notify(f"Layers: learning from the first {len(pages):,} pages of {earlier.name}.")
-    rows = _rows_by_key(earlier, [page_id for page_id, _ in pages])
+    places = {page_id: row for row, (page_id, _) in enumerate(pages)}
+    rows = {key: places[page] for key, page in earlier.frontier.ids_by_key(list(places)).items()}
     # Its verdicts are better than the bare model's, but only if they are on this topic.
     same_topic = topic.fingerprint in earlier.topic_fingerprints()
     labels, threshold = get_labels(earlier), earlier.metadata("threshold") or topic.threshold
@@ -70,16 +72,6 @@ def _learn(earlier: Job, topic: TopicModel, notify: Callable[[str], None]) -> by
     kept = _a_few_to_each(targets.tolist())
     layers = layers_of(relevant, sources, targets)
     return pack_layers(np.concatenate(features)[kept], layers[targets[kept]])
-
-
-def _rows_by_key(job: Job, page_ids: list[int]) -> dict[int, int]:
-    """Each page's place in the list, by the key of its URL and of those that redirect to it."""
-    places = {page_id: row for row, page_id in enumerate(page_ids)}
-    own = job.database.query("SELECT key, id FROM urls WHERE id = ANY(?)", page_ids)
-    moved = job.database.query(
-        "SELECT key, target FROM urls WHERE target = ANY(?) AND target IS NOT NULL", page_ids
-    )
-    return {key: places[page_id] for key, page_id in own + moved}
 
 
 def _a_few_to_each(targets: list[int]) -> list[int]:

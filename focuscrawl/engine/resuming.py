@@ -23,12 +23,8 @@ def queue_known_sitemaps(job: Job, queuer: LinkQueuer, options: CrawlOptions) ->
     wanted = options.sitemaps and options.max_depth != 0
     with job.transaction():
         if wanted and not job.metadata("sitemaps"):
-            for origin_id, first_url in job.database.query(
-                "SELECT origin, min(id) FROM urls"
-                " WHERE origin IN (SELECT origin FROM robots) GROUP BY origin"
-            ):
-                rules = Rules(job.origins.rules(origin_id))
-                queuer.add_sitemaps(rules.sitemaps, like=job.frontier.get(first_url))
+            for first in job.frontier.first_urls_with_robots():
+                queuer.add_sitemaps(Rules(job.origins.rules(first.origin)).sitemaps, like=first)
         job.set_metadata("sitemaps", wanted)
 
 
@@ -38,10 +34,7 @@ def reopen_failed(job: Job) -> None:
     if not job.counters.read()["fetched"]:
         batches += [*job.frontier.batches(State.DEAD), *job.frontier.batches(State.DISALLOWED)]
         with job.transaction():
-            job.database.execute(
-                "UPDATE origins SET rules_at = 0"
-                " WHERE id IN (SELECT origin FROM urls WHERE state = 'disallowed')"
-            )
+            job.frontier.expire_disallowing_robots()
     for ids in batches:
         with job.transaction():
             entries = job.frontier.get_many(ids)

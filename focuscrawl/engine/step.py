@@ -1,8 +1,4 @@
-"""One worker's run over a job, a turn at a time.
-
-A turn is one transaction: it stores the results that have come in, ends their leases, lets the
-navigator re-rank, and leases what comes next. Whatever kills the process, the job is whole.
-"""
+"""One worker's run over a job, a step at a time."""
 
 import math
 import time
@@ -17,7 +13,7 @@ from focuscrawl.engine.leasing import Leaser
 from focuscrawl.engine.links import LinkQueuer
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.rebuild import evidence_key, rebuild
-from focuscrawl.engine.refresh import count_revisits, describe_changes, queue_revisits
+from focuscrawl.engine.refresh import describe_changes, queue_revisits
 from focuscrawl.engine.results import ResultHandler
 from focuscrawl.engine.resuming import apply_scope, queue_known_sitemaps, reopen_failed
 from focuscrawl.engine.stops import Stop
@@ -25,6 +21,7 @@ from focuscrawl.engine.tasks import FetchResult, FetchTask, PageResult
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.corpus import get_pages
 from focuscrawl.job.leases import LEASE_SECONDS, Lease
+from focuscrawl.job.revisits import count_revisits
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State
 from focuscrawl.politeness.hosts import HostPolicy
@@ -40,12 +37,19 @@ class StepResult:
     tasks: list[FetchTask] = field(default_factory=list)
     pages: dict[int, PageResult] = field(default_factory=dict)  # by lease id
     totals: Counter[str] = field(default_factory=Counter)
-    pause: float = 1.0  # the next turn is due within this many seconds
+    pause: float = 1.0  # the next step is due within this many seconds
     outage: str | None = None
     stop: Stop | None = None
 
 
 class CrawlEngine:
+    """A crawl without its network: results go in, and the next URLs to fetch come out.
+
+    Each `step` is one transaction. It stores the results, ends their leases, ranks waiting URLs
+    again and leases the best. So whatever kills the process, the job is whole. Call `finish`
+    after the last step, and only from one thread at a time.
+    """
+
     def __init__(self, job: Job, plan: Plan, notify: Callable[[str], None] = lambda line: None):
         self.job, self.plan, self._notify = job, plan, notify
         self.worker = uuid.uuid4().hex
@@ -70,7 +74,7 @@ class CrawlEngine:
                     f"The workers on {job.name} use another model or strategy. Give the same"
                     " options as they have, or stop them first."
                 )
-            self._sign_in(others)
+            self._register(others)
             if not stale:
                 job.set_metadata("basis", wanted_key)
         if stale:
@@ -94,11 +98,11 @@ class CrawlEngine:
         if others:
             self._notify(f"Joining other workers. A dead one's URLs are free in {LEASE_SECONDS} s.")
 
-    def _sign_in(self, others: set[str]) -> None:
+    def _register(self, others: set[str]) -> None:
         job = self.job
         job.leases.keep_only(others)
         job.leases.report_alive(self.worker)
-        self._take_back([lease for lease in job.leases.all() if lease.worker not in others])
+        self._reclaim([lease for lease in job.leases.all() if lease.worker not in others])
         if not others:
             job.origins.reset_failures()
         if not self.plan.refresh:
@@ -112,7 +116,7 @@ class CrawlEngine:
         with self.job.transaction():
             self.job.leases.report_alive(self.worker)
 
-    def _take_back(self, leases: list[Lease]) -> None:
+    def _reclaim(self, leases: list[Lease]) -> None:
         """Their requests may have been sent a moment ago, so each host gets its gap."""
         job = self.job
         for lease in leases:
@@ -126,11 +130,11 @@ class CrawlEngine:
                 job.frontier.save([entry])
 
     def recover(self, held: Collection[int]) -> None:
-        """After a lost connection: give back the leases of a turn whose answer never came."""
+        """After a lost connection: give back the leases of a step whose outcome is unknown."""
         with self.job.transaction():
             self.checkpoint.rewind()
             mine = [lease for lease in self.job.leases.all() if lease.worker == self.worker]
-            self._take_back([lease for lease in mine if lease.id not in held])
+            self._reclaim([lease for lease in mine if lease.id not in held])
             self.job.leases.report_alive(self.worker)
 
     def step(
@@ -140,7 +144,7 @@ class CrawlEngine:
         job, step = self.job, StepResult()
         with job.transaction():
             if job.database.shared:
-                self._meet_other_workers()
+                self._sync_with_other_workers()
             clock_offset = job.database.now() - time.time()
             for result in results:
                 if page := self._results.handle(result, result.finished_at + clock_offset):
@@ -163,14 +167,14 @@ class CrawlEngine:
             lease_id = leases[stored.id]
             pages[lease_id] = pages[lease_id]._replace(record=stored.record())
 
-    def _meet_other_workers(self) -> None:
+    def _sync_with_other_workers(self) -> None:
         job = self.job
         self.checkpoint.catch_up()
         if time.monotonic() - self._heartbeat_at > _HEARTBEAT_SECONDS:
             self._heartbeat_at = time.monotonic()
             job.leases.report_alive(self.worker)
             live = job.leases.live_workers()
-            self._take_back([lease for lease in job.leases.all() if lease.worker not in live])
+            self._reclaim([lease for lease in job.leases.all() if lease.worker not in live])
         if self.plan.options.scope != "web":
             self._queuer.load_seeds()
 
@@ -202,7 +206,7 @@ class CrawlEngine:
             idle = not (step.tasks or self._leaser.unfinished)
         wait, long_wait = self._next_wait(now)
         if idle and (wait is None or long_wait):
-            step.stop = long_wait or self._out_of_work()
+            step.stop = long_wait or self._frontier_exhausted()
             if not fetched:
                 step.stop = stops.nothing_fetched(job)
         elif self._leaser.unfinished:
@@ -211,7 +215,7 @@ class CrawlEngine:
             longest = _SHARED_POLL_SECONDS if job.database.shared else step.pause
             step.pause = min(longest, longest if wait is None else wait)
 
-    def _out_of_work(self) -> Stop:
+    def _frontier_exhausted(self) -> Stop:
         if self.plan.refresh:
             return stops.refreshed(left=count_revisits(self.job))
         return stops.ONLY_RETIRED if self.job.origins.retired(1) else stops.FINISHED
@@ -256,7 +260,7 @@ class CrawlEngine:
         job = self.job
         with job.transaction():
             self.checkpoint.catch_up()
-            self._take_back([lease for lease in job.leases.all() if lease.worker == self.worker])
+            self._reclaim([lease for lease in job.leases.all() if lease.worker == self.worker])
             others = job.leases.live_workers() - {self.worker}
             job.leases.keep_only(others)
             if not others:

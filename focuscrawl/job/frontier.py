@@ -1,4 +1,4 @@
-"""Every known URL, with the evidence for it. Implements `focus.interface.Frontier`."""
+"""Every known URL, with the evidence for it. Implements `ranking.interface.FrontierView`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
@@ -27,6 +27,8 @@ _REMEMBERED = 20_000
 
 
 class Frontier:
+    """Loads and saves URL records. Changes count only once they are saved, in a transaction."""
+
     def __init__(self, database: Database, origins: Origins, counters: Counters) -> None:
         self._database, self._origins, self._counters = database, origins, counters
         # Within a transaction a URL is one object, so no change overwrites another.
@@ -139,6 +141,28 @@ class Frontier:
         ):
             last = rows[-1][0]
             yield [row[0] for row in rows]
+
+    def first_urls_with_robots(self) -> list[UrlRecord]:
+        """The first URL of each origin whose robots.txt is stored."""
+        return self._select(
+            "WHERE id IN (SELECT min(id) FROM urls"
+            " WHERE origin IN (SELECT origin FROM robots) GROUP BY origin)"
+        )
+
+    def expire_disallowing_robots(self) -> None:
+        self._database.execute(
+            "UPDATE origins SET rules_at = 0"
+            " WHERE id IN (SELECT origin FROM urls WHERE state = 'disallowed')"
+        )
+
+    def ids_by_key(self, ids: list[int]) -> dict[int, int]:
+        """These ids, by the keys of their URLs and of the URLs that redirect to them."""
+        rows = self._database.query(
+            "SELECT key, id FROM urls WHERE id = ANY(?) UNION ALL"
+            " SELECT key, target FROM urls WHERE target = ANY(?) AND target IS NOT NULL",
+            *(ids, ids),
+        )
+        return {row[0]: row[1] for row in rows}
 
     def rank_of(self, entry: UrlRecord) -> int:
         """1 for the waiting URL of highest priority."""

@@ -1,4 +1,4 @@
-"""One suite for both back ends: the helm is driven against a made-up web, with no network."""
+"""One suite for both back ends: the engine is driven against a made-up web, with no network."""
 
 import random
 import time
@@ -10,14 +10,14 @@ from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.config.policy import Policy
 from focuscrawl.engine.plan import prepare
 from focuscrawl.engine.step import CrawlEngine
-from focuscrawl.engine.tasks import Failure, Fault, FetchResponse, FetchResult
+from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.job.corpus import read_pages
 from focuscrawl.job.counters import with_prefix
 from focuscrawl.job.pages import StoredResponse
 from focuscrawl.job.store import open_job
 from focuscrawl.job.url_record import State, key_number
 from focuscrawl.ranking.interface import FocusOptions
-from focuscrawl.records import Limits
+from focuscrawl.records import Failure, Fault, FetchResponse, Limits
 from tests.support.pages import KEYWORDS, bird_page
 
 PATIENT = Policy(backoff=(0,) * 50, retries=50)
@@ -100,36 +100,39 @@ def test_whatever_happens_to_leases_no_page_is_lost_or_stored_twice(any_job, see
     troubles = [FetchResponse(503), *(Failure(f, "x") for f in (Fault.RESPONSE, Fault.CANCELLED))]
 
     def start():
-        helm = CrawlEngine(*prepare(given, PATIENT))
-        return helm, PageAnalyser(helm.plan.topic, FocusOptions(), Limits())
+        engine = CrawlEngine(*prepare(given, PATIENT))
+        return engine, PageAnalyser(engine.plan.topic, FocusOptions(), Limits())
 
-    def answer(url):
+    def fetch(lease):
+        url, outcome, analysis = lease.url, FetchResponse(404), None
         if chance.random() < 0.2:
-            return chance.choice(troubles)
-        if url in moves:
-            return FetchResponse(301, {"location": moves[url]})
-        if url not in links:
-            return FetchResponse(404)
-        response = StoredResponse(url, bird_page(url, *links[url]).encode(), {}, 200)
-        return FetchResponse(200, analysis=analyser.analyse(response))
+            outcome = chance.choice(troubles)
+        elif url in moves:
+            outcome = FetchResponse(301, {"location": moves[url]})
+        elif url in links:
+            response = StoredResponse(url, bird_page(url, *links[url]).encode(), {}, 200)
+            outcome, analysis = FetchResponse(200), analyser.analyse(response)
+        return FetchResult(lease, outcome, time.time(), analysis)
 
-    (helm, analyser), held, stored = start(), [], Counter()
+    (engine, analyser), held, stored = start(), [], Counter()
     for _ in range(2000):
         chance.shuffle(held)
         done = [held.pop() for _ in range(chance.randint(0, len(held)))]
-        results = [FetchResult(lease, answer(lease.url), time.time()) for lease in done]
-        turn = helm.turn(results + results[:1])
-        held += [order.lease for order in turn.orders]
-        stored.update(find.url for find in turn.finds.values())
-        assert_consistent(helm.job)
-        if turn.stop:
+        results = list(map(fetch, done))
+        step = engine.step(results + results[:1])
+        held += [task.lease for task in step.tasks]
+        stored.update(page.url for page in step.pages.values())
+        assert_consistent(engine.job)
+        if step.stop:
             break
         if chance.random() < 0.05:
-            with helm.job.transaction():
-                helm.job.leases.keep_only(set())
-            helm.job.close()
-            (helm, analyser), held = start(), []
-    assert turn.stop.reason == "finished" and not held
-    assert sorted(page.url for page in read_pages(helm.job)) == sorted(links.keys() - moves.keys())
+            with engine.job.transaction():
+                engine.job.leases.keep_only(set())
+            engine.job.close()
+            (engine, analyser), held = start(), []
+    assert step.stop.reason == "finished" and not held
+    assert sorted(page.url for page in read_pages(engine.job)) == sorted(
+        links.keys() - moves.keys()
+    )
     assert set(stored.values()) == {1}
-    helm.job.close()
+    engine.job.close()

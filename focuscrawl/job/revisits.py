@@ -1,0 +1,35 @@
+"""What a refresh asks of the job."""
+
+from collections import Counter
+
+from focuscrawl.job.corpus import Selection, condition
+from focuscrawl.job.store import Job
+from focuscrawl.job.url_record import REVISIT_PRIORITY
+
+
+def relevant_or_gone(job: Job) -> set[int]:
+    """The exported pages, and those that were until they went: they may be back."""
+    where, parameters = condition(job, Selection())
+    sql = f"SELECT id FROM pages WHERE ({where}) OR (gone = 1 AND score >= ?)"
+    return {row[0] for row in job.database.query(sql, *parameters, job.metadata("threshold"))}
+
+
+def not_yet_due(job: Job, ids: list[int]) -> set[int]:
+    sql = "SELECT id FROM pages WHERE id = ANY(?) AND checked_at + revisit_after > ?"
+    return {row[0] for row in job.database.query(sql, ids, job.database.now())}
+
+
+def count_revisits(job: Job) -> int:
+    """Those that wait, also from a refresh that was cut short."""
+    sql = "SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?"
+    return int(job.database.query(sql, REVISIT_PRIORITY)[0][0])
+
+
+def count_changes(job: Job, since: float) -> Counter[str]:
+    """How many pages are "changed", "gone" and "new"."""
+    rows = job.database.query(
+        "SELECT CASE WHEN gone = 1 THEN 'gone' WHEN added_at >= ? THEN 'new' ELSE 'changed' END,"
+        " count(*) FROM pages WHERE changed_at >= ? GROUP BY 1",
+        *(since, since),
+    )
+    return Counter({row[0]: row[1] for row in rows})
