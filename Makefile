@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 EXTRAS = test,lint,postgres,parquet,precise
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-slow lint
 
 install: .venv/base
 
@@ -11,7 +11,10 @@ demo: .venv/base
 	$(BIN)/focuscrawl demo
 
 test: .venv/development
-	$(BIN)/python -m pytest -n auto --maxprocesses 4
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"
+
+test-slow: .venv/development
+	$(BIN)/python -m pytest -n 2 -m slow
 
 lint: .venv/development
 	$(BIN)/ruff check .
