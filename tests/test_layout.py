@@ -1,5 +1,6 @@
 import ast
 import re
+from collections import defaultdict
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "focuscrawl"
@@ -65,3 +66,15 @@ def test_a_row_imports_only_from_rows_above_it():
 def test_only_the_crawling_parts_know_scrapy():
     knowing = {part for part, _, name in imports() if name.startswith(("scrapy", "twisted"))}
     assert knowing <= ROWS[ROW_OF["scheduler"]] | {"cli"}
+
+
+def test_sql_stays_in_the_job_and_the_search_index():
+    assert {part for part, _, text in strings() if SQL.search(text)} == {"job", "search"}
+
+
+def test_no_two_classes_share_a_name():
+    places = defaultdict(list)
+    for _, path, node in nodes():
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
+            places[node.name].append(path)
+    assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}
