@@ -1,20 +1,16 @@
-"""Asking a search engine for JSON: one request at a time, bounded in size and time."""
+"""Asking a search engine for JSON, one request at a time, with the crawl's HTTP client."""
 
+import asyncio
 import json
 import time
-import urllib.error
-import urllib.request
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
-from http.client import HTTPException
-from threading import Thread
 from typing import Any
 from urllib.parse import urlencode
 
 from focuscrawl import __version__
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.politeness.hosts import retry_after
 from focuscrawl.urls import name_and_port, resolve
 
 MAX_REPLY_BYTES = 4 * 1024 * 1024
@@ -51,12 +47,6 @@ class Client:
         self._agent = f"focuscrawl/{__version__}" + (f" (+{contact})" if contact else "")
         self._delay, self._timeout, self._sleep = delay, timeout, sleep
         self._answered_at: dict[str, float] = {}
-        # Built by hand, so that it follows no redirect and knows no other scheme.
-        self._opener = urllib.request.OpenerDirector()
-        self._opener.add_handler(urllib.request.ProxyHandler())
-        self._opener.add_handler(urllib.request.HTTPHandler())
-        self._opener.add_handler(urllib.request.HTTPSHandler())
-        self._opener.add_handler(urllib.request.UnknownHandler())
 
     def get(
         self,
@@ -98,34 +88,30 @@ class Client:
             wait = self._answered_at[name] + self._delay - time.monotonic()
             if wait > 0:
                 self._sleep(wait)
-        # A socket's timeout starts again with each byte; only a thread bounds the whole request.
-        outcome: Future[Reply] = Future()
-        Thread(target=self._download, args=(url, outcome), daemon=True).start()
         try:
-            return outcome.result(self._timeout)
-        except TimeoutError:
-            raise EngineError(f"no full answer within {self._timeout:g} seconds.") from None
-        except (OSError, HTTPException, ValueError) as error:
-            cause = error.reason if isinstance(error, urllib.error.URLError) else error
-            raise EngineError(
-                f"cannot reach it ({cause}). Check the address and your proxy settings."
-            ) from error
+            with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+                return runner.run(self._download(url))
         finally:
             self._answered_at[name] = time.monotonic()
 
-    def _download(self, url: str, outcome: Future[Reply]) -> None:
+    async def _download(self, url: str) -> Reply:
+        # Here, because they load Scrapy, which `--help` should not wait for.
+        from focuscrawl.download.client import get
+        from focuscrawl.download.failures import FetchError
+
         headers = {"User-Agent": self._agent, "Accept": "application/json"}
         try:
-            request = urllib.request.Request(url, headers=headers)
-            with self._opener.open(request, timeout=self._timeout) as response:
-                body = response.read(MAX_REPLY_BYTES + 1)
-            if len(body) > MAX_REPLY_BYTES:
-                raise EngineError(f"its reply is larger than {MAX_REPLY_BYTES >> 20} MiB.")
-            wait = _seconds(response.headers.get("Retry-After", ""))
-            location = response.headers.get("Location", "")
-            outcome.set_result(Reply(response.status, _json_object(body), wait, location))
-        except Exception as error:
-            outcome.set_exception(error)
+            response = await get(url, headers, self._timeout, MAX_REPLY_BYTES)
+        except FetchError as error:
+            if str(error) == "timeout":
+                raise EngineError(f"no full answer within {self._timeout:g} seconds.") from None
+            raise EngineError(
+                f"cannot reach it ({error}). Check the address and your proxy settings."
+            ) from None
+        if len(response.body) > MAX_REPLY_BYTES:
+            raise EngineError(f"its reply is larger than {MAX_REPLY_BYTES >> 20} MiB.")
+        wait, location = retry_after(response, time.time()), response.headers.get("location", "")
+        return Reply(response.status, _json_object(response.body), wait, location)
 
 
 def _json_object(body: bytes) -> dict[str, Any] | None:
@@ -134,13 +120,3 @@ def _json_object(body: bytes) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return data if isinstance(data, dict) else None
-
-
-def _seconds(retry_after: str) -> float:
-    if retry_after.strip().isdecimal():
-        return float(retry_after)
-    moment = parsedate_tz(retry_after)
-    try:
-        return max(mktime_tz(moment) - time.time(), 0.0) if moment else 0.0
-    except (ValueError, OverflowError):
-        return 0.0

@@ -1,1 +1,1 @@
-"""Fetching one URL safely: the download handler, the address guard and failures."""
+"""Fetching one URL safely. `handler.py` is Scrapy's way in; `client.py` speaks HTTP."""

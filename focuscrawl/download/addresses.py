@@ -1,24 +1,18 @@
-"""Looking names up, and telling public addresses from the user's own network."""
+"""The address guard: telling public addresses from the user's own network."""
 
 import asyncio
 import socket
-import time
-from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-_DNS_LIFETIME = 3600
-_DNS_THREADS = 32
+from aiohttp.abc import AbstractResolver, ResolveResult
+
+from focuscrawl.download.failures import PRIVATE_ADDRESS, FetchError
+
+_DNS_THREADS = 64  # asyncio's own few would all be held by names that never answer
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
-
-
-class PrivateAddressError(Exception):
-    pass
-
-
-class LookupFailedError(Exception):
-    pass
 
 
 def is_public(address: IPv4Address | IPv6Address) -> bool:
@@ -42,32 +36,28 @@ def is_plainly_private(name: str) -> bool:
         return name == "localhost" or name.endswith(".localhost")
 
 
-class DnsCache:
-    """Caches the answers for the names used last."""
+class DnsResolver(AbstractResolver):
+    """If `guarded`, refuses a name with any private address. aiohttp connects to what it gives."""
 
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._answers: OrderedDict[str, tuple[float, list[str]]] = OrderedDict()
+    def __init__(self, guarded: bool, timeout: float) -> None:
+        self._guarded, self._timeout = guarded, timeout
         self._threads = ThreadPoolExecutor(_DNS_THREADS, "dns")
 
-    async def addresses(self, name: str, timeout: float) -> list[str]:
-        expires, found = self._answers.pop(name, (0.0, []))
-        if expires < time.monotonic():
-            lookup = asyncio.get_running_loop().run_in_executor(self._threads, _look_up, name)
-            try:
-                found = await asyncio.wait_for(lookup, timeout)
-            except (OSError, UnicodeError) as error:
-                raise LookupFailedError(name) from error
-            expires = time.monotonic() + _DNS_LIFETIME
-        self._answers[name] = (expires, found)
-        if len(self._answers) > self._size:
-            self._answers.popitem(last=False)
-        return found
+    async def resolve(self, host: str, port: int = 0, family: int = 0) -> list[ResolveResult]:
+        look_up = partial(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+        try:
+            async with asyncio.timeout(self._timeout):
+                answers = await asyncio.get_running_loop().run_in_executor(self._threads, look_up)
+        except (OSError, UnicodeError) as error:
+            socket.socket().close()  # Out of sockets, a look-up says "unknown name"; this raises.
+            raise socket.gaierror(socket.EAI_NONAME, host) from error
+        found = {str(address[0]): kind for kind, _, _, _, address in answers}
+        if self._guarded and not all(is_public(ip_address(address)) for address in found):
+            raise FetchError(PRIVATE_ADDRESS)
+        return [
+            ResolveResult(hostname=host, host=address, port=port, family=kind, proto=0, flags=0)
+            for address, kind in found.items()
+        ]
 
-    def close(self) -> None:
+    async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-
-
-def _look_up(name: str) -> list[str]:
-    answers = socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)
-    return list(dict.fromkeys(str(answer[4][0]) for answer in answers))

@@ -1,64 +1,68 @@
-"""From the exceptions of Scrapy, Twisted and OpenSSL to a cause that a user can read."""
+"""From an exception to a cause that a user can read, and to whose fault it is."""
 
-from collections.abc import Iterator
+import errno
+import ssl
 
-from OpenSSL import SSL
-from scrapy import Request, exceptions
-from scrapy.core.downloader.handlers.http11 import TunnelError
-from service_identity.exceptions import CertificateError, VerificationError
-from twisted.internet import error as network
+import aiohttp
+from scrapy import exceptions
 
-from focuscrawl.download.addresses import LookupFailedError, PrivateAddressError
-from focuscrawl.download.handler import AbortedError
 from focuscrawl.records import Failure, Fault
 
-_TOO_LARGE = Failure(Fault.BODY, "body too large (DOWNLOAD_MAXSIZE)")
+CANCELLED = Failure(Fault.CANCELLED, "cancelled")
+CONNECTION_LOST = Failure(Fault.RESPONSE, "connection lost")
+PRIVATE_ADDRESS = Failure(Fault.FORBIDDEN, "private address (see --allow-private)")
+TOO_LARGE = Failure(Fault.BODY, "body too large (DOWNLOAD_MAXSIZE)")
+
+_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
+_UNKNOWN_ISSUER = (20, 21)  # OpenSSL's X509_V_ERR codes
+_NO_CHAIN = (
+    "TLS certificate's issuer is unknown; if the server omits its intermediate certificate,"
+    " add that to a file named by SSL_CERT_FILE"
+)
 
 
-def classify(exception: BaseException, request: Request) -> Failure:
-    proxied, began = request.meta.get("proxy"), "download_latency" in request.meta
-    causes = list(_causes(exception))
+class FetchError(Exception):
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.reason)
+        self.failure = failure
 
-    def found(*kinds: type[BaseException]) -> bool:
-        return any(isinstance(cause, kinds) for cause in causes)
 
-    if found(AbortedError):
-        return Failure(Fault.CANCELLED, "cancelled")
-    if found(PrivateAddressError):
-        return Failure(Fault.FORBIDDEN, "private address (see --allow-private)")
-    if found(LookupFailedError):
-        return Failure(Fault.CONNECTION, "DNS lookup failed")
-    if found(VerificationError, CertificateError) or any(
-        isinstance(cause, SSL.Error) and "certificate" in str(cause) for cause in causes
-    ):
-        return Failure(Fault.FORBIDDEN, "TLS certificate not trusted (see --insecure)")
-    if found(SSL.Error):
-        return Failure(Fault.CONNECTION, "TLS handshake failed")
-    if found(TunnelError):
-        return Failure(Fault.CONNECTION, "the proxy refused to connect")
-    if found(network.ConnectError, network.DNSLookupError, network.ConnectingCancelledError):
-        if proxied:
+def classify(error: BaseException, proxied: bool = False, answered: bool = False) -> Failure:
+    """`answered` is whether the response had begun."""
+    match error:
+        case FetchError():
+            return error.failure
+        case aiohttp.ClientConnectorCertificateError(
+            certificate_error=ssl.SSLCertVerificationError() as cause
+        ):
+            other = f"TLS certificate not trusted: {cause.verify_message.partition(',')[0]}"
+            unknown = cause.verify_code in _UNKNOWN_ISSUER
+            return Failure(Fault.FORBIDDEN, _NO_CHAIN if unknown else f"{other} (see --insecure)")
+        case aiohttp.ClientSSLError():
+            return Failure(Fault.CONNECTION, "TLS handshake failed")
+        case OSError() if error.errno in _SHORTAGES:
+            return Failure(Fault.PROXY, "this machine is out of sockets (see ulimit -n)")
+        case aiohttp.ClientHttpProxyError(status=407):
+            return Failure(Fault.PROXY, "the proxy wants a user and password (HTTP 407)")
+        case aiohttp.ClientHttpProxyError():
+            return Failure(Fault.CONNECTION, "the proxy refused to connect")
+        case aiohttp.ClientProxyConnectionError() | aiohttp.ClientConnectorDNSError() if proxied:
             return Failure(Fault.PROXY, "the proxy cannot be reached")
-        refused = found(network.ConnectionRefusedError)
-        return Failure(Fault.CONNECTION, "connection refused" if refused else "cannot connect")
-    if found(exceptions.DownloadTimeoutError):
-        return Failure(Fault.RESPONSE if began else Fault.SILENCE, "timeout")
-    if found(exceptions.StopDownload):
-        return Failure(Fault.BODY, "body sent in too many tiny pieces")
-    if found(exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in str(exception):
-        return _TOO_LARGE
-    if found(exceptions.IgnoreRequest):
-        return Failure(Fault.BODY, "dropped by a downloader middleware")
-    if found(exceptions.DownloadFailedError, exceptions.ResponseDataLossError):
-        return Failure(Fault.RESPONSE, "connection lost")
-    if found(ValueError):
-        return Failure(Fault.BODY, "the request or its response is malformed")
-    return Failure(Fault.RESPONSE, f"download failed ({type(exception).__name__})")
-
-
-def _causes(exception: BaseException, depth: int = 0) -> Iterator[BaseException]:
-    yield exception
-    inner = [reason.value for reason in getattr(exception, "reasons", ())]
-    for cause in [*inner, exception.__cause__]:
-        if cause is not None and depth < 5:
-            yield from _causes(cause, depth + 1)
+        case aiohttp.ClientConnectorDNSError():
+            return Failure(Fault.CONNECTION, "DNS lookup failed")
+        case aiohttp.ClientConnectorError() | exceptions.DownloadConnectionRefusedError():
+            refused = getattr(error, "errno", None) == errno.ECONNREFUSED
+            return Failure(Fault.CONNECTION, "connection refused" if refused else "cannot connect")
+        case TimeoutError() | exceptions.DownloadTimeoutError():
+            return Failure(Fault.RESPONSE if answered else Fault.SILENCE, "timeout")
+        case exceptions.DownloadCancelledError():
+            return TOO_LARGE
+        case exceptions.IgnoreRequest() | exceptions.StopDownload():
+            return Failure(Fault.BODY, "dropped by a downloader middleware")
+        case aiohttp.ClientResponseError():
+            return Failure(Fault.RESPONSE, "the response is not valid HTTP")
+        case ValueError():
+            return Failure(Fault.BODY, "the request or its response is malformed")
+        case aiohttp.ClientError() | exceptions.DownloadFailedError():
+            return CONNECTION_LOST
+    return Failure(Fault.RESPONSE, f"download failed ({type(error).__name__})")

@@ -1,16 +1,15 @@
 """Scrapy's middlewares for compression and proxies, adapted to a long crawl."""
 
-from typing import Any
+from typing import Any, Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
-from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from focuscrawl.meta import LEASE, REFUSAL, is_robots
-from focuscrawl.urls import host_of
-
-_CACHED_HOSTS = 10_000
+from focuscrawl.download.client import ProxyChooser
+from focuscrawl.meta import REFUSAL, is_robots
 
 
 class CompressionMiddleware(HttpCompressionMiddleware):
@@ -31,23 +30,17 @@ class CompressionMiddleware(HttpCompressionMiddleware):
             return response.replace(body=b"")
 
 
-class ProxyMiddleware(HttpProxyMiddleware):
-    """Scrapy's, but it reads the whole environment for `no_proxy` once a host, not a request."""
+class ProxyMiddleware:
+    """Chooses the proxy as curl does, and leaves its password to Scrapy's own middleware."""
 
-    def __init__(self, auth_encoding: str | None = "latin-1") -> None:
-        super().__init__(auth_encoding)
-        self._choices: dict[tuple[str, str], tuple[bytes | None, str | None]] = {}
+    def __init__(self) -> None:
+        self._chooser = ProxyChooser()
 
-    def process_request(self, request: Request, spider: Any = None) -> None:
-        if "proxy" in request.meta or LEASE not in request.meta:
-            super().process_request(request)
-            return
-        key = (request.url.partition(":")[0], host_of(request.url))
-        if key in self._choices:
-            credentials, proxy = self._choices[key]
-            self._set_proxy_and_creds(request, proxy, credentials, key[0] if proxy else None)
-            return
-        super().process_request(request)
-        if len(self._choices) >= _CACHED_HOSTS:
-            self._choices.clear()
-        self._choices[key] = self.proxies[key[0]] if request.meta.get("proxy") else (None, None)
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getbool("HTTPPROXY_ENABLED"):
+            raise NotConfigured
+        return cls()
+
+    def process_request(self, request: Request) -> None:
+        request.meta.setdefault("proxy", self._chooser.choose(request.url))

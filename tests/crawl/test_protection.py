@@ -1,6 +1,4 @@
-import datetime
 import gzip
-import ipaddress
 import json
 import random
 import socket
@@ -9,38 +7,20 @@ import time
 from pathlib import Path
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from focuscrawl.download.addresses import is_plainly_private
 from focuscrawl.urls import name_and_port, resolve
+from tests.support.certificates import certificate
+from tests.support.dns import resolve_test_names
 from tests.support.pages import bird_page, html, prose
 from tests.support.web import Reply, redirect
 
 A = "http://a.test"
-# Stands in for DNS in the crawl's process: every .test name is this machine.
-FAKE_DNS = """
-import socket
-real = socket.getaddrinfo
-def look_up(name, *rest, **more):
-    if str(name).endswith(".test"):
-        with open("lookups", "a") as log:
-            print(name, file=log)
-        if name.startswith("unknown"):
-            raise socket.gaierror(socket.EAI_NONAME, "unknown")
-        name = "127.0.0.1"
-    return real(name, *rest, **more)
-socket.getaddrinfo = look_up
-"""
 
 
 @pytest.fixture
 def lookups(cli):
-    (cli.folder / "sitecustomize.py").write_text(FAKE_DNS)
-    cli.environment["PYTHONPATH"] += f":{cli.folder}"
-    (cli.folder / "lookups").touch()
-    return lambda: (cli.folder / "lookups").read_text().split()
+    return resolve_test_names(cli)
 
 
 PRIVATE_HOSTS = (
@@ -125,23 +105,6 @@ def test_only_web_documents_are_requested(web, cli):
     assert web.fetched() == [f"{A}/", f"{A}/hop"] and cli.exported() == [f"{A}/"]
 
 
-def certificate(folder, address):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "test")])
-    today, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
-    subject = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address))])
-    signed = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, today - day, today + day)
-        .add_extension(subject, critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path = folder / "certificate.pem"
-    path.write_bytes(secret + signed.public_bytes(pem))
-    return path
-
-
 @pytest.mark.parametrize(
     ("issued_to", "trusted", "words", "status"),
     [
@@ -220,3 +183,4 @@ def test_headers_may_be_long_but_not_endless(web, cli):
     web[f"{A}/flood"] = Reply(bird_page("flood"), headers={f"X-{n}": "x" * 99 for n in range(5000)})
     cli.crawl(f"{A}/", "-s", "RETRY_TIMES=0")
     assert cli.exported() == [f"{A}/"] and cli.fate(f"{A}/flood")[0] == "failed"
+    assert "headers too large" in cli.fate(f"{A}/flood")[1]
