@@ -131,9 +131,10 @@ class HttpClient:
         return context
 
     async def close(self) -> None:
-        await asyncio.gather(
-            *(part.close() for part in (*self._sessions.values(), *self._resolvers))
-        )
+        for session in self._sessions.values():
+            await session.close()
+        for resolver in self._resolvers:
+            await resolver.close()
 
 
 async def get(url: str, headers: dict[str, str], timeout: float, most_bytes: int) -> FetchResponse:

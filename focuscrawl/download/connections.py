@@ -107,7 +107,8 @@ def repair_head(head: bytes) -> tuple[bytes, int, int | None]:
     if start is None:
         return b"not HTTP\r\n\r\n", 0, 0
     lines = [b"HTTP/%s %s" % (start[1] or b"1.1", start[2])]
-    status, lengths, chunked = int(start[2]), [], False
+    status, chunked = int(start[2]), False
+    lengths: list[int] = []
     for name, value in _FIELD.findall(re.sub(rb"\r?\n[ \t]+", b" ", head)):
         if name.lower() == b"content-length":
             lengths += map(int, re.findall(rb"(?<![\d-])\d{1,18}", value))
