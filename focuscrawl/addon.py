@@ -61,9 +61,8 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
     "DOWNLOADER_MIDDLEWARES": {
         "focuscrawl.middlewares.RelevanceMiddleware": 540,
         "focuscrawl.download.middlewares.CompressionMiddleware": 590,
-        "focuscrawl.download.middlewares.ProxyMiddleware": 750,
+        "focuscrawl.download.middlewares.ProxyMiddleware": 749,
         f"{_STOCK}.httpcompression.HttpCompressionMiddleware": None,
-        f"{_STOCK}.httpproxy.HttpProxyMiddleware": None,
         f"{_STOCK}.offsite.OffsiteMiddleware": None,
         f"{_STOCK}.httpauth.HttpAuthMiddleware": None,
         f"{_STOCK}.downloadtimeout.DownloadTimeoutMiddleware": None,

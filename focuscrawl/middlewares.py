@@ -80,7 +80,9 @@ async def report_failure(
 ) -> None:
     lease = request.meta.get(LEASE)
     if lease is not None and scheduler.end_download(lease):
-        await scheduler.report(FetchResult(lease, classify(exception, request), time.time()))
+        meta = request.meta
+        failure = classify(exception, bool(meta.get("proxy")), "download_latency" in meta)
+        await scheduler.report(FetchResult(lease, failure, time.time()))
 
 
 def _plain_headers(response: Response) -> dict[str, str]:

@@ -18,6 +18,7 @@ from focuscrawl.config.options import parse_options
 from focuscrawl.console.reporter import ConsoleReporter
 from focuscrawl.console.summary import summary_lines, summary_row
 from focuscrawl.console.terminal import silence_stdout, warn
+from focuscrawl.download.handler import check_guard
 from focuscrawl.engine import stops
 from focuscrawl.engine.plan import prepare
 from focuscrawl.engine.step import CrawlEngine
@@ -29,11 +30,7 @@ from focuscrawl.outputs import Outputs
 from focuscrawl.scheduler import FocusScheduler
 
 # These warn of single responses, which the job records and the summary counts.
-_NOISY_LOGGERS = (
-    "scrapy.core.downloader.handlers.http11",
-    "scrapy.core.downloader.tls",
-    "scrapy.downloadermiddlewares.httpcompression",
-)
+_NOISY_LOGGERS = ("scrapy.downloadermiddlewares.httpcompression", "aiohttp")
 
 
 class JobRunner:
@@ -48,6 +45,7 @@ class JobRunner:
         self._crawler, settings = crawler, crawler.settings
         policy, limits = addon.read(settings)
         options = parse_options(raw_options)
+        check_guard(settings, options.allow_private)
         self._outputs = Outputs(options, [str(uri) for uri in settings.getdict("FEEDS")])
         stream = sys.stderr if self._outputs.use_stdout else sys.stdout
         quiet = settings.getbool("FOCUS_QUIET")
