@@ -1,5 +1,6 @@
 """A job's summary as lines of text."""
 
+from focuscrawl.job.diagnosis import Finding
 from focuscrawl.job.summary import Summary
 
 _ERRORS_SHOWN = 8
@@ -37,7 +38,13 @@ def summary_lines(summary: Summary) -> list[str]:
         "Retired": "; ".join(f"{host}: {why}" for host, why in summary.retired_hosts.items()),
         "Job": summary.job,
     }
-    return [state, *(summary_row(name, value) for name, value in rows.items() if value)]
+    lines = [summary_row(name, value) for name, value in rows.items() if value]
+    return [state, *lines, *diagnosis_lines(summary.diagnosis)]
+
+
+def diagnosis_lines(findings: list[Finding]) -> list[str]:
+    rows = (row for one in findings for row in (("Cause", one.message), ("Remedy", one.remedy)))
+    return [summary_row(*row) for row in rows]
 
 
 def summary_row(name: str, value: str) -> str:

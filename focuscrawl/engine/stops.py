@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from focuscrawl.job.diagnosis import diagnose
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
 
@@ -60,4 +61,5 @@ def nothing_fetched(job: Job) -> Stop:
         lines.append(f"  {url}{moved}: {cause_of(job, entry)}")
     if len(seeds) > _NAMED_SEEDS:
         lines.append(f"  and {len(seeds) - _NAMED_SEEDS} more; `focuscrawl why` explains each")
+    lines += [finding.sentence() for finding in diagnose(job)]
     return Stop("nothing_fetched", "\n".join(lines), failed=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from focuscrawl.job.corpus import count_pages, timestamp
 from focuscrawl.job.counters import with_prefix
+from focuscrawl.job.diagnosis import Finding, diagnose
 from focuscrawl.job.store import Job
 
 _NAMED_HOSTS = 5
@@ -27,6 +28,7 @@ class Summary:
     statuses: dict[str, int]  # HTTP statuses of pages; robots.txt is not counted
     errors: dict[str, int]
     retired_hosts: dict[str, str]  # a few that still hold URLs, with their reasons
+    diagnosis: list[Finding]  # why it got little, and what to do
 
 
 def summarise(job: Job) -> Summary:
@@ -51,4 +53,5 @@ def summarise(job: Job) -> Summary:
         statuses=with_prefix(totals, "status:"),
         errors=with_prefix(totals, "error:"),
         retired_hosts={origin.name: origin.reason for origin in job.origins.retired(_NAMED_HOSTS)},
+        diagnosis=diagnose(job, relevant),
     )
