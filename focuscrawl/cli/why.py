@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, one_line, say_json
-from focuscrawl.console.summary import summary_row
+from focuscrawl.console.summary import diagnosis_lines, summary_row
 from focuscrawl.console.terminal import say
+from focuscrawl.job.diagnosis import diagnose
 from focuscrawl.job.store import open_job
 from focuscrawl.reports.addresses import readable
 from focuscrawl.reports.why import Explanation, explain
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with open_job(arguments.job) as job:
         found = explain(job, arguments.url)
+        found.diagnosis = diagnose(job)
     if arguments.json:
         say_json(asdict(found))
     else:
@@ -53,6 +55,8 @@ def _lines(found: Explanation) -> Iterator[str]:
             yield f'    | "{one_line(step.anchor)}"' if step.anchor else "    |"
         score = "" if step.score is None else f"  (score {step.score:.2f})"
         yield f"  {readable(step.url)}{score}"
+    if found.diagnosis:
+        yield from ("\nIn the whole job:", *diagnosis_lines(found.diagnosis))
 
 
 def _amounts(pairs: list[tuple[str, float]]) -> str:

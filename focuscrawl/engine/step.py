@@ -107,6 +107,7 @@ class CrawlEngine:
             job.origins.reset_failures()
         if not self.plan.refresh:
             job.set_metadata("options", self.plan.options.lasting())
+        job.set_metadata("has_contact", bool(self.plan.options.contact))
         job.set_metadata("threshold", self.plan.threshold)
         job.set_metadata("started_at", job.metadata("started_at", job.database.now()))
         job.set_metadata("stop", None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.addresses import typed_url
 from focuscrawl.job.corpus import StoredPage, get_pages, timestamp
+from focuscrawl.job.diagnosis import Finding
 from focuscrawl.job.statistics import pages_from_host
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
@@ -55,6 +56,7 @@ class Explanation:
     inlinks: int = 0
     evidence: list[tuple[str, float]] = field(default_factory=list)
     path: list[PathStep] = field(default_factory=list)  # from a seed to it
+    diagnosis: list[Finding] = field(default_factory=list)  # of the whole job
 
 
 def explain(
