@@ -6,6 +6,7 @@ LEASE = "focus_lease"
 MAY_BE_PRIVATE = "focus_may_be_private"
 REFUSAL = "focus_refusal"  # why the body was not downloaded
 RECORD = "focus_record"  # of a relevant page
+PAGE = "focus_page"  # the `PageResult` of any stored page
 VERDICT = "focus_verdict"
 
 abort_downloads = object()

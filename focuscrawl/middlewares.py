@@ -12,7 +12,7 @@ from focuscrawl.analysis.pool import AnalysisPool
 from focuscrawl.download.failures import classify
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.job.pages import StoredResponse
-from focuscrawl.meta import LEASE, RECORD, REFUSAL, VERDICT, is_robots
+from focuscrawl.meta import LEASE, PAGE, RECORD, REFUSAL, VERDICT, is_robots
 from focuscrawl.records import FetchResponse, Verdict
 from focuscrawl.scheduler import FocusScheduler
 
@@ -68,7 +68,7 @@ class RelevanceMiddleware:
         fetched = FetchResponse(response.status, headers, latency, body)
         if page := await self._scheduler.report(FetchResult(lease, fetched, finished_at, analysis)):
             request.meta[VERDICT] = Verdict(page.score, page.exported)
-            request.meta[RECORD] = page.record
+            request.meta[RECORD], request.meta[PAGE] = page.record, page
         return response
 
     async def process_exception(self, request: Request, exception: Exception) -> None:

@@ -39,9 +39,7 @@ class JobRunner:
     Making one checks what the user gave and claims the job; `close` gives the job up again.
     """
 
-    def __init__(
-        self, crawler: Crawler, raw_options: Mapping[str, Any], refresh: str | None, records: bool
-    ) -> None:
+    def __init__(self, crawler: Crawler, raw_options: Mapping[str, Any], records: bool) -> None:
         self._crawler, settings = crawler, crawler.settings
         policy, limits = addon.read(settings)
         options = parse_options(raw_options)
@@ -53,7 +51,7 @@ class JobRunner:
         crawler.signals.connect(self._reporter.show, step_done)
         notify = self._reporter.notify
         with _interruptible():
-            job, plan = prepare(raw_options, policy, limits, refresh, notify)
+            job, plan = prepare(raw_options, policy, limits, notify)
             try:
                 self.engine = CrawlEngine(job, replace(plan, wants_records=records), notify)
             except BaseException:
@@ -75,7 +73,7 @@ class JobRunner:
         finally:
             self.engine.job.close()
         if stop.failed:
-            warn(f"focuscrawl: {stop.message[0].upper()}{stop.message[1:]}")
+            warn(f"focuscrawl: {stop.sentence}")
         return stop
 
     def _conclude(self, stop: Stop) -> None:
@@ -83,6 +81,9 @@ class JobRunner:
         summary = replace(summarise(self.engine.job), stop=stop.reason, stop_message=stop.message)
         for name, count in summary.urls.items():
             self._crawler.stats.set_value(f"focus/{name}", count)
+        totals = {"job": summary.job, "pages": summary.fetched, "relevant": summary.relevant}
+        for name, value in totals.items():
+            self._crawler.stats.set_value(f"focus/{name}", value)
         for line in summary_lines(summary):
             notify(line)
         if summary.fetched or not stop.failed:

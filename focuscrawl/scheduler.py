@@ -9,7 +9,7 @@ import logging
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Self, TypeVar
@@ -67,7 +67,7 @@ class FocusScheduler(BaseScheduler):
         self._downloading: dict[int, float] = {}
         self._results: list[tuple[FetchResult, asyncio.Future[PageResult | None]]] = []
         self._has_results = asyncio.Event()
-        self._failed = False
+        self._failed = self._finished = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -147,7 +147,7 @@ class FocusScheduler(BaseScheduler):
             self._leased.discard(result.lease.id)
             if not committed.done():
                 committed.set_result(step.pages.get(result.lease.id))
-        for task in step.tasks if not self.stop else ():
+        for task in () if self.stop or step.stop else step.tasks:
             self._send(task)
         self._crawler.signals.send_catch_log(step_done, step=step)
         return step
@@ -206,24 +206,35 @@ class FocusScheduler(BaseScheduler):
             asyncio.get_running_loop().call_later(
                 _GRACE_SECONDS, self._crawler.signals.send_catch_log, abort_downloads
             )
-            if self._crawler.engine.running:
+            if self._crawler.engine.running and not self._finished:
                 self._close_spider(stop)
 
     def _close_spider(self, stop: Stop) -> None:
         closing = self._crawler.engine.close_spider_async(reason=stop.reason)
         self._closing = asyncio.create_task(closing)
 
-    def close(self, reason: str) -> Deferred[None]:
-        return deferred_from_coro(self._finish(reason))
+    async def finish(self) -> None:
+        """Leave the job, with its scores final. No request may be in flight."""
+        if not self._finished:
+            self._finished = True
+            self._stepping.cancel()
+            await self.attempt(lambda: self.call(self._engine.finish))
 
-    async def _finish(self, reason: str) -> None:
-        other = Stop(reason, f"Scrapy closed the spider ({reason})")
-        stop = self.stop = self.stop or (stops.INTERRUPTED if reason == "shutdown" else other)
-        self._stepping.cancel()
+    async def attempt(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Do closing work, unless the crawl has failed. An error in it fails the crawl."""
         try:
             if not self._failed:
-                await self.call(lambda: self._engine.finish(stop))
+                await work()
         except Exception as error:
             self.fail(error)
+
+    def close(self, reason: str) -> Deferred[None]:
+        return deferred_from_coro(self._close(reason))
+
+    async def _close(self, reason: str) -> None:
+        other = Stop(reason, f"Scrapy closed the spider ({reason})")
+        stop = self.stop = self.stop or (stops.INTERRUPTED if reason == "shutdown" else other)
+        await self.finish()
+        await self.attempt(lambda: self.call(lambda: self._engine.record_stop(stop)))
         if self._thread:
             self._thread.shutdown()

@@ -17,9 +17,19 @@ ROWS = [
     {"analysis"},
     {"engine"},
     {"export", "search", "reports", "review", "evaluation", "console", "outputs"},
-    {"meta", "download", "scheduler", "middlewares", "addon", "runner", "spiders", "settings"},
+    {
+        "meta",
+        "items",
+        "download",
+        "scheduler",
+        "middlewares",
+        "addon",
+        "runner",
+        "spiders",
+        "settings",
+    },
     {"discovery", "demo"},
-    {"cli", "api", "__init__", "__main__"},
+    {"cli", "api", "crawling", "__init__", "__main__"},
 ]
 ROW_OF = {part: number for number, row in enumerate(ROWS) for part in row}
 MODULE_NAME = re.compile(r"(focuscrawl|scrapy|twisted)(\.\w+)+")

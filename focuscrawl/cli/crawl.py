@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 from focuscrawl.analysis.process import start_spare
@@ -12,7 +13,7 @@ from focuscrawl.errors import FocusCrawlError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     from focuscrawl.cli.seeds import add_engine_arguments
 
-    add_options(parser, OPTIONS)
+    add_options(parser, [name for name in OPTIONS if name != "refresh"])  # that is a command
     parser.add_argument("--find-seeds", action="store_true", help="run `focuscrawl seeds` first")
     add_engine_arguments(parser)
 
@@ -33,9 +34,7 @@ def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.find_seeds:
-        arguments.seeds = [*(arguments.seeds or []), _found_seeds(arguments)]
-    return run_spider(arguments)
+    return run_spider(arguments, **with_found_seeds(_raw_options(arguments), arguments))
 
 
 def run_spider(arguments: argparse.Namespace, **extra: Any) -> int:
@@ -49,12 +48,9 @@ def run_spider(arguments: argparse.Namespace, **extra: Any) -> int:
         if not equals:
             raise FocusCrawlError(f"-s takes NAME=VALUE, not {pair!r}.")
         settings[name] = value
-    wants_items = any(
-        name.startswith(("FEED", "ITEM_", "CLOSESPIDER_", "EXT")) for name in settings
-    )
     process = standalone_process(settings)
     crawler = process.create_crawler(FocusedSpider)
-    stop = launch(process, crawler, _raw_options(arguments) | extra | {"_wants_items": wants_items})
+    stop = launch(process, crawler, _raw_options(arguments) | extra | {"_wants_items": None})
     return 130 if stop.reason == "shutdown" else int(stop.failed)
 
 
@@ -63,13 +59,16 @@ def _raw_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: values[name] for name in OPTIONS if values.get(name) is not None}
 
 
-def _found_seeds(arguments: argparse.Namespace) -> str:
+def with_found_seeds(raw_options: dict[str, Any], search: argparse.Namespace) -> dict[str, Any]:
+    if not search.find_seeds:
+        return raw_options
     from focuscrawl.cli.seeds import find_seeds
     from focuscrawl.export.run import check_output
     from focuscrawl.topic.lookup import find_topic
 
-    options = parse_options(_raw_options(arguments))
+    options = parse_options(raw_options)
     if options.output:
         check_output(options.output)
     topic, _ = find_topic(options.topic, options.keywords, options.ontology, options.concept)
-    return str(find_seeds(topic, argparse.Namespace(**vars(arguments) | {"delay": options.delay})))
+    found = find_seeds(topic, argparse.Namespace(**vars(search) | asdict(options)))
+    return raw_options | {"seeds": [*options.seeds, str(found)]}

@@ -55,6 +55,10 @@ def _several(value: Any) -> tuple[str, ...]:
     return tuple(map(_text, [value] if isinstance(value, str | os.PathLike) else value))
 
 
+def _phrases(value: Any) -> str:
+    return _text(", ".join(map(str, value)) if isinstance(value, list | tuple) else value)
+
+
 def _patterns(value: Any) -> tuple[str, ...]:
     try:
         return tuple(re.compile(pattern).pattern for pattern in _several(value))
@@ -90,12 +94,21 @@ def _encoder(value: Any) -> str | None:
     return None if _text(value).lower() == "off" else str(value)
 
 
+def _refresh(value: Any) -> str | None:
+    if value in ("due", "all"):
+        return str(value)
+    if str(value).lower() not in _SWITCH_WORDS:
+        raise ValueError("true, false or all")
+    return "due" if _switch(value) else None
+
+
 def _contact(value: Any) -> str:
     if not re.fullmatch(r"[ -~]{3,200}", str(value)):
         raise ValueError("an email address or URL, in ASCII")
     return str(value)
 
 
+_share = _number("a number from 0 to 1", 1)
 _seconds = _number("a number of seconds, 0 or more")
 
 
@@ -110,7 +123,7 @@ def _flag(help: str) -> Any:
 @dataclass(frozen=True, slots=True)
 class CrawlOptions:
     topic: str | None = _option(None, _text, "T", "models/T.joblib, a model's path, or plain words")
-    keywords: str | None = _option(None, _text, "WORDS", 'words and phrases: "a, b c"')
+    keywords: str | None = _option(None, _phrases, "WORDS", 'words and phrases: "a, b c"')
     ontology: str | None = _option(None, _text, "FILE", "a taxonomy: SKOS or an indented outline")
     concept: str | None = _option(None, _text, "X", "the taxonomy's label or class number to seek")
     like_seeds: bool = _flag("the topic is: more pages like the seeds")
@@ -123,15 +136,16 @@ class CrawlOptions:
     max_time: float | None = _option(None, _seconds, "S", "seconds that this run may take")
     max_depth: int | None = _option(None, _whole(0), "N", "links from a seed; 0 is the seeds alone")
     max_pages_per_site: int | None = _option(None, _whole(1), "N", "documents from any one site")
+    min_yield: float | None = _option(
+        None, _share, "P", "stop once the share of relevant pages among recent ones stays under P"
+    )
     scope: str = _option("web", _scope, "WHERE", "web (default), or the seeds' site or directory")
     allow: tuple[str, ...] = _option((), _patterns, "REGEX", "follow only URLs that match")
     deny: tuple[str, ...] = _option((), _patterns, "REGEX", "follow no URL that matches")
     languages: tuple[str, ...] = _option((), _languages, "CODES", "keep to these, such as el,en")
     sitemaps: bool = _flag("also read the sitemaps that robots.txt names")
 
-    threshold: float | None = _option(
-        None, _number("a number from 0 to 1", 1), "P", "least score to export (the model's own)"
-    )
+    threshold: float | None = _option(None, _share, "P", "least score to export (the model's own)")
     strategy: str = _option(
         DEFAULT_STRATEGY,
         _strategy,
@@ -151,6 +165,7 @@ class CrawlOptions:
     contact: str | None = _option(None, _contact, "ADDRESS", "your address, for the user agent")
     allow_private: bool = _flag("follow links to private and local addresses")
     insecure: bool = _flag("do not verify TLS certificates")
+    refresh: str | None = _option(None, _refresh, "WHICH", "revisit the pages that are due, or all")
 
     @property
     def names_a_topic(self) -> bool:
@@ -164,9 +179,9 @@ class CrawlOptions:
 OPTIONS = {option.name: option for option in fields(CrawlOptions)}
 REPEATED = ("seeds", "allow", "deny")
 _TOPIC_OPTIONS = ("topic", "keywords", "ontology", "concept")
-_NEVER_STORED = ("job", "layers_from", "output", "save_model", "seeds")
+_NEVER_STORED = ("job", "layers_from", "output", "refresh", "save_model", "seeds")
 # The job holds the topic itself, and a limit belongs to the run that it was given for.
-NEVER_INHERITED = (*_TOPIC_OPTIONS, "max_pages", "max_time")
+NEVER_INHERITED = (*_TOPIC_OPTIONS, "max_pages", "max_time", "min_yield")
 
 
 def check_repeats(pairs: Iterable[tuple[str, str]], warn: Callable[[str], None]) -> None:
@@ -192,6 +207,8 @@ def parse_options(raw_options: Mapping[str, Any]) -> CrawlOptions:
         if value is not None:
             try:
                 values[name] = OPTIONS[name].metadata["parse"](value)
+            except TypeError:
+                raise FocusCrawlError(f"The option {name} cannot be {value!r}.") from None
             except ValueError as wanted:
                 flag = name.replace("_", "-")
                 shown = ", ".join(map(repr, value)) if isinstance(value, list) else repr(value)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TextIO
 from focuscrawl.console.terminal import printable
 from focuscrawl.engine.step import StepResult
 from focuscrawl.engine.tasks import PageResult
+from focuscrawl.job.yields import DRY_YIELD
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -50,10 +51,14 @@ class Progress:
     def _headline(self, step: StepResult) -> str:
         (first_at, first), (last_at, last) = self._samples[0], self._samples[-1]
         limit = "" if self._max_pages is None else f" of {self._max_pages:,}"
+        lately = ""
+        if step.recent_yield is not None:
+            lately = f", lately {step.recent_yield:.0%}"
+            lately += " (dried up)" if step.recent_yield < DRY_YIELD else ""
         return (
             f"{step.totals['fetched']:,}{limit} pages"
             f" | {self._relevant:,} relevant this run"
-            f" | harvest {self._relevant / max(self._pages, 1):.0%}"
+            f" | harvest {self._relevant / max(self._pages, 1):.0%}{lately}"
             f" | {(last - first) / (last_at - first_at):.1f} pages/s"
             f" | {step.totals['state:waiting']:,} waiting"
         )

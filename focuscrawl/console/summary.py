@@ -2,6 +2,7 @@
 
 from focuscrawl.job.diagnosis import Finding
 from focuscrawl.job.summary import Summary
+from focuscrawl.job.yields import RECENT_PAGES
 
 _ERRORS_SHOWN = 8
 _STATES_SHOWN = {
@@ -25,11 +26,14 @@ def summary_lines(summary: Summary) -> list[str]:
     pages += f" ({summary.harvest_rate:.0%}, by the model's own estimate)"
     if summary.duplicates:
         pages += f", {summary.duplicates:,} duplicate{'s' * (summary.duplicates > 1)}"
-    urls = summary.urls
+    urls, lately = summary.urls, summary.recent_yield
     errors = list(summary.errors.items())
     others = sum(count for _, count in errors[_ERRORS_SHOWN:])
     rows = {
         "Pages": pages,
+        "Lately": ""
+        if lately is None
+        else f"{lately:.0%} of the last {RECENT_PAGES} were relevant",
         "URLs left": ", ".join(
             f"{urls[s]:,} {name}" for s, name in _STATES_SHOWN.items() if s in urls
         ),

@@ -37,8 +37,11 @@ class Plan:
     seeds: list[str]  # those given to this run
     policy: Policy = Policy()
     limits: Limits = Limits()
-    refresh: str | None = None  # "due" or "all", to revisit pages instead of crawling on
     wants_records: bool = False  # building them takes time, and `-o` reads the job instead
+
+    @property
+    def refresh(self) -> str | None:
+        return self.options.refresh
 
     @property
     def threshold(self) -> float:
@@ -74,11 +77,12 @@ def prepare(
     raw_options: Mapping[str, Any],
     policy: Policy = Policy(),
     limits: Limits = Limits(),
-    refresh: str | None = None,
     notify: Callable[[str], None] = lambda line: None,
 ) -> tuple[Job, Plan]:
     """Check everything that the user gave, then open and claim the job."""
     options = parse_options(raw_options)
+    if (refresh := options.refresh) and not options.job:
+        raise FocusCrawlError("A refresh revisits the pages of a job. Name it: -a job=FOLDER.")
     topic = _named_topic(options, notify)
     resumed = options.job is not None and _may_exist(options.job)
     if topic is None and not resumed and not refresh:
@@ -100,7 +104,8 @@ def prepare(
             raise FocusCrawlError(_NO_SEEDS)
         if topic is None:
             options = stored_options(job, raw_options)
-            if job.database.shared and job.database.is_claimed() and options.max_pages is None:
+            joining = job.database.shared and job.database.is_claimed() and not refresh
+            if joining and options.max_pages is None:
                 # A worker that joins a running crawl shares its budget.
                 options = replace(options, max_pages=job.metadata("options", {}).get("max_pages"))
             focus = focus_options(options)
@@ -112,7 +117,7 @@ def prepare(
             current = job.topic()
         notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
         adopt_layers(job, options, notify)
-        return job, Plan(options, focus, current, seeds, policy, limits, refresh)
+        return job, Plan(options, focus, current, seeds, policy, limits)
     except BaseException:
         job.close()
         raise

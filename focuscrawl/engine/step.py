@@ -13,6 +13,7 @@ from focuscrawl.engine.leasing import Leaser
 from focuscrawl.engine.links import LinkQueuer
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.rebuild import evidence_key, rebuild
+from focuscrawl.engine.recent_yield import RecentYield
 from focuscrawl.engine.refresh import describe_changes, queue_revisits
 from focuscrawl.engine.results import ResultHandler
 from focuscrawl.engine.resuming import apply_scope, queue_known_sitemaps, reopen_failed
@@ -38,6 +39,7 @@ class StepResult:
     pages: dict[int, PageResult] = field(default_factory=dict)  # by lease id
     totals: Counter[str] = field(default_factory=Counter)
     pause: float = 1.0  # the next step is due within this many seconds
+    recent_yield: float | None = None
     outage: str | None = None
     stop: Stop | None = None
 
@@ -56,6 +58,8 @@ class CrawlEngine:
         self._hosts = HostPolicy(job.origins, plan.policy, plan.options.delay)
         self._leaser = Leaser(job, plan.options, plan.policy, self.worker, bool(plan.refresh))
         self._heartbeat_at = self._probed_at = 0.0
+        self._revisiting, self.left_last = bool(plan.refresh), False
+        self._yield = RecentYield(plan.options.min_yield)
         self._max_pages = math.inf
         if plan.options.max_pages is not None and not plan.refresh:
             self._max_pages = plan.options.max_pages
@@ -158,6 +162,11 @@ class CrawlEngine:
                 self._lease_or_stop(step, stalled)
             step.outage = self._hosts.network.outage and self._hosts.network.outage[1]
             step.totals = job.counters.read()
+        for page in step.pages.values() if not self._revisiting else ():
+            self._yield.add(page.exported)
+        step.recent_yield = self._yield.share
+        if self._yield.stayed_under and not step.stop:
+            step.stop = stops.min_yield(self.plan.options.min_yield or 0, self._yield.window)
         if self.plan.wants_records:
             self._add_records(step.pages)
         return step
@@ -201,7 +210,15 @@ class CrawlEngine:
             return
         step.tasks = self._lease(active, fetched, stalled)
         idle = not (step.tasks or active or self._leaser.unfinished)
-        if idle and (wait is None or long_wait) and not self.plan.refresh:
+        if (
+            idle
+            and (wait is None or long_wait)
+            and self._revisiting
+            and self._follow_new_links(fetched)
+        ):
+            step.pause = 0
+            return
+        if idle and (wait is None or long_wait) and not self._revisiting:
             self.checkpoint.ranker.revise(job.frontier, final=True)
             step.tasks = self._lease(active, fetched, stalled)
             idle = not (step.tasks or self._leaser.unfinished)
@@ -216,8 +233,15 @@ class CrawlEngine:
             longest = _SHARED_POLL_SECONDS if job.database.shared else step.pause
             step.pause = min(longest, longest if wait is None else wait)
 
+    def _follow_new_links(self, fetched: int) -> bool:
+        """After its revisits, a refresh with `--max-pages` goes on as a crawl."""
+        if count := self.plan.options.max_pages:
+            self._revisiting, self._max_pages = False, fetched + count
+            self._leaser.least_priority = -math.inf
+        return bool(count)
+
     def _frontier_exhausted(self) -> Stop:
-        if self.plan.refresh:
+        if self._revisiting:
             return stops.refreshed(left=count_revisits(self.job))
         return stops.ONLY_RETIRED if self.job.origins.retired(1) else stops.FINISHED
 
@@ -256,20 +280,25 @@ class CrawlEngine:
             else:
                 step.tasks = self._lease(active, fetched, stalled=len(active), most=1)
 
-    def finish(self, stop: Stop) -> None:
-        """Leave the job. The last worker to do so judges the early pages again."""
+    def finish(self) -> None:
+        """Leave the job. The last worker to do so gives the pages their final scores."""
         job = self.job
         with job.transaction():
             self.checkpoint.catch_up()
             self._reclaim([lease for lease in job.leases.all() if lease.worker == self.worker])
             others = job.leases.live_workers() - {self.worker}
             job.leases.keep_only(others)
+            self.left_last = not others
             if not others:
                 self.checkpoint.snapshot(force=True)
-                job.set_metadata("stop", stop.reason)
-                job.set_metadata("stop_message", stop.message)
-                job.set_metadata("stopped_at", job.database.now())
-                if not self.plan.refresh:
+                if not self._revisiting:
                     self.checkpoint.rescore()
         if self.plan.refresh:
             self._notify(describe_changes(job, self._started_at))
+
+    def record_stop(self, stop: Stop) -> None:
+        if self.left_last:
+            with self.job.transaction():
+                self.job.set_metadata("stop", stop.reason)
+                self.job.set_metadata("stop_message", stop.message)
+                self.job.set_metadata("stopped_at", self.job.database.now())

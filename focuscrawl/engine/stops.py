@@ -14,6 +14,10 @@ class Stop(NamedTuple):
     message: str
     failed: bool = False
 
+    @property
+    def sentence(self) -> str:
+        return self.message[:1].upper() + self.message[1:]
+
 
 FINISHED = Stop("finished", "no links are left to follow")
 ONLY_RETIRED = Stop("finished", "no links are left to follow, except on retired hosts")
@@ -35,6 +39,11 @@ def long_wait(who: str, seconds: float, reason: str) -> Stop:
         f"only long waits remain ({who} is next, in {seconds:.0f} s{cause});"
         " resume it later with the same --job, or raise FOCUS_MAX_WAIT",
     )
+
+
+def min_yield(least: float, window: int) -> Stop:
+    message = f"under {least * 100:g}% of the last {window:,} pages were relevant (--min-yield)"
+    return Stop("min_yield", message)
 
 
 def network_down(cause: str) -> Stop:

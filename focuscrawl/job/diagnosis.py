@@ -1,13 +1,16 @@
 """Why a crawl got little: each cause with its remedy, as every command shows it."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from focuscrawl.job.corpus import Selection, count_pages
 from focuscrawl.job.store import Job
+from focuscrawl.job.yields import DRY_YIELD, RECENT_PAGES, best_pages, recent_yield
 
 _NAMED_HOSTS = 3
+_BEST_SHOWN = 5
 _FEW_PAGES = 10
 _NOTABLE_SHARE = 0.05
 _NOTABLE_WASTE = 0.25
@@ -122,6 +125,28 @@ def _closed_links(job: Job, totals: Totals) -> Iterator[Finding]:
         yield Finding("scope", f"The scope left out {counted(count, 'URL')}.", remedy, count)
 
 
+def _nothing_relevant(job: Job, totals: Totals) -> Iterator[Finding]:
+    if not totals.relevant and (best := best_pages(job, _BEST_SHOWN)):
+        shown = "".join(f"\n  {score:.2f}  {url}" for score, url in best)
+        lower = math.floor(best[-1][0] * 1000) / 1000
+        yield Finding(
+            "nothing_relevant",
+            f"No page reached the threshold of {job.metadata('threshold'):g}. The best:{shown}",
+            f"If these are right, export with --threshold {lower:g}, or label some with `focuscrawl"
+            " review`. If not, use the words that the wanted pages use, or seeds nearer to them.",
+        )
+
+
+def _dried_up(job: Job, totals: Totals) -> Iterator[Finding]:
+    share = recent_yield(job) if totals.relevant and totals.counters["state:waiting"] else None
+    if share is not None and share < DRY_YIELD:
+        yield Finding(
+            "dried_up",
+            f"The yield has dried up: {share:.0%} of the last {RECENT_PAGES} pages were relevant.",
+            "New seeds will find more than a longer crawl. --min-yield stops at this point.",
+        )
+
+
 # In the order in which their findings are shown.
 CHECKS: list[Callable[[Job, Totals], Iterator[Finding]]] = [
     _contact,
@@ -129,4 +154,6 @@ CHECKS: list[Callable[[Job, Totals], Iterator[Finding]]] = [
     _languages,
     _waste,
     _closed_links,
+    _nothing_relevant,
+    _dried_up,
 ]

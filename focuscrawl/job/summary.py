@@ -6,6 +6,7 @@ from focuscrawl.job.corpus import count_pages, timestamp
 from focuscrawl.job.counters import with_prefix
 from focuscrawl.job.diagnosis import Finding, diagnose
 from focuscrawl.job.store import Job
+from focuscrawl.job.yields import recent_yield
 
 _NAMED_HOSTS = 5
 
@@ -23,6 +24,7 @@ class Summary:
     fetched: int
     relevant: int  # what an export gives
     harvest_rate: float
+    recent_yield: float | None  # of the last `RECENT_PAGES`, once there are so many
     duplicates: int
     urls: dict[str, int]  # by state
     statuses: dict[str, int]  # HTTP statuses of pages; robots.txt is not counted
@@ -48,6 +50,7 @@ def summarise(job: Job) -> Summary:
         fetched=totals["fetched"],
         relevant=relevant,
         harvest_rate=relevant / max(totals["fetched"], 1),
+        recent_yield=recent_yield(job),
         duplicates=duplicates[0][0],
         urls=with_prefix(totals, "state:"),
         statuses=with_prefix(totals, "status:"),

@@ -6,17 +6,25 @@ from typing import Any, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
+from scrapy.extensions.feedexport import FeedExporter
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from twisted.python.failure import Failure
 
 from focuscrawl import addon
-from focuscrawl.config.options import OPTIONS
 from focuscrawl.engine.stops import INTERRUPTED
-from focuscrawl.meta import RECORD
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.items import ItemSource, before_pipelines_close
+from focuscrawl.meta import PAGE
 from focuscrawl.middlewares import report_failure
 from focuscrawl.runner import JobRunner
 from focuscrawl.scheduler import FocusScheduler
+from focuscrawl.spiders.arguments import declared_options, is_own_argument
+
+# With these, Scrapy decides when to stop by the items that it has seen.
+_ITEM_LIMITS = ("ITEMCOUNT", "PAGECOUNT_NO_ITEM", "TIMEOUT_NO_ITEM")
+_ITEM_SETTINGS = ("FEED", "ITEM_", "CLOSESPIDER_", "EXT")
+_COMMAND_LINE = SETTINGS_PRIORITIES["cmdline"]
 
 
 class FocusedSpider(Spider):
@@ -27,12 +35,18 @@ class FocusedSpider(Spider):
 
     name = "focused"
     focus_scheduler: FocusScheduler
-    _refresh: str | None = None
-    _wants_items = True
+    _wants_items: bool | None = True  # None: only if a setting asks for them
 
     def parse_relevant(self, response: Response, record: dict[str, Any]) -> Iterable[Any]:
         """Called once for each relevant page, after the job has stored it."""
         yield record
+
+    def parse_change(self, response: Response | None, record: dict[str, Any]) -> Iterable[Any]:
+        """Called when a page that `parse_relevant` was given has changed, or is to be deleted.
+
+        A deletion has no response. Unless it is overridden, this is called only in a refresh.
+        """
+        return self.parse_relevant(response, record) if response else [record]
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -41,43 +55,65 @@ class FocusedSpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        # A subclass declares an argument of its own by having an attribute of that name.
-        own = {
-            name: kwargs.pop(name)
-            for name in list(kwargs)
-            if name not in OPTIONS and (name.startswith("_") or hasattr(cls, name))
-        }
+        own = {name: kwargs.pop(name) for name in list(kwargs) if is_own_argument(cls, name)}
         spider = super().from_crawler(crawler, *args, **own)
-        spider._open_job(spider._declared_options() | kwargs)
+        spider._open_job(declared_options(spider) | kwargs)
         return spider
 
-    def _declared_options(self) -> dict[str, Any]:
-        raw_options = {name: getattr(self, name) for name in OPTIONS if hasattr(self, name)}
-        if self.start_urls:
-            raw_options.setdefault("seeds", self.start_urls)
-        if self.settings.getpriority("DOWNLOAD_DELAY"):
-            raw_options.setdefault("delay", self.settings["DOWNLOAD_DELAY"])
-        return raw_options
-
     def _open_job(self, raw_options: dict[str, Any]) -> None:
-        self._runner = JobRunner(self.crawler, raw_options, self._refresh, self._wants_items)
+        crawler, settings = self.crawler, self.settings
+        if self._wants_items is None:
+            self._wants_items = any(
+                name.startswith(_ITEM_SETTINGS) and settings.getpriority(name) == _COMMAND_LINE
+                for name in settings
+            )
+        # Feeds wait for the final scores, so that they hold what an export gives.
+        on_arrival = (
+            self._overrides("parse_relevant")
+            or not settings.getdict("FEEDS")
+            or any(settings.getfloat(f"CLOSESPIDER_{limit}") for limit in _ITEM_LIMITS)
+        )
+        self._runner = JobRunner(crawler, raw_options, self._wants_items and on_arrival)
+        engine = self._runner.engine
         request = partial(Request, callback=self._stored, errback=self._failed, dont_filter=True)
-        self.focus_scheduler = FocusScheduler(self.crawler, self._runner.engine, request)
-        self.crawler.signals.connect(self._close_job, signals.spider_closed)
+        self.focus_scheduler = FocusScheduler(crawler, engine, request)
+        crawler.signals.connect(self._close_job, signals.spider_closed)
+        if self._wants_items:
+            crawler.signals.connect(self._check_feeds, signals.spider_opened)
+            wants_changes = engine.plan.refresh or self._overrides("parse_change")
+            parse_change = self.parse_change if wants_changes else None
+            self._item_source = ItemSource(
+                crawler, engine, self.parse_relevant, parse_change, on_arrival
+            )
+            before_pipelines_close(settings, self._send_last_items)
 
-    def _close_job(self) -> None:
-        scheduler = self.focus_scheduler
-        scheduler.stop = self._runner.close(scheduler.stop or INTERRUPTED)
+    def _check_feeds(self) -> None:
+        """Scrapy logs that it cannot write a feed, and would crawl on without it."""
+        if self.settings.getdict("FEEDS") and not self.crawler.get_extension(FeedExporter):
+            advice = "Check its scheme and format, or use -a output=FILE."
+            self.focus_scheduler.fail(FocusCrawlError(f"Scrapy cannot write the feed. {advice}"))
+
+    def _overrides(self, hook: str) -> bool:
+        return getattr(type(self), hook) is not getattr(FocusedSpider, hook)
 
     async def start(self) -> AsyncIterator[Any]:
         """Nothing: the seeds are in the frontier."""
         return
         yield
 
-    def _stored(self, response: Response) -> Iterable[Any] | None:
-        record = response.meta.get(RECORD)
-        return self.parse_relevant(response, record) if record else None
+    def _stored(self, response: Response) -> Any:
+        page = response.meta.get(PAGE)
+        return self._item_source.arrived(response, page) if page and self._wants_items else None
 
     async def _failed(self, failure: Failure) -> None:
         assert failure.value
         await report_failure(self.focus_scheduler, failure.request, failure.value)  # type: ignore[attr-defined]
+
+    async def _send_last_items(self) -> None:
+        scheduler = self.focus_scheduler
+        await scheduler.finish()
+        await scheduler.attempt(lambda: self._item_source.finish(scheduler))
+
+    def _close_job(self) -> None:
+        scheduler = self.focus_scheduler
+        scheduler.stop = self._runner.close(scheduler.stop or INTERRUPTED)

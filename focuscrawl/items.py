@@ -1,0 +1,127 @@
+"""Giving a job's pages to the spider, and so to Scrapy's pipelines and feeds."""
+
+import inspect
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from itemadapter import is_item
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.misc import load_object
+
+from focuscrawl.engine.step import CrawlEngine, StepResult
+from focuscrawl.engine.tasks import PageResult
+from focuscrawl.job.corpus import get_pages
+from focuscrawl.job.deliveries import DeliveryLog
+from focuscrawl.job.pages import StoredResponse
+from focuscrawl.meta import RECORD, step_done
+from focuscrawl.scheduler import FocusScheduler
+
+logger = logging.getLogger(__name__)
+Callback = Callable[[Any, dict[str, Any]], Any]
+_BATCH = 20
+
+
+class ItemSource:
+    """Calls the spider's hooks: for each page as it arrives, and at the end for what changed.
+
+    Without `on_arrival` all pages wait for the end, when their scores are final. Without
+    `parse_change` the spider hears only of pages that are new to it.
+    """
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        engine: CrawlEngine,
+        parse_relevant: Callback,
+        parse_change: Callback | None,
+        on_arrival: bool,
+    ) -> None:
+        self._crawler, self._engine, self._on_arrival = crawler, engine, on_arrival
+        self._parse_relevant, self._parse_change = parse_relevant, parse_change
+        self._log = DeliveryLog(engine.job, crawler.spidercls.name, on_arrival)
+        crawler.signals.connect(self._note_step, step_done)
+
+    def _note_step(self, step: StepResult) -> None:
+        self._log.note_arrivals(page.page_id for page in step.pages.values())
+
+    def arrived(self, response: Response, page: PageResult) -> Any:
+        """What the spider makes of a page that has just been stored."""
+        if not (self._on_arrival and page.record):
+            return None
+        if self._log.deliver(page.page_id) or not self._parse_change:
+            return self._parse_relevant(response, page.record)
+        return self._parse_change(response, page.record)
+
+    async def finish(self, scheduler: FocusScheduler) -> None:
+        """Call it after the final scores are in, and before the pipelines close."""
+        last = self._engine.left_last
+        changes = await scheduler.call(lambda: self._log.changes(own_only=not last))
+        work = [(self._parse_relevant, self._stored, changes.added)]
+        if self._parse_change:
+            work += [(self._parse_change, self._stored, changes.changed)]
+            work += [(self._parse_change, self._deletions, changes.removed)]
+        for callback, read, ids in work:
+            for start in range(0, len(ids), _BATCH):
+                batch = partial(read, ids[start : start + _BATCH])
+                for response, record in await scheduler.call(batch):
+                    await self._send(callback, response, record)
+        if last:
+            await scheduler.call(lambda: self._log.commit(changes, bool(self._parse_change)))
+
+    def _stored(self, ids: list[int]) -> list[tuple[Response | None, dict[str, Any]]]:
+        job = self._engine.job
+        found: list[tuple[Response | None, dict[str, Any]]] = []
+        for page in get_pages(job, ids):
+            record = page.record()
+            request = Request(page.url, meta={RECORD: record, "verbatim_url": True})
+            found.append((scrapy_response(job.pages.response(page.id), request), record))
+        return found
+
+    def _deletions(self, ids: list[int]) -> list[tuple[Response | None, dict[str, Any]]]:
+        return [(None, {"url": p.url, "deleted": True}) for p in get_pages(self._engine.job, ids)]
+
+    async def _send(
+        self, callback: Callback, response: Response | None, record: dict[str, Any]
+    ) -> None:
+        try:
+            async for item in _items(callback(response, record)):
+                await self._crawler.engine.scraper.start_itemproc_async(item, response=response)
+        except Exception:
+            logger.exception("Spider error processing %s", record["url"])
+            self._crawler.stats.inc_value("spider_exceptions/count")
+
+
+def scrapy_response(stored: StoredResponse, request: Request) -> Response:
+    headers = Headers({name: value.split("\n") for name, value in stored.headers.items()})
+    for name in ("Content-Encoding", "Set-Cookie"):  # the body is decoded, and the session over
+        headers.pop(name, None)
+    kind = responsetypes.from_args(headers, stored.url, body=stored.body)
+    return kind(stored.url, stored.status, headers, stored.body, request=request)
+
+
+async def _items(output: Any) -> AsyncIterator[Any]:
+    """From all that Scrapy lets a callback return."""
+    if inspect.isawaitable(output):
+        output = await output
+    if hasattr(output, "__aiter__"):
+        output = [item async for item in output]
+    for item in [output] if is_item(output) else output or ():
+        if item is not None and not isinstance(item, Request):
+            yield item
+
+
+def before_pipelines_close(settings: BaseSettings, work: Callable[[], Awaitable[None]]) -> None:
+    """Scrapy has no signal for the moment when no request is left and items are still taken."""
+
+    class ItemProcessor(load_object(settings["ITEM_PROCESSOR"])):  # type: ignore[misc]
+        async def close_spider_async(self) -> None:
+            await work()
+            await super().close_spider_async()
+
+    settings.set("ITEM_PROCESSOR", ItemProcessor, SETTINGS_PRIORITIES["cmdline"] + 1)

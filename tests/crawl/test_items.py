@@ -1,0 +1,128 @@
+"""What reaches Scrapy's feeds and pipelines."""
+
+import signal
+
+import pytest
+
+from focuscrawl import read_job
+from focuscrawl.job.labels import REVIEW, set_label
+from focuscrawl.job.store import open_job
+from tests.support.commands import CHECKOUT
+from tests.support.pages import KEYWORDS, bird_page, bird_site, bird_tree, car_page
+from tests.support.web import Reply
+
+SPIDER = """
+from focuscrawl import FocusedSpider
+
+class SignIn:
+    def process_request(self, request):
+        request.headers["X-Key"] = "open"
+
+class Birds(FocusedSpider):
+    name = "birds"
+    custom_settings = {"DOWNLOADER_MIDDLEWARES": {SignIn: 100}}
+
+    async def parse_relevant(self, response, record):
+        yield {"url": record["url"], "heading": response.css("title::text").get()}
+"""
+HOOK = """
+    def parse_change(self, response, record):
+        yield {"url": record["url"], "reason": "changed" if response else "deleted"}
+"""
+
+
+def arguments(cli, seed, **more):
+    options = {"keywords": KEYWORDS, "seeds": seed, "job": cli.job, "delay": 0, "wordnet": "off"}
+    return [f"-a{name}={value}" for name, value in (options | more).items()]
+
+
+def run_own(cli, source, *words):
+    (cli.folder / "birds.py").write_text(source)
+    output = cli.run(
+        "runspider", "birds.py", "-LWARNING", "-Oitems.jsonl", *words, program="scrapy"
+    )
+    return sorted(cli.records("items.jsonl"), key=lambda item: item["url"]), output
+
+
+def label(cli, url, relevant):
+    with open_job(cli.job) as job:
+        set_label(job, job.frontier.find(url).id, REVIEW, relevant)
+
+
+@pytest.mark.parametrize("ending", ["finished", "shutdown", "closespider_pagecount"])
+def test_the_feed_of_a_new_job_is_its_export(web, cli, ending):
+    urls = bird_tree(web, 30 if ending == "finished" else 3000, wait=0.02)
+    web[urls[5]], web[urls[9]] = car_page("cars"), web.routes[urls[2]]
+    words = [*arguments(cli, urls[0]), "-O", cli.folder / "feed.jsonl"]
+    words += ["-sCLOSESPIDER_PAGECOUNT=20"] if ending == "closespider_pagecount" else []
+    process = cli.start("crawl", "focused", *words, program="scrapy", cwd=CHECKOUT)
+    if ending == "shutdown":
+        web.wait_for(25)
+        process.send_signal(signal.SIGINT)
+    output = cli.wait(process)
+    records = list(read_job(cli.job))
+    assert cli.records("feed.jsonl") == records and f"{len(records)} relevant" in output
+    assert len(records) > 5
+    with open_job(cli.job) as job:
+        assert job.metadata("stop") == ending
+
+
+def test_a_killed_run_leaves_its_pages_to_the_next_feed(web, cli, any_job):
+    cli.job, urls = any_job, bird_tree(web, 40, wait=0.05)
+    words = [*arguments(cli, urls[0]), "-o", cli.folder / "feed.jsonl"]
+    process = cli.start("crawl", "focused", *words, program="scrapy", cwd=CHECKOUT)
+    web.wait_for(12)
+    process.kill()
+    cli.wait(process, -signal.SIGKILL)
+    with open_job(cli.job) as job, job.transaction():
+        job.leases.keep_only(set())
+    cli.scrapy(*words, "-amax_pages=30")
+    cli.scrapy(*words)
+    assert cli.exported("feed.jsonl") == sorted(urls)
+
+
+def test_a_feed_that_scrapy_cannot_write_is_refused(web, cli):
+    output = cli.scrapy(*arguments(cli, "http://a.test/"), "-O", "nowhere://x/a.jsonl", status=1)
+    assert "feed" in output and not web.log
+
+
+def test_a_subclass_hears_of_later_verdicts(web, cli):
+    urls = bird_site(web, "a.test", 2)
+    web[urls[2]] = car_page("cars")
+    words = arguments(cli, urls[0])
+    assert [item["url"] for item in run_own(cli, SPIDER, *words)[0]] == urls[:2]
+    label(cli, urls[1], False)
+    label(cli, urls[2], True)
+    (late,), _ = run_own(cli, SPIDER, *words)
+    assert late["url"] == urls[2] and "cars" in late["heading"]
+    assert run_own(cli, SPIDER + HOOK, *words)[0] == [{"url": urls[1], "reason": "deleted"}]
+    assert run_own(cli, SPIDER + HOOK, *words)[0] == []
+    assert len(web.fetched()) == 3
+
+
+def test_a_subclass_refreshes_its_job_through_its_own_middleware(web, cli):
+    urls, new = bird_site(web, "a.test", 3), [f"http://a.test/new{n}" for n in range(3)]
+    pages, web.routes = web.routes, {}
+    web.fallback = lambda hit: pages.get(hit.url) if "x-key" in hit.headers else Reply(status=401)
+    assert len(run_own(cli, SPIDER, *arguments(cli, urls[0]))[0]) == 4
+    pages |= {url: bird_page(url) for url in new} | {urls[1]: bird_page("rewritten", *new)}
+    del pages[urls[2]]
+    items, _ = run_own(cli, SPIDER, f"-ajob={cli.job}", "-arefresh=all", "-amax_pages=2")
+    by_url = {item.pop("url"): item for item in items}
+    assert "rewritten" in by_url.pop(urls[1])["heading"]
+    assert by_url.pop(urls[2]) == {"deleted": True}
+    assert len(by_url) == 2 and set(by_url) == set(new) & set(web.fetched())
+
+
+def test_an_attribute_that_a_spider_had_before_the_option_stays_its_own(web, cli):
+    urls = bird_site(web, "a.test", 1)
+    own = """
+    refresh = "weekly"
+    min_yield = 0.5
+
+    def parse_relevant(self, response, record):
+        yield {"url": record["url"], "own": [self.refresh, self.min_yield]}
+"""
+    items, output = run_own(cli, SPIDER + own, *arguments(cli, urls[0], min_yield="much"))
+    assert [item["own"] for item in items] == [["weekly", "much"]] * 2
+    assert "`refresh` is taken for its own" in output
