@@ -6,18 +6,31 @@ from typing import TYPE_CHECKING
 from focuscrawl.errors import FocusCrawlError
 
 __version__ = "1.0.0"
-__all__ = ["FocusCrawlError", "FocusedSpider", "Topic", "load_topic", "read_job"]
+__all__ = [
+    "CrawlResult",
+    "FocusCrawlError",
+    "FocusedSpider",
+    "Topic",
+    "crawl",
+    "crawl_async",
+    "load_topic",
+    "read_job",
+    "train",
+]
 
 if TYPE_CHECKING:
-    from focuscrawl.api import Topic, load_topic, read_job
+    from focuscrawl.api import Topic, load_topic, read_job, train
+    from focuscrawl.crawling import CrawlResult, crawl, crawl_async
     from focuscrawl.spiders.focused import FocusedSpider
 else:
+    _MODULES = dict.fromkeys(("CrawlResult", "crawl", "crawl_async"), "crawling")
+    _MODULES["FocusedSpider"] = "spiders.focused"
+
     # Imported on first use, as every command and worker process passes through this file.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'focuscrawl' has no attribute {name!r}")
-        module = "spiders.focused" if name == "FocusedSpider" else "api"
-        return getattr(importlib.import_module(f"focuscrawl.{module}"), name)
+        return getattr(importlib.import_module(f"focuscrawl.{_MODULES.get(name, 'api')}"), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -1,17 +1,24 @@
 """The Python API. Import these names from `focuscrawl` itself."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from focuscrawl.cli.keywords import parse_keywords
 from focuscrawl.config.options import parse_options
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.job.corpus import Selection, read_pages
 from focuscrawl.job.store import open_job
 from focuscrawl.topic.file import load_model
-from focuscrawl.topic.lookup import find_model, split_keywords
+from focuscrawl.topic.lookup import MODELS, SUFFIX, find_model, split_keywords
 from focuscrawl.topic.model import TopicModel, keyword_topic
+
+_Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 class Topic:
@@ -62,6 +69,34 @@ def load_topic(
         raise FocusCrawlError(f"There is no model {model}. For plain words, use keywords=.")
     topic = load_model(path)
     return Topic(topic.with_keywords(phrases) if phrases else topic)
+
+
+def train(
+    name: str | None = None,
+    *,
+    positive: _Paths = (),
+    negative: _Paths = (),
+    labels: _Paths = (),
+    output: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Topic:
+    """As `focuscrawl train`, with its options. Without a name or output, nothing is saved."""
+    from focuscrawl.cli import train as command
+
+    with TemporaryDirectory(prefix="focuscrawl-") as scratch:
+        path = Path(output or (MODELS if name else scratch), "" if output else _file_name(name))
+        if isinstance(phrases := options.get("keywords"), list | tuple):
+            options["keywords"] = ", ".join(phrases)
+        given = {"positive": positive, "negative": negative, "labels": labels, "output": path}
+        arguments = parse_keywords(command.add_arguments, given | options)
+        arguments.name = name
+        with redirect_stdout(sys.stderr):
+            command.run(arguments)
+        return Topic(load_model(path))
+
+
+def _file_name(name: str | None) -> str:
+    return (name or "topic").removesuffix(SUFFIX) + SUFFIX
 
 
 def read_job(

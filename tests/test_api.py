@@ -13,11 +13,11 @@ from tests.support.pages import KEYWORDS, bird_page, bird_site, car_page, html, 
 
 MANUAL = (CHECKOUT / "docs" / "python.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"(?:`([\w/.]+)`:\n\n)?```python\n(.*?)```", MANUAL, re.DOTALL)
-SCORING, READING = (code for path, code in EXAMPLES if not path)
+TABLE, STREAM, SCORING, READING = (code for path, code in EXAMPLES if not path)
 
 
-def python(code, folder=CHECKOUT):
-    return subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
+def python(code, folder=CHECKOUT, env=None):
+    return subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True, env=env)
 
 
 def test_the_manual_names_the_whole_api():
@@ -29,6 +29,17 @@ def test_the_manual_names_the_whole_api():
 def test_importing_the_package_loads_no_library():
     loaded = python("import sys, focuscrawl; print(*sys.modules)").split()
     assert not {"scrapy", "numpy", "focuscrawl.api"} & set(loaded)
+
+
+@pytest.mark.parametrize("example", [TABLE, STREAM], ids=["table", "stream"])
+def test_the_crawling_examples(web, cli, example):
+    if "pandas" in example:
+        pytest.importorskip("pandas")
+    web["http://a.test/"] = bird_page("front", "http://b.test/")
+    web["http://b.test/"] = car_page("cars")
+    (cli.folder / "seeds.txt").write_text("http://a.test/\n")
+    printed = python(example, cli.folder, cli.environment)
+    assert re.findall(r"http://\S+", printed) == ["http://a.test/"]
 
 
 def test_the_scoring_example():
@@ -86,6 +97,11 @@ def test_the_project_in_the_manual_crawls_and_its_job_is_read(cli, web):
     assert python(READING, cli.folder).split()[::2] == ["http://a.test/", "http://b.test/"]
     assert len(list(read_job(cli.folder / "crawls" / "birds", threshold=0))) == 3
 
+    del web.routes["http://b.test/"]
+    program, *words = re.findall(r"```sh\n(.*)", MANUAL)[1].replace("=true", "=all").split()
+    cli.run(*words, "-a", "wordnet=off", program=program)
+    assert cli.records("changes.jsonl") == [{"url": item["url"], "deleted": True}]
+
 
 def test_scrapy_s_own_feeds_and_pipelines(cli, web):
     urls = bird_site(web, "a.test", 2)
@@ -102,6 +118,5 @@ def test_scrapy_s_own_feeds_and_pipelines(cli, web):
     )
     items = cli.records("feed.jsonl")
     assert [item.pop("stamp") for item in items] == ["ναι", "ναι"]
-    unscored = [record | {"score": None} for record in read_job(cli.job)]
-    assert [item | {"score": None} for item in items] == unscored
+    assert items == list(read_job(cli.job))
     assert (cli.folder / "feed.csv").read_text(encoding="utf-8").count("ναι") == 2
