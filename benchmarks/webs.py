@@ -79,12 +79,16 @@ class Task:
         self.name = name
         self.label: str = spec["label"]
         self.keywords: list[str] = spec["keywords"].split(", ")
+        self.sentence: str = spec["sentence"]
+        self.budget: int = spec.get("budget", 2 * spec["reachable"])
         self.seeds: list[str] = spec["seeds"]
         self._reachable: int | None = spec.get("reachable")
         seeds = {web[alias_key(url)] for url in self.seeds}
         source = spec.get("examples_from")
         pool = [one for one in web.values() if one not in seeds and (not source or one.has(source))]
         random.Random(name).shuffle(pool)
+        if not spec.get("examples", True):
+            pool = []
         self.positive = [one for one in pool if one.has(self.label)][:_POSITIVE_EXAMPLES]
         self.negative = [one for one in pool if not one.has(self.label)][:_NEGATIVE_EXAMPLES]
         removed = {*self.positive, *self.negative}
@@ -99,6 +103,10 @@ class Task:
 
     def on_topic(self, url: str) -> bool:
         return self.web[alias_key(url)].has(self.label)
+
+    def is_arguable(self, url: str) -> bool:
+        """Such a page counts neither way."""
+        return self.web[alias_key(url)].has(f"maybe.{self.label}")
 
     @cached_property
     def reachable(self) -> int:

@@ -23,8 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     summary = "folders, or HTML, text, PDF and WARC files"
     add("paths", nargs="*", type=sources.path, metavar="PATH", help=summary)
-    add("--topic", metavar="T", help="a model's name or path, or a few words")
+    add("--topic", metavar="T", help="a sentence, or a model's name or path")
     add("--keywords", metavar='"a, b c"', help="words and phrases; alone, or on top of a model")
+    add("--exclude", metavar='"a, b c"', help="what pages must not be about")
     add("--ontology", metavar="FILE", help="a taxonomy: SKOS or an indented outline")
     add("--concept", metavar="X", help="the taxonomy's label or class number to seek")
     add("--threshold", type=_share, metavar="P", help="least on-topic score (default: the model's)")
@@ -34,7 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     topic, notice = find_topic(
-        arguments.topic, arguments.keywords, arguments.ontology, arguments.concept
+        arguments.topic,
+        arguments.keywords,
+        arguments.ontology,
+        arguments.concept,
+        arguments.exclude,
     )
     if not (arguments.paths or arguments.positive or arguments.negative or arguments.labels):
         raise FocusCrawlError("Name what to score: files, folders, or --labels FILE.")

@@ -73,7 +73,7 @@ def _why_unused(encoder: Encoder, topic: TopicModel) -> str | None:
 
 
 def _topic_texts(topic: TopicModel) -> list[str]:
-    return _examples(topic, relevant=True) or [", ".join(topic.keywords)]
+    return _examples(topic, relevant=True) or [", ".join(dict(topic.weighted_keywords))]
 
 
 def _examples(topic: TopicModel, relevant: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """Writing systems: which one a letter belongs to, and which one a language uses."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -46,6 +47,7 @@ MARKS = "".join(
     chr(code) for code in range(0x0300, 0x1E00) if unicodedata.category(chr(code))[0] == "M"
 )
 MARKS += "\u00ad\u0e33\u0eb3\u200c\u200d\u2060\u3099\u309a\uff9e\uff9f"
+UNSPACED_RUN = re.compile(f"[{UNSPACED}][{UNSPACED}{MARKS}]*")
 
 
 @lru_cache(maxsize=20_000)

@@ -22,7 +22,7 @@ from focuscrawl.text.analyser import ANALYSER_VERSION
 from focuscrawl.topic.model import TopicModel
 
 FORMAT = "focuscrawl topic"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LIMIT = 256 * MEGABYTE
 
 _MOST_INSTRUCTIONS = 100

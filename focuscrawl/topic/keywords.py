@@ -1,12 +1,14 @@
 """Scoring a page by the words and phrases that a user gave."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
 from focuscrawl.records import Page
 from focuscrawl.text.analyser import stop_terms, terms
+from focuscrawl.text.stopwords import stop_words
 from focuscrawl.topic.features import BODY_LENGTH, OPENING_LENGTH, body_of
 
 NO_MATCH = -3.5  # log-odds of a page with none of the keywords
@@ -20,30 +22,42 @@ _READ = 50_000  # characters
 _FEWEST, _MOST = 3, 8  # keywords that a page is measured against; no page has a long list's all
 
 
-class Keywords:
-    """Phrases, stemmed as they would be on a page in one language."""
+# Capitals, capitals inside a word, or signs that terms leave out: CORS, iOS, C++, .NET.
+_ACRONYM = re.compile(r"[A-Z]{2,5}(?=s?$)|[a-z]{1,3}[A-Z]{2,}$|\w+(?:\+\+|#)$|\.[A-Za-z]+$")
 
-    def __init__(self, phrases: Sequence[str], language: str) -> None:
-        self._language = language
-        self._expected = min(max(len(phrases), _FEWEST), _MOST)
+
+class Keywords:
+    """Weighted phrases, stemmed as they would be on a page in one language."""
+
+    def __init__(self, weighted: Sequence[tuple[str, float]], language: str) -> None:
+        self._language, self._weights = language, dict(weighted)
+        phrases = list(self._weights)
+        self._expected = min(max(sum(self._weights.values()), _FEWEST), _MOST)
+        # Where all is in capitals, and not only short words, they mark no acronym.
+        shouted = "".join(phrases).isupper() and re.search(r"[A-Z]{6}", " ".join(phrases))
+        self._acronyms = {} if shouted else {one: _acronyms(one, language) for one in phrases}
         stops = stop_terms(language)
         # By their first content term: the phrase, its terms in a row, and its content terms.
         self._index: dict[str, list[tuple[str, str, list[str]]]] = {}
         for parts, phrase in {tuple(terms(one, language)): one for one in phrases}.items():
             if content := [part for part in parts if part not in stops] or list(parts):
-                self._index.setdefault(content[0], []).append((phrase, _in_a_row(parts), content))
+                self._index.setdefault(content[0], []).append((phrase, in_a_row(parts), content))
 
-    def mentions(self, text_terms: Sequence[str]) -> dict[str, float]:
-        """How often each phrase occurs in the output of `terms`."""
+    def mentions(self, text: str, text_terms: Sequence[str] | None = None) -> dict[str, float]:
+        """How often each phrase occurs. Give the text's terms if they are at hand."""
+        text_terms = terms(text, self._language) if text_terms is None else text_terms
         starts = self._index.keys() & text_terms
         if not starts:
             return {}
-        counts, running = Counter(text_terms), _in_a_row(text_terms)
+        counts, running = Counter(text_terms), in_a_row(text_terms)
         found = {}
         for start in sorted(starts):
             for phrase, together, content in self._index[start]:
-                if apart := min(counts[part] for part in content):
-                    whole = running.count(together)
+                apart = min(counts[part] for part in content)
+                for acronym in self._acronyms.get(phrase, ()) if apart else ():
+                    apart = min(apart, len(acronym.findall(text)))
+                if apart:
+                    whole = min(running.count(together), apart)
                     found[phrase] = whole + _APART * (apart - whole)
         return found
 
@@ -51,22 +65,22 @@ class Keywords:
         """What each phrase adds to the page's log-odds, from NO_MATCH."""
         body = body_of(page)
         start = terms(body[:BODY_LENGTH], self._language)
-        found = defaultdict(float, self.mentions(start))
+        found = defaultdict(float, self.mentions(body[:BODY_LENGTH], start))
         for text in (page.title, body):
-            for phrase, times in self.mentions(
-                terms(text[:OPENING_LENGTH], self._language)
-            ).items():
+            for phrase, times in self.mentions(text[:OPENING_LENGTH]).items():
                 found[phrase] += _PROMINENT * min(times, 1)
         if len(body) > BODY_LENGTH:
             # The rest of a long page counts by its rate, for pages that come late to the point.
             rest = body[BODY_LENGTH:_READ]
             share = 0.5 * BODY_LENGTH / max(len(rest), BODY_LENGTH)
-            for phrase, times in self.mentions(terms(rest, self._language)).items():
+            for phrase, times in self.mentions(rest).items():
                 found[phrase] = max(found[phrase], times * share if times * share > 1 else 0)
         # Roots, because one word said over and over may be meant in another sense.
         size = math.sqrt(self._expected * math.sqrt(max(len(start), _SHORTEST) / _USUAL_LENGTH))
         gains = {
-            phrase: _SLOPE * math.sqrt(times) / size for phrase, times in found.items() if times
+            phrase: _SLOPE * self._weights[phrase] * math.sqrt(times) / size
+            for phrase, times in found.items()
+            if times
         }
         excess = max(sum(gains.values()) / (_FULL_MATCH - NO_MATCH), 1)
         return {phrase: gain / excess for phrase, gain in gains.items()}
@@ -75,5 +89,17 @@ class Keywords:
 keywords_in = lru_cache(maxsize=64)(Keywords)
 
 
-def _in_a_row(text_terms: Sequence[str]) -> str:
+def _acronyms(phrase: str, language: str) -> list[re.Pattern[str]]:
+    """These count only where they are spelt out, as their stems match other words: AIDS, aid."""
+    patterns = []
+    for match in filter(None, map(_ACRONYM.match, phrase.split())):
+        # WHO and IT differ from function words by their capitals alone.
+        flags = 0 if match[0].lower() in stop_words(language) else re.IGNORECASE
+        word = re.escape(match[0])
+        start = r"(?<![A-Za-z])" if match[0][0].isalpha() else ""
+        patterns.append(re.compile(rf"{start}{word}s?(?![A-Za-z])", flags))
+    return patterns
+
+
+def in_a_row(text_terms: Sequence[str]) -> str:
     return f" {'  '.join(text_terms)} "

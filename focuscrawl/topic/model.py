@@ -1,4 +1,4 @@
-"""A topic: keywords, a linear model over TF-IDF terms, or both."""
+"""A topic: a description, keywords, a linear model over TF-IDF terms, or several of these."""
 
 import hashlib
 import json
@@ -14,12 +14,18 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Page
 from focuscrawl.text.analyser import terms
 from focuscrawl.text.language import identify
+from focuscrawl.text.phrasing import parse_description
 from focuscrawl.topic.citations import CITATION
-from focuscrawl.topic.features import FEATURES, TERMS, Features, Floats, sigmoid, spellings
+from focuscrawl.topic.description import weigh_phrases
+from focuscrawl.topic.exclusions import Exclusions, exclusions_in
+from focuscrawl.topic.features import FEATURES, TERMS, Features, Floats, logit, sigmoid, spellings
 from focuscrawl.topic.keywords import NO_MATCH, keywords_in
 
 LINK_EVIDENCE = ("anchor", "context", "title", "url", "parent")
 _ADDED_KEYWORD_WEIGHT = 0.5  # for keywords on top of a trained model
+LONGEST_DESCRIPTION = 5000  # characters
+_NAMED_PHRASES = 5
+_EXCLUDED_MARGIN = 3.0  # log-odds under the threshold, of a page about an excluded thing
 _ROW = np.dtype([("id", "<u4"), ("weight", "<f4"), ("rarity", "<f4")])
 
 
@@ -34,6 +40,8 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class TopicModel:
+    """Scores a page by what the user gave. It never changes: a crawl learns on top of it."""
+
     name: str
     threshold: float = 0.5
     keywords: tuple[str, ...] = ()
@@ -46,13 +54,24 @@ class TopicModel:
     citations: bytes = field(default=b"", repr=False)  # see `pack_citations`
     link_weights: Mapping[str, float] = field(default_factory=dict)  # by LINK_EVIDENCE; default 1
     taxonomy: Any = None
+    description: str = ""  # in the user's own words
+    described: Mapping[str, float] = field(default_factory=dict)  # its wanted words, weighted
+    language: str = "und"  # of the description
+    excluded: tuple[str, ...] = ()
 
     @cached_property
     def fingerprint(self) -> str:
         """A short, stable hash of all that decides a page's score."""
         parts = [sorted(self.keywords), self.keyword_weight, self.bias, self.taxonomy]
-        described = json.dumps(parts, sort_keys=True).encode()
-        return hashlib.sha256(described + self.table).hexdigest()[:12]
+        if self.description or self.excluded:
+            parts += [self.description, sorted(self.excluded)]
+        packed = json.dumps(parts, sort_keys=True).encode()
+        return hashlib.sha256(packed + self.table).hexdigest()[:12]
+
+    @cached_property
+    def weighted_keywords(self) -> tuple[tuple[str, float], ...]:
+        """The description's words, and the keywords, whose weight is 1."""
+        return tuple({**self.described, **dict.fromkeys(self.keywords, 1.0)}.items())
 
     @cached_property
     def weights(self) -> Floats:
@@ -73,7 +92,17 @@ class TopicModel:
 
     def log_odds(self, page: Page, features: Features) -> float:
         gains = self._keyword_gains(page)
-        return self.bias + float(self.term_gains(features).sum()) + sum(gains.values())
+        wanted = self.bias + float(self.term_gains(features).sum()) + sum(gains.values())
+        above = max(wanted - logit(self.threshold), 0)
+        return wanted - self.exclusion(page) * (above + _EXCLUDED_MARGIN)
+
+    def exclusion(self, page: Page) -> float:
+        """From 0 to 1: how far the page is about something that is excluded."""
+        return self.exclusions(page.language).share(page) if self.excluded else 0.0
+
+    def exclusions(self, language: str) -> Exclusions:
+        wanted = tuple(phrase for phrase, _ in self.weighted_keywords)
+        return exclusions_in(self.excluded, wanted, language)
 
     def vector(self, features: Features) -> Floats:
         return features.vector(self.rarity[features.ids])
@@ -94,7 +123,8 @@ class TopicModel:
 
     def strongest_terms(self, count: int = 10) -> list[tuple[str, float]]:
         """Up to `count` words for the topic and as many against it, by falling weight."""
-        named = dict.fromkeys(self.keywords, max([1.0, *self.words.values()]))
+        top = max([1.0, *self.words.values()])
+        named = {phrase: top * weight for phrase, weight in self.weighted_keywords}
         named |= {word: weight for word, weight in self.words.items() if word not in named}
         ranked = sorted(named.items(), key=lambda pair: -pair[1])
         against = [pair for pair in ranked if pair[1] < 0]
@@ -107,6 +137,9 @@ class TopicModel:
         weight = self.keyword_weight or (_ADDED_KEYWORD_WEIGHT if self.table else 1.0)
         return replace(self, keywords=keywords, keyword_weight=weight)
 
+    def with_exclusions(self, phrases: Iterable[str]) -> "TopicModel":
+        return replace(self, excluded=_clean([*self.excluded, *phrases]))
+
     def to_data(self) -> dict[str, Any]:
         """The topic in built-in types alone."""
         return {part.name: getattr(self, part.name) for part in fields(self)} | {
@@ -114,6 +147,8 @@ class TopicModel:
             "words": dict(self.words),
             "samples": [list(sample) for sample in self.samples],
             "link_weights": dict(self.link_weights),
+            "described": dict(self.described),
+            "excluded": list(self.excluded),
         }
 
     @classmethod
@@ -133,6 +168,11 @@ class TopicModel:
                 citations=np.frombuffer(data["citations"], CITATION).tobytes(),
                 link_weights=_numbers(data["link_weights"]),
                 taxonomy=data["taxonomy"],
+                # Format 1 lacks these.
+                description=str(data.get("description", "")),
+                described=_numbers(data.get("described", {})),
+                language=str(data.get("language", "und")),
+                excluded=tuple(map(str, data.get("excluded", ()))),
             )
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise FocusCrawlError("The topic model is damaged. Train it again.") from error
@@ -142,9 +182,9 @@ class TopicModel:
         return {part.name: getattr(self, part.name) for part in fields(self)}
 
     def _keyword_gains(self, page: Page) -> dict[str, float]:
-        if not self.keywords:
+        if not self.weighted_keywords:
             return {}
-        gains = keywords_in(self.keywords, page.language).gains(page)
+        gains = keywords_in(self.weighted_keywords, page.language).gains(page)
         return {phrase: self.keyword_weight * gain for phrase, gain in gains.items()}
 
     def _column(self, name: str, default: float) -> Floats:
@@ -159,6 +199,26 @@ def keyword_topic(phrases: Iterable[str]) -> TopicModel:
     if not keywords:
         raise FocusCrawlError('The keywords hold no word. Give some, such as "bird, song thrush".')
     return TopicModel(name=", ".join(keywords)).with_keywords(keywords)
+
+
+def described_topic(description: str) -> TopicModel:
+    if len(description) > LONGEST_DESCRIPTION:
+        raise FocusCrawlError(
+            f"The description has {len(description):,} characters, and the most is "
+            f"{LONGEST_DESCRIPTION:,}. Shorten it, or give it to `focuscrawl train` as an example."
+        )
+    wanted, unwanted, language = parse_description(description)
+    if not wanted:
+        lack = "says only what is not wanted" if unwanted else "holds no word"
+        raise FocusCrawlError(f'The description {lack}. Say what is, as in "birds, but not owls".')
+    topic = TopicModel(
+        name=", ".join(wanted[:_NAMED_PHRASES]),
+        keyword_weight=1.0,
+        description=description.strip(),
+        described=weigh_phrases(wanted, language),
+        language=language,
+    )
+    return topic.with_exclusions(unwanted)
 
 
 def pack_table(weights: Floats, rarity: Floats, unseen_rarity: float) -> bytes:

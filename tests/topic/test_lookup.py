@@ -27,11 +27,33 @@ def test_shipped_models_come_second_and_keywords_go_on_top():
     assert '"sea bass"' in line
 
 
-def test_plain_words_are_keywords_and_the_line_says_so(tmp_path):
+def test_plain_words_are_a_description_and_the_line_says_so(tmp_path):
     (tmp_path / "bird").mkdir()
     topic, line = find_topic("bird", "鸟，鹰")
-    assert topic.keywords == ("bird", "鸟", "鹰")
-    assert "no model is named 'bird'" in line and "Did you mean the model 'birds'" in line
+    assert (topic.description, topic.keywords) == ("bird", ("鸟", "鹰"))
+    assert "No model is named 'bird'" in line and "Did you mean the model 'birds'" in line
+
+
+@pytest.mark.parametrize(
+    "words", ["TLS/SSL", "models/actors and their agents", "Node.js. Or Deno.", "owls, " * 200]
+)
+def test_slashes_dots_and_length_make_no_path(words):
+    assert find_topic(words, None)[0].description == words.strip()
+
+
+def test_the_lines_show_what_is_wanted_and_what_is_not():
+    _, lines = find_topic("Find pages on sea birds, not gulls", None, exclude="oil spills, birds")
+    assert lines.splitlines() == [
+        'Topic: pages on "sea birds".',
+        'Not wanted: pages on "gulls", "oil spills".',
+        'Not excluded, as the topic itself asks for it: "birds".',
+    ]
+
+
+def test_keywords_keep_their_meaning_and_warn_of_a_minus():
+    topic, lines = find_topic(None, "not owls, e-mail, jaguar -car")
+    assert topic.keywords == ("not owls", "e-mail", "jaguar -car") and not topic.excluded
+    assert '--exclude "car"' in lines
 
 
 @pytest.mark.parametrize(
@@ -40,6 +62,9 @@ def test_plain_words_are_keywords_and_the_line_says_so(tmp_path):
         ("models/cats.joblib", None, "no model file"),
         ("cats.joblib", "cat", "no model file"),
         ("models/", None, "is a folder"),
+        ("./no model", None, "no model file"),
+        ("no owls", None, "only what is not wanted"),
+        ("owl " * 2000, None, "the most is 5,000"),
         (None, None, "Name a topic"),
         (None, " , !", "no word"),
     ],

@@ -42,7 +42,7 @@ class _Meaning(NamedTuple):
 
 
 class AnchorScorer:
-    """For one language. A strength is about 1 for a keyword, and 0 for a word that says nothing."""
+    """For one language. A strength is about 1 for a keyword, 0 for most words, -1 if excluded."""
 
     def __init__(self, topic: TopicModel, language: str, wordnet: WordNet | None) -> None:
         self._ids = term_ids(language)
@@ -53,9 +53,11 @@ class AnchorScorer:
             weights = (topic.weights * topic.rarity).reshape(-1, TERMS).sum(axis=0)
             strongest = np.partition(weights, -_STRONG_TERMS)[-_STRONG_TERMS:]
             self._table.real = weights / max(float(strongest.mean()), 1e-9)
-        for keyword in topic.keywords:
+        for keyword, weight in topic.weighted_keywords:
             if ids := self.content(keyword):
-                self._table.imag[ids] = np.maximum(self._table.imag[ids], 1 / len(ids))
+                self._table.imag[ids] = np.maximum(self._table.imag[ids], weight / len(ids))
+        for own in topic.exclusions(language).own_terms:
+            self._table[list(map(hashed, own))] = -1j / len(own)
         self._break = self.content(_BREAK)[0]
         self.phrase = lru_cache(_CACHED)(self._read_phrase)
         self._meaning = lru_cache(_CACHED)(self._read_meaning)

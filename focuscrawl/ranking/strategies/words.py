@@ -19,7 +19,7 @@ class TopicWords:
     """The keywords and the model's strongest words. Each word of a phrase stands alone."""
 
     def __init__(self, topic: TopicModel) -> None:
-        count = min(len(topic.keywords), _MOST_KEYWORDS) + _MODEL_WORDS
+        count = min(len(topic.weighted_keywords), _MOST_KEYWORDS) + _MODEL_WORDS
         self._phrases = [pair for pair in topic.strongest_terms(count) if pair[1] > 0]
         self.in_language = lru_cache(16)(self._by_term)
 

@@ -1,0 +1,61 @@
+"""From a description's phrases to weighted keywords."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from focuscrawl.text.analyser import stop_terms, terms
+from focuscrawl.text.frequency import zipf
+from focuscrawl.text.scripts import UNSPACED_RUN
+
+_COMMON, _TELLING = 5.8, 3.7  # on the Zipf scale: words of no weight, and of full weight
+_LEAST, _MOST = 0.15, 1.1
+_ACTION = 0.6  # "configuring" and "sending" say less than what is configured or sent
+_PAIR = 0.5  # the weight of two words that stand together, on top of their own
+_KNOWN_COMPOUND = 3.0  # Zipf
+
+
+def weigh_phrases(phrases: Iterable[str], language: str) -> dict[str, float]:
+    """Each word by how rare it is in the language, and each pair of neighbours."""
+    language = "en" if language == "und" else language
+    weights: dict[str, float] = {}
+    for phrase in phrases:
+        words = phrase.split()
+        content = [at for at, word in enumerate(words) if _is_content(word, language)]
+        if not content:
+            weights[phrase] = 1.0
+        for at in content:
+            weights |= _pieces(words[at], language)
+        for first, second in pairwise(content):
+            weights[" ".join(words[first : second + 1])] = _PAIR
+        for joined in _compounds(words, language):
+            weights[joined] = _weight(joined, language)
+    # A description of common words alone must still be able to match.
+    top = min(max(weights.values(), default=1.0), 1.0)
+    return {word: round(weight / top, 2) for word, weight in weights.items()}
+
+
+def _is_content(word: str, language: str) -> bool:
+    is_acronym = len(word) > 1 and word.isupper()
+    return is_acronym or not stop_terms(language).issuperset(terms(word, language))
+
+
+def _pieces(word: str, language: str) -> dict[str, float]:
+    """A long run in a script without spaces holds several words, so its pairs count too."""
+    if len(word) < 4 or not UNSPACED_RUN.fullmatch(word):
+        return {word: _weight(word, language)}
+    return {word: 1.0} | dict.fromkeys(map("".join, pairwise(word)), 0.4)
+
+
+def _compounds(words: Sequence[str], language: str) -> list[str]:
+    """Their other spellings: "email" for "e-mail", and "backup" for "back up"."""
+    joined = [word.replace("-", "") for word in words if "-" in word]
+    joined += map("".join, pairwise(words))
+    return [word for word in joined if (zipf(word, language) or 0) >= _KNOWN_COMPOUND]
+
+
+def _weight(word: str, language: str) -> float:
+    frequency = None if word.isupper() else zipf(word, language)
+    if frequency is None:
+        return 1.0
+    weight = min(max((_COMMON - frequency) / (_COMMON - _TELLING), _LEAST), _MOST)
+    return weight * (_ACTION if language == "en" and word.endswith("ing") else 1)
