@@ -16,7 +16,7 @@ from focuscrawl.job.corpus import Selection, read_pages
 from focuscrawl.job.store import open_job
 from focuscrawl.topic.file import load_model
 from focuscrawl.topic.lookup import MODELS, SUFFIX, find_model, split_keywords
-from focuscrawl.topic.model import TopicModel, keyword_topic
+from focuscrawl.topic.model import TopicModel, described_topic, keyword_topic
 
 _Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -56,19 +56,25 @@ class Topic:
 
 
 def load_topic(
-    model: str | os.PathLike[str] | None = None, *, keywords: str | Iterable[str] = ()
+    model: str | os.PathLike[str] | None = None,
+    *,
+    keywords: str | Iterable[str] = (),
+    exclude: str | Iterable[str] = (),
 ) -> Topic:
-    """A model by its name or path, keywords ("a, b c", or a list of phrases), or both."""
-    phrases = split_keywords(keywords) if isinstance(keywords, str) else list(keywords)
+    """A description or a model, keywords ("a, b c", or a list of phrases), or both."""
+    phrases, excluded = (
+        split_keywords(given) if isinstance(given, str) else list(given)
+        for given in (keywords, exclude)
+    )
     if model is None:
         if not phrases:
-            raise FocusCrawlError("Give load_topic a model, or keywords=.")
-        return Topic(keyword_topic(phrases))
-    path = find_model(os.fspath(model))
-    if path is None:
-        raise FocusCrawlError(f"There is no model {model}. For plain words, use keywords=.")
-    topic = load_model(path)
-    return Topic(topic.with_keywords(phrases) if phrases else topic)
+            raise FocusCrawlError("Give load_topic a description, a model, or keywords=.")
+        topic = keyword_topic(phrases)
+    elif isinstance(model, str) and not find_model(model):
+        topic = described_topic(model)
+    else:
+        topic = load_model(find_model(os.fspath(model)) or Path(model))
+    return Topic((topic.with_keywords(phrases) if phrases else topic).with_exclusions(excluded))
 
 
 def train(

@@ -66,7 +66,7 @@ def test_text_ignores_a_page_s_charset_and_bytes_follow_it():
     ("mistake", "message"),
     [
         (load_topic, "a model, or keywords"),
-        (lambda: load_topic("no such words"), "use keywords="),
+        (lambda: load_topic("not owls"), "only what is not wanted"),
         (lambda: load_topic("no/such.joblib"), "no model file"),
         (lambda: next(read_job("no/such/job")), "no job"),
         (lambda: next(read_job("job", threshold=2)), "from 0 to 1"),

@@ -122,8 +122,9 @@ def _flag(help: str) -> Any:
 
 @dataclass(frozen=True, slots=True)
 class CrawlOptions:
-    topic: str | None = _option(None, _text, "T", "models/T.joblib, a model's path, or plain words")
+    topic: str | None = _option(None, _text, "T", "a sentence, models/T.joblib, or a path")
     keywords: str | None = _option(None, _phrases, "WORDS", 'words and phrases: "a, b c"')
+    exclude: str | None = _option(None, _text, "WORDS", 'what pages must not be about: "a, b c"')
     ontology: str | None = _option(None, _text, "FILE", "a taxonomy: SKOS or an indented outline")
     concept: str | None = _option(None, _text, "X", "the taxonomy's label or class number to seek")
     like_seeds: bool = _flag("the topic is: more pages like the seeds")
@@ -181,7 +182,7 @@ REPEATED = ("seeds", "allow", "deny")
 _TOPIC_OPTIONS = ("topic", "keywords", "ontology", "concept")
 _NEVER_STORED = ("job", "layers_from", "output", "refresh", "save_model", "seeds")
 # The job holds the topic itself, and a limit belongs to the run that it was given for.
-NEVER_INHERITED = (*_TOPIC_OPTIONS, "max_pages", "max_time", "min_yield")
+NEVER_INHERITED = (*_TOPIC_OPTIONS, "exclude", "max_pages", "max_time", "min_yield")
 
 
 def check_repeats(pairs: Iterable[tuple[str, str]], warn: Callable[[str], None]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from focuscrawl.discovery.engines import Hit
 from focuscrawl.text.analyser import stop_terms, terms, tokens
 from focuscrawl.text.language import identify
+from focuscrawl.text.phrasing import parse_description
 from focuscrawl.topic.model import TopicModel
 
 MAX_QUERIES = 6
@@ -14,12 +15,15 @@ _FEEDBACK_HITS = 20
 
 def topic_queries(topic: TopicModel) -> list[str]:
     """From the user's own words first, then from the terms that count most for the model."""
+    named = [*parse_description(topic.description).wanted, *topic.keywords]
+    # A description's single words are in its phrases already.
+    given = {phrase for phrase, _ in topic.weighted_keywords}
     strong = [word for word, weight in topic.strongest_terms(2 * MAX_QUERIES) if weight > 0]
     phrases: dict[tuple[str, ...], str] = {}
     language = identify(" ".join(strong))
-    for phrase in (*topic.keywords, *strong):
+    for phrase in (*named, *(word for word in strong if word not in given)):
         phrases.setdefault(tuple(terms(phrase, language)), phrase)
-    return queries_from(list(phrases.values()), standalone=len(topic.keywords))
+    return queries_from(list(phrases.values()), standalone=len(named))
 
 
 def queries_from(phrases: Sequence[str], standalone: int) -> list[str]:

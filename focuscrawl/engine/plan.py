@@ -10,6 +10,7 @@ from typing import Any
 from focuscrawl.config.options import NEVER_INHERITED, OPTIONS, CrawlOptions, parse_options
 from focuscrawl.config.policy import Policy
 from focuscrawl.engine.context_layers import adopt_layers
+from focuscrawl.engine.job_topic import adopt_topic, stored_topic
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.naming import list_path, slug
 from focuscrawl.inputs.seeds import read_seeds
@@ -18,11 +19,11 @@ from focuscrawl.job.store import Job, is_database_url, open_job
 from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.ranking.strategies.base import check_needs
 from focuscrawl.records import Limits
-from focuscrawl.topic.lookup import find_topic
+from focuscrawl.topic.lookup import exclusion_lines, find_topic, with_excluded
 from focuscrawl.topic.model import TopicModel
 from focuscrawl.topic.wordnet import find_wordnet, wordnet_notice
 
-_NO_TOPIC = 'Name a topic: --topic MODEL, --keywords "some words", or --like-seeds.'
+_NO_TOPIC = 'Name a topic: --topic "a sentence" or a model, --keywords "a, b", or --like-seeds.'
 _NO_SEEDS = (
     "There are no seeds. Give --seeds a file of start URLs, or one URL. To find some, run"
     " `focuscrawl seeds TOPIC`, or add --find-seeds."
@@ -109,12 +110,10 @@ def prepare(
                 # A worker that joins a running crawl shares its budget.
                 options = replace(options, max_pages=job.metadata("options", {}).get("max_pages"))
             focus = focus_options(options)
-            current = job.topic()
-            notify(f"Topic: {current.name}, as stored in the job.")
+            current = stored_topic(job, options.exclude, notify)
             _check_focus(current, focus, notify)
         else:
-            _adopt(job, topic)
-            current = job.topic()
+            current = adopt_topic(job, topic, notify)
         notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
         adopt_layers(job, options, notify)
         return job, Plan(options, focus, current, seeds, policy, limits)
@@ -128,10 +127,11 @@ def _named_topic(options: CrawlOptions, notify: Callable[[str], None]) -> TopicM
         return None
     if options.topic or options.keywords or options.ontology or options.concept:
         topic, notice = find_topic(
-            options.topic, options.keywords, options.ontology, options.concept
+            options.topic, options.keywords, options.ontology, options.concept, options.exclude
         )
     else:
-        topic, notice = TopicModel(name="like-seeds"), "Topic: pages like the seeds."
+        topic = with_excluded(TopicModel(name="like-seeds"), options.exclude)
+        notice = "\n".join(["Topic: pages like the seeds.", *exclusion_lines(topic)])
     notify(notice)
     return topic
 
@@ -142,21 +142,6 @@ def _check_focus(topic: TopicModel, focus: FocusOptions, notify: Callable[[str],
         from focuscrawl.ranking.encoder_view import encoder_notice
 
         notify(encoder_notice(topic, focus.encoder))
-
-
-def _adopt(job: Job, topic: TopicModel) -> None:
-    """Any model that the job has had names its topic, so a retrained job resumes as it began."""
-    with job.transaction():
-        known = job.topic_fingerprints()
-        if not known:
-            job.add_topic(topic)
-        elif topic.fingerprint not in known:
-            first = job.topic(0).name
-            which = f"another version of {first}" if first == topic.name else first
-            raise FocusCrawlError(
-                f"The job {job.name} was started with a different topic ({which})."
-                " Give --job alone to resume it, or another --job for this topic."
-            )
 
 
 def _may_exist(location: str) -> bool:
