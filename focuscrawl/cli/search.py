@@ -36,9 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
             _show(number, hit)
     total = results.total
     line = f"{total:,} pages match." if total > 1 else f"{'One' if total else 'No'} page matches."
+    if total > len(results.hits):
+        line += f" These are the best {len(results.hits):,}; --limit shows more."
     if results.left_out:
         line += f" --all adds {results.left_out:,} that the crawl does not export."
-    (warn if arguments.json else say)(line)
+    (warn if arguments.json else say)(" ".join([line, *results.notes]))
     return 0
 
 

@@ -4,7 +4,6 @@ It is brought up to date when a search is made, so a crawl never waits for it.
 """
 
 import hashlib
-import json
 import os
 import sqlite3
 import time
@@ -12,18 +11,21 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from focuscrawl.job.corpus import get_pages
+from focuscrawl.job.corpus import StoredPage, get_pages
 from focuscrawl.job.store import Job
+from focuscrawl.search.lemmas import irregular_forms
 from focuscrawl.text.analyser import ANALYSER_VERSION, terms
 
-_INDEX_VERSION = 1
+_INDEX_VERSION = 2
 _FILE_NAME = f"search-{_INDEX_VERSION}-{ANALYSER_VERSION}.sqlite"
 _BATCH = 100
 _TITLE_WEIGHT = 5.0
 # The terms are ours, so FTS5 only splits at spaces. It keeps no text: a page that has changed
 # gets a new row, and its old one is left without a document.
 _TABLES = """
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, body, content='', tokenize='ascii');
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
+    title, body, title_lemmas, body_lemmas, content='', tokenize='ascii'
+);
 CREATE TABLE IF NOT EXISTS documents (
     row INTEGER PRIMARY KEY AUTOINCREMENT,
     page INTEGER NOT NULL UNIQUE,
@@ -86,10 +88,7 @@ class SearchIndex:
         return 0
 
     def _add(self, job: Job, ids: list[int]) -> None:
-        analysed = [
-            (page, [" ".join(terms(text, page.language)) for text in (page.title, page.text)])
-            for page in get_pages(job, ids)
-        ]
+        analysed = [(page, _columns(page)) for page in get_pages(job, ids)]
         with self._connection:
             for page, columns in analysed:
                 row = self._connection.execute(
@@ -97,20 +96,31 @@ class SearchIndex:
                     (page.id, page.fetched_at, page.language),
                 ).lastrowid
                 self._connection.execute(
-                    "INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)", (row, *columns)
+                    "INSERT INTO words (rowid, title, body, title_lemmas, body_lemmas)"
+                    " VALUES (?, ?, ?, ?, ?)",
+                    (row, *columns),
                 )
 
     def languages(self) -> list[str]:
-        rows = self._connection.execute("SELECT DISTINCT language FROM documents")
+        """The most common first."""
+        rows = self._connection.execute(
+            "SELECT language FROM documents GROUP BY language ORDER BY count(*) DESC, language"
+        )
         return [row[0] for row in rows]
 
-    def matches(self, expression: str, languages: list[str]) -> dict[int, float]:
-        """The pages in these languages that match, with their BM25 scores; higher is better."""
+    def matches(self, expression: str, language: str) -> dict[int, float]:
+        """The pages in this language that match, with their BM25 scores; higher is better."""
         return dict(
             self._connection.execute(
-                f"SELECT page, -bm25(words, {_TITLE_WEIGHT}, 1.0)"
+                f"SELECT page, -bm25(words, {_TITLE_WEIGHT}, 1.0, {_TITLE_WEIGHT}, 1.0)"
                 " FROM words CROSS JOIN documents ON documents.row = words.rowid"
-                " WHERE words MATCH ? AND language IN (SELECT value FROM json_each(?))",
-                (expression, json.dumps(languages)),
+                " WHERE words MATCH ? AND language = ?",
+                (expression, language),
             )
         )
+
+
+def _columns(page: StoredPage) -> list[str]:
+    texts = (page.title, page.text)
+    lemmas = ([lemma for _, lemma in irregular_forms(text, page.language)] for text in texts)
+    return [" ".join(words) for words in (*(terms(text, page.language) for text in texts), *lemmas)]

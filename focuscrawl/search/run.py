@@ -3,9 +3,9 @@
 import heapq
 import math
 import sqlite3
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.corpus import StoredPage, get_pages
@@ -13,11 +13,13 @@ from focuscrawl.job.statistics import page_scores
 from focuscrawl.job.store import Job
 from focuscrawl.search.highlight import Piece, snippet
 from focuscrawl.search.index import discard, index_path, open_index
-from focuscrawl.search.query import match_expression, phrases_of
+from focuscrawl.search.lemmas import irregular_forms
+from focuscrawl.search.query import LONGEST_QUERY, MOST_PHRASES, ParsedQuery, parse_query
 
 IndexProgress = Callable[[int, int], None]  # pages indexed, pages to index
 
 _TOPIC_BONUS = 0.25  # for a score of 1; the query's words matter more
+_LEMMATISED_LANGUAGES = 3  # the most common in a job; each dictionary takes up to a second to load
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,13 @@ class SearchResults:
     total: int
     left_out: int  # matching pages that are not exported, when those were not asked for
     unindexed: int  # pages that there was no time to index; searching again goes on with them
+    notes: list[str]  # on what of the query was ignored
+
+
+class _Matches(NamedTuple):
+    scores: dict[int, float]  # by page
+    queries: dict[str, ParsedQuery]  # by language
+    unindexed: int
 
 
 def search(
@@ -42,40 +51,50 @@ def search(
     off_topic: bool = False,
     seconds: float = math.inf,
     on_progress: IndexProgress = lambda done, total: None,
+    start: int = 0,
 ) -> SearchResults:
     """The pages that hold every word and phrase. At most `seconds` go to indexing."""
-    matches, unindexed = _matches(job, query, seconds, on_progress)
+    matches, parsed, unindexed = _matches(job, query, seconds, on_progress)
     rows = page_scores(job, list(matches))
     wanted = [row for row in rows if off_topic or row[2]]
     worth = {page: matches[page] * (1 + _TOPIC_BONUS * score) for page, score, _ in wanted}
-    best = heapq.nlargest(limit, wanted, key=lambda row: (worth[row[0]], -row[0]))
+    best = heapq.nlargest(start + limit, wanted, key=lambda row: (worth[row[0]], -row[0]))[start:]
     pages = {page.id: page for page in get_pages(job, [row[0] for row in best])}
-    hits = [_hit(pages[page], bool(exported), query) for page, _, exported in best]
-    return SearchResults(hits, len(wanted), len(rows) - len(wanted), unindexed)
+    hits = [_hit(pages[page], bool(exported), query, parsed) for page, _, exported in best]
+    return SearchResults(hits, len(wanted), len(rows) - len(wanted), unindexed, _notes(parsed))
 
 
-def _hit(page: StoredPage, exported: bool, query: str) -> SearchHit:
-    phrases = phrases_of(query, page.language)
-    return SearchHit(page, exported, snippet(page.text, page.language, phrases))
+def _hit(page: StoredPage, exported: bool, query: str, parsed: dict[str, ParsedQuery]) -> SearchHit:
+    # A refresh may have changed the page's language since it was indexed.
+    own = parsed.get(page.language) or parse_query(query, page.language)
+    wanted = {*own.phrases, *((lemma,) for lemma in own.lemmas.values())}
+    forms = irregular_forms(page.text, page.language)
+    wanted |= {(term,) for term, lemma in forms if (lemma,) in wanted}
+    return SearchHit(page, exported, snippet(page.text, page.language, wanted))
 
 
-def _matches(
-    job: Job, query: str, seconds: float, on_progress: IndexProgress
-) -> tuple[dict[int, float], int]:
+def _notes(parsed: dict[str, ParsedQuery]) -> list[str]:
+    notes = []
+    if ignored := dict.fromkeys(word for one in parsed.values() for word in one.ignored):
+        notes.append(f"Ignored as too common: {', '.join(ignored)}. Quote a word to require it.")
+    if any(one.cut for one in parsed.values()):
+        notes.append(f"Only the first {LONGEST_QUERY:,} characters and {MOST_PHRASES} words count.")
+    return notes
+
+
+def _matches(job: Job, query: str, seconds: float, on_progress: IndexProgress) -> _Matches:
     path = index_path(job)
 
-    def attempt() -> tuple[dict[int, float], int]:
+    def attempt() -> _Matches:
         with open_index(path) as index:
-            unindexed = index.update(job, seconds, on_progress)
+            matches = _Matches({}, {}, index.update(job, seconds, on_progress))
             # A few words do not show their language, so each page's own is tried.
-            by_expression = defaultdict(list)
-            for language in index.languages():
-                if phrases := phrases_of(query, language):
-                    by_expression[match_expression(phrases)].append(language)
-            found: dict[int, float] = {}
-            for expression, languages in by_expression.items():
-                found |= index.matches(expression, languages)
-            return found, unindexed
+            for rank, language in enumerate(index.languages()):
+                parsed = parse_query(query, language, with_lemmas=rank < _LEMMATISED_LANGUAGES)
+                found = index.matches(parsed.match_expression(), language) if parsed.phrases else {}
+                matches.scores.update(found)
+                matches.queries[language] = parsed if found else parsed._replace(ignored=[])
+            return matches
 
     try:
         try:

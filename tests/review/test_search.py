@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from focuscrawl.job.packing import compress
 from focuscrawl.search import index
 from focuscrawl.search.highlight import marked, snippet
-from focuscrawl.search.query import phrases_of
+from focuscrawl.search.query import parse_query
 from focuscrawl.search.run import search
 from focuscrawl.text.analyser import terms
 from tests.review import site
@@ -16,6 +16,10 @@ from tests.review import site
 
 def urls(job, query, **options):
     return [hit.page.url for hit in search(job, query, 100, off_topic=True, **options).hits]
+
+
+def phrases_of(query, language):
+    return parse_query(query, language).phrases
 
 
 def rewrite(job, page, text):
@@ -51,6 +55,36 @@ def test_a_phrase_keeps_its_order(job):
 def test_every_word_must_be_there_but_for_function_words(job):
     assert len(urls(job, "which quokkas")) == 1
     assert urls(job, "quokka runway") == []
+
+
+@pytest.mark.parametrize(
+    ("word", "query"),
+    [
+        ("wolves", "wolf"),
+        ("wolf", "Wolves"),
+        ("MICE", "mouse"),
+        ("geese", "goose"),
+        ("swam", "swum"),
+    ],
+)
+def test_irregular_forms_are_found_and_marked(job, page_id, word, query):
+    rewrite(job, page_id(site.BIRDS[3]), f"Last night: {word}, by the lake.")
+    (hit,) = search(job, query).hits
+    assert [piece.text for piece in hit.snippet if piece.mark] == [word]
+
+
+def test_a_function_word_counts_as_a_name_or_is_said_to_be_ignored(job, page_id):
+    assert urls(job, "ηφαίστειο IF") == urls(job, "ηφαίστειο if") == urls(job, "quokka WHO") == []
+    rewrite(job, page_id(site.GREEK), "Το ηφαίστειο και η συνάρτηση IF")
+    results = search(job, "τα ηφαίστεια IF", off_topic=True)
+    assert results.total == 1
+    assert results.notes == ["Ignored as too common: τα. Quote a word to require it."]
+    assert "first 2,000 characters" in search(job, "quokka " * 400).notes[0]
+
+
+def test_later_results_go_on_where_the_first_ended(job):
+    later = search(job, "bird", 5, off_topic=True, start=5).hits
+    assert [hit.page.url for hit in later] == urls(job, "bird")[5:10]
 
 
 def test_a_title_outranks_a_mention(job, page_id):
