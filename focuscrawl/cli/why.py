@@ -46,14 +46,14 @@ def _lines(found: Explanation) -> Iterator[str]:
     if any(rows.values()):
         yield ""
         yield from (summary_row(name, one_line(value)) for name, value in rows.items() if value)
-    for name, amount in found.evidence[:_EVIDENCE_SHOWN]:
+    for name, amount in found.reasons[:_EVIDENCE_SHOWN]:
         yield f"{amount:+16.2f}  {name}"
     if found.path:
         yield "\nPath from a seed:"
     for number, step in enumerate(found.path):
         if number:
             yield f'    | "{one_line(step.anchor)}"' if step.anchor else "    |"
-        score = "" if step.score is None else f"  (score {step.score:.2f})"
+        score = "" if step.score is None else f"  ({step.verdict}, score {step.score:.2f})"
         yield f"  {readable(step.url)}{score}"
     if found.diagnosis:
         yield from ("\nIn the whole job:", *diagnosis_lines(found.diagnosis))

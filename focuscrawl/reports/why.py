@@ -4,14 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.inputs.addresses import typed_url
+from focuscrawl.extract.targets import is_unreadable_file
+from focuscrawl.inputs.addresses import has_scheme, typed_url
 from focuscrawl.job.corpus import StoredPage, get_pages, timestamp
 from focuscrawl.job.diagnosis import Finding
 from focuscrawl.job.statistics import pages_from_host
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
+from focuscrawl.records import Limits
 from focuscrawl.reports.addresses import known_records
 from focuscrawl.reports.explainer import ScoreExplainer
+from focuscrawl.reports.link_evidence import in_plain_words
 from focuscrawl.urls import host_of
 
 # `{reason}` is what the crawl noted.
@@ -35,7 +38,9 @@ class PathStep:
     url: str
     anchor: str  # of the link that led to it; empty for the seed
     title: str
-    score: float | None  # None unless it was fetched
+    score: float | None = None  # None unless it was fetched
+    on_topic: bool | None = None
+    verdict: str = ""
 
 
 @dataclass(slots=True)
@@ -55,6 +60,7 @@ class Explanation:
     rank: int | None = None
     inlinks: int = 0
     evidence: list[tuple[str, float]] = field(default_factory=list)
+    reasons: list[tuple[str, float]] = field(default_factory=list)  # the evidence in plain words
     path: list[PathStep] = field(default_factory=list)  # from a seed to it
     diagnosis: list[Finding] = field(default_factory=list)  # of the whole job
 
@@ -64,11 +70,13 @@ def explain(
 ) -> Explanation:
     """`address` is a URL as a person types or pastes it."""
     url = typed_url(address)
+    if url is None and has_scheme(address) and len(address) > _url_limit(job):
+        return _unknown(job, address.strip())
     if url is None:
         raise FocusCrawlError(f"{address[:100]!r} is not a web address. Give an http(s) URL.")
     entry = next(known_records(job, url), None)
     if entry is None:
-        return Explanation(url, "never_seen", _never_seen(job, url))
+        return _unknown(job, url)
     passed: dict[int, str] = {}
     while entry.target is not None and entry.id not in passed:
         passed[entry.id] = entry.url
@@ -88,6 +96,7 @@ def explain(
         found.message = sentence.format(reason=entry.reason)
     if entry.depth and not entry.revisit and (entry.waiting or pages):
         found.priority, found.evidence = entry.priority, models.evidence(entry)
+        found.reasons = [(in_plain_words(name, gain), gain) for name, gain in found.evidence]
     return found
 
 
@@ -135,6 +144,24 @@ def _waiting(job: Job, entry: UrlRecord, rank: int) -> str:
     return message
 
 
+def _url_limit(job: Job) -> int:
+    return int(job.metadata("max_url_length", Limits().max_url_length))
+
+
+def _unknown(job: Job, url: str) -> Explanation:
+    """Some links are dropped as a page is read, so the job has no record of them."""
+    if len(url) > (limit := _url_limit(job)):
+        message = (
+            f"Too long: it has {len(url):,} characters, and a link of over {limit:,} is dropped."
+            " To follow such links, crawl with a larger -s URLLENGTH_LIMIT=N."
+        )
+        return Explanation(url, "too_long", message)
+    if is_unreadable_file(url):
+        message = "Not followed: by its ending it is an image, archive or other unreadable file."
+        return Explanation(url, "never_seen", message)
+    return Explanation(url, "never_seen", _never_seen(job, url))
+
+
 def _never_seen(job: Job, url: str) -> str:
     message = (
         "Never seen: it is no seed, and no fetched page has a link to it that may be followed."
@@ -150,8 +177,14 @@ def _path(job: Job, entry: UrlRecord) -> list[PathStep]:
     while entry.parent is not None and entry.parent not in chain:
         entry = job.frontier.get(entry.parent)
         chain[entry.id] = entry
-    pages = {page.id: (page.title, page.score) for page in get_pages(job, list(chain))}
-    return [
-        PathStep(one.url, one.anchor, *pages.get(one.id, ("", None)))
-        for one in reversed(chain.values())
-    ]
+    pages = {page.id: page for page in get_pages(job, list(chain))}
+    threshold = job.metadata("threshold")
+    return [_step(one, pages.get(one.id), threshold) for one in reversed(chain.values())]
+
+
+def _step(entry: UrlRecord, page: StoredPage | None, threshold: float) -> PathStep:
+    if page is None:
+        return PathStep(entry.url, entry.anchor, "")
+    on_topic = page.score >= threshold if page.label is None else bool(page.label)
+    verdict = f"{'labelled ' * (page.label is not None)}{'on' if on_topic else 'off'} topic"
+    return PathStep(entry.url, entry.anchor, page.title, page.score, on_topic, verdict)

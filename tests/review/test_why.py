@@ -4,7 +4,10 @@ import pytest
 
 from focuscrawl.job.labels import REVIEW, set_label
 from focuscrawl.job.url_record import State
+from focuscrawl.ranking.links import hub_score
+from focuscrawl.ranking.links.model import FEATURES
 from focuscrawl.reports.addresses import readable
+from focuscrawl.reports.link_evidence import in_plain_words
 from focuscrawl.reports.why import explain
 from tests.review import site
 
@@ -22,6 +25,9 @@ from tests.review import site
         (site.TRAP, "trap", "trap"),
         ("http://birds.test/unlinked", "never_seen", "fetched from its host"),
         ("http://elsewhere.test/", "never_seen", "not come across its host"),
+        ("http://birds.test/owl.jpg", "never_seen", "an image"),
+        pytest.param("http://birds.test/" + "a" * 2100, "too_long", "over 2,048", id="long"),
+        pytest.param("http://birds.test/" + "a" * 9000, "too_long", "9,018", id="longer"),
     ],
 )
 def test_each_fate_is_told(job, url, fate, words):
@@ -50,6 +56,18 @@ def test_a_redirect_is_followed(job):
 def test_the_path_runs_from_a_seed_with_its_anchors(job):
     path = [(step.url, step.anchor) for step in explain(job, site.COPY).path]
     assert path == [(site.FRONT, ""), (site.BIRDS[0], "bird nest"), (site.COPY, "bird nest")]
+
+
+def test_the_path_to_an_unfetched_url_has_each_pages_verdict(run, job, folder, page_id):
+    assert [step.on_topic for step in explain(job, site.PRIVATE).path] == [True, None]
+    assert f"{site.FRONT}  (on topic, score" in run("why", folder, site.PRIVATE)
+    set_label(job, page_id(site.FRONT), REVIEW, False)
+    assert explain(job, site.PRIVATE).path[0].verdict == "labelled off topic"
+
+
+def test_all_evidence_for_a_link_has_plain_words():
+    names = [*(feature.name for feature in FEATURES[1:]), *hub_score.NAMES]
+    assert [name for name in names if in_plain_words(name, 1) == name] == []
 
 
 def test_a_label_outranks_the_score(job, page_id):
@@ -98,7 +116,7 @@ def test_the_command_prints_text_and_json(run, folder):
     found = json.loads(run("why", folder, site.BIRDS[2], "--json"))
     assert found["score"] > found["threshold"]
     assert any(word in site.KEYWORDS and amount > 0 for word, amount in found["terms"])
-    strongest, _ = found["evidence"][0]
+    strongest, _ = found["reasons"][0]
     assert strongest in run("why", folder, site.BIRDS[2])
     assert "not a web address" in run("why", folder, "two words", status=1)
 

@@ -1,0 +1,120 @@
+"""The ranking strategies' evidence for a link, in plain words."""
+
+# By the evidence's name. With two wordings, the first is for a link and the second against it.
+_WORDING: dict[str, str | tuple[str, str]] = {
+    "anchor words": ("the link's text has the topic's words", "the link's text is off topic"),
+    "anchor words in relevant titles": (
+        "the link's words are in the titles of relevant pages",
+        "the link's words are in the titles of off-topic pages",
+    ),
+    "anchor words in relevant pages": (
+        "the link's words are typical of relevant pages",
+        "the link's words are typical of off-topic pages",
+    ),
+    "anchor words are common": "the link's words are on few of the pages fetched",
+    "links with these anchor words": (
+        "links with the same words led to relevant pages",
+        "links with the same words led off topic",
+    ),
+    "anchor's meaning": (
+        "by the dictionary, the link names something on the topic",
+        "by the dictionary, the link names something off topic",
+    ),
+    "anchor's meaning in relevant pages": (
+        "the dictionary defines the link's words as relevant pages would",
+        "the dictionary defines the link's words as off-topic pages would",
+    ),
+    "links to things of this kind": (
+        "links to things of the same kind led to relevant pages",
+        "links to things of the same kind led off topic",
+    ),
+    "anchor's meaning is unknown": "the link's words are in no dictionary, as with a name",
+    "links with anchors that look alike": (
+        "links whose text looks like this led to relevant pages",
+        "links whose text looks like this led off topic",
+    ),
+    "anchor by the encoder": (
+        "the encoder finds the link's text close to the topic",
+        "the encoder finds the link's text far from the topic",
+    ),
+    "words around the link": (
+        "the words around the link are on the topic",
+        "the words around the link are off topic",
+    ),
+    "heading words": (
+        "the heading above the link is on the topic",
+        "the heading above the link is off topic",
+    ),
+    "heading words in relevant pages": (
+        "the heading above the link is typical of relevant pages",
+        "the heading above the link is typical of off-topic pages",
+    ),
+    "place on the page": "how far down its page the link stands",
+    "parent's title": (
+        "the linking page's title is on the topic",
+        "the linking page's title is off topic",
+    ),
+    "URL words": ("the URL has the topic's words", "the URL's words are off topic"),
+    "links from on-topic examples": "your on-topic examples link to it",
+    "links from off-topic examples": "your off-topic examples link to it",
+    "pages on this host": (
+        "its host has given more relevant pages than usual",
+        "its host has given fewer relevant pages than usual",
+    ),
+    "pages in this folder": (
+        "its folder has given more relevant pages than usual",
+        "its folder has given fewer relevant pages than usual",
+    ),
+    "URLs of this shape": (
+        "URLs with the same pattern led to relevant pages",
+        "URLs with the same pattern led off topic",
+    ),
+    "URLs of this depth and type": (
+        "URLs as deep and of the same file type led to relevant pages",
+        "URLs as deep and of the same file type led off topic",
+    ),
+    "URLs with this name": (
+        "URLs that end in the same name led to relevant pages",
+        "URLs that end in the same name led off topic",
+    ),
+    "host is well covered": "many pages were fetched from its host already",
+    "below its parent's folder": "it lies in or under the linking page's folder",
+    "parents' scores": (
+        "the pages that link to it are on the topic",
+        "the pages that link to it are off topic",
+    ),
+    "relevant parents with few links": "it is one of few links on a relevant page",
+    "parents with few links": "the linking pages have few links, so are no index of the topic",
+    "siblings, on average": (
+        "other links on the same pages mostly led to relevant pages",
+        "other links on the same pages mostly led off topic",
+    ),
+    "siblings, over all parents": (
+        "taken together, the pages that link to it have been good sources",
+        "taken together, the pages that link to it have been poor sources",
+    ),
+    "neighbours in the same list": (
+        "links in the same list or section led to relevant pages",
+        "links in the same list or section led off topic",
+    ),
+    "no sibling tried yet": "few other links on the linking page have been tried yet",
+    "off-topic pages on the way": "the way to it crosses off-topic pages",
+    "finds behind such links": "links like it led to relevant pages a few steps on",
+    "near a seed": "it is only a short way from a seed",
+    "a new host": "nothing has been fetched from its host yet",
+    # The classic strategies.
+    "anchor": "how well the link's text matches the topic",
+    "context": "how well the words around the link match the topic",
+    "parent": "how well the linking page matches the topic",
+    "path": "the chance that pages like those on its path lead to the topic",
+    "links seen": "the number of pages that link to it",
+    "chance of 1 hop": "the chance that a relevant page is one link away",
+    "chance of 2 hops": "the chance that a relevant page is two links away",
+    "chance of 3 hops": "the chance that a relevant page is three links away",
+    "chance of more hops": "the chance that no relevant page is within three links",
+}
+
+
+def in_plain_words(name: str, amount: float) -> str:
+    wording = _WORDING.get(name, name)
+    return wording if isinstance(wording, str) else wording[amount < 0]
