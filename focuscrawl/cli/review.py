@@ -1,17 +1,17 @@
 """`focuscrawl review`: label pages in the browser, and retrain; or do both without one."""
 
 import argparse
-import threading
-import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
 from focuscrawl.cli.inspecting import add_job_argument, output_file
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.job.audit import remove_bad_pages
 from focuscrawl.job.labels import get_labels
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.review.label_files import import_labels, write_labels
+from focuscrawl.review.launch import open_browser
 from focuscrawl.review.retrain import retrain
 from focuscrawl.topic.file import topic_to_bytes
 from focuscrawl.topic.model import TopicModel
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     page.add_argument("--no-browser", action="store_true", help="only print the page's address")
     steps = parser.add_argument_group("instead of the page, in this order")
     steps.add_argument("--import-labels", metavar="FILE", help="a table with url and label columns")
+    steps.add_argument("--remove-bad", action="store_true", help="label what an audit found bad")
     steps.add_argument("--retrain", action="store_true", help="retrain and judge the pages again")
     steps.add_argument("--export-labels", metavar="FILE", help="CSV or .jsonl, as train reads them")
     steps.add_argument("--save-model", metavar="FILE", help="write the job's model")
@@ -41,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     files = (arguments.import_labels, arguments.export_labels, arguments.save_model)
     with open_job(arguments.job) as job:
         job.topic()  # fails for a job that has not started
-        if arguments.retrain or any(name is not None for name in files):
+        if arguments.retrain or arguments.remove_bad or any(name is not None for name in files):
             _run_steps(job, arguments)
             return 0
     _serve(arguments)
@@ -56,6 +57,8 @@ def _run_steps(job: Job, arguments: argparse.Namespace) -> None:
     notify = warn if any(file and not file.path for file in (labels_file, model_file)) else say
     if source is not None:
         notify(import_labels(job, source))
+    if arguments.remove_bad:
+        notify(remove_bad_pages(job))
     if arguments.retrain:
         notify(retrain(arguments.job, _progress).message)
     if labels_file:
@@ -98,8 +101,7 @@ def _serve(arguments: argparse.Namespace) -> None:
     say(f"Review is at {address}")
     say("Each label is saved at once. Ctrl-C stops it.")
     if not arguments.no_browser:
-        # Some browsers return only when they are closed.
-        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        open_browser(address)
     with suppress(KeyboardInterrupt):
         server.serve()
     if server.session.retraining.running:

@@ -5,8 +5,9 @@ from typing import Any
 
 from focuscrawl.config.options import OPTIONS
 from focuscrawl.job import statistics
+from focuscrawl.job.audit import audit
 from focuscrawl.job.corpus import get_pages, timestamp
-from focuscrawl.job.labels import audit, get_labels
+from focuscrawl.job.labels import get_labels
 from focuscrawl.job.store import Job
 from focuscrawl.job.summary import summarise
 from focuscrawl.reports.charts import harvest_curve, score_histogram

@@ -1,5 +1,6 @@
 """The templates of the report and the review page. Every value in them is escaped."""
 
+import math
 import re
 from functools import cache
 from typing import Any
@@ -8,6 +9,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from focuscrawl import __version__
+from focuscrawl.job.corpus import timestamp
 from focuscrawl.reports.addresses import readable
 
 # Control characters, and the bidi overrides that would turn the text around them.
@@ -31,6 +33,11 @@ def _environment() -> Environment:
     environment.filters |= {
         "number": "{:,}".format,
         "percent": "{:.0%}".format,
+        # An interval is rounded outwards, and only all of the pages are 100%.
+        "percent_down": lambda share: f"{math.floor(round(100 * share, 6))}%",
+        "percent_up": lambda share: f"{math.ceil(round(100 * share, 6))}%",
+        "share": lambda share: f"{share if share == 1 else min(share, 0.99):.0%}",
+        "timestamp": timestamp,
         "score": "{:.2f}".format,
         "signed": lambda amount: f"{amount:+.2f}".replace("-", "−"),
         "plural": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",

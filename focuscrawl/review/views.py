@@ -11,9 +11,13 @@ from flask import Blueprint, Response, abort, current_app, g, request, send_file
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.addresses import has_scheme, typed_url
+from focuscrawl.job.audit import audit, remove_bad_pages, restart_audit, set_answer
 from focuscrawl.job.corpus import StoredPage, get_pages
-from focuscrawl.job.labels import AUDIT, REVIEW, audit, get_labels, set_label
+from focuscrawl.job.labels import AUDIT, REVIEW, get_labels, set_label, set_labels
+from focuscrawl.job.link_graph import page_titles
+from focuscrawl.job.statistics import page_scores
 from focuscrawl.job.store import Job
+from focuscrawl.job.url_record import UrlRecord
 from focuscrawl.reports.addresses import known_records
 from focuscrawl.reports.charts import harvest_curve
 from focuscrawl.reports.page import render_report
@@ -21,14 +25,14 @@ from focuscrawl.reports.rendering import render
 from focuscrawl.reports.why import explain
 from focuscrawl.review.label_files import import_labels, write_labels
 from focuscrawl.review.session import ReviewSession
-from focuscrawl.search.highlight import Piece, marked
+from focuscrawl.search.highlight import marked
 from focuscrawl.search.run import search
 from focuscrawl.text.analyser import terms
 from focuscrawl.topic.file import topic_to_bytes
 
 LARGEST_UPLOAD = 128 * 1024 * 1024
 _TEXT_SHOWN = 12_000  # characters
-_HITS = 20
+_LISTED = 20  # search results or labels at a time
 _INDEXING_SECONDS = 1.0  # in one request; the script asks again until all is indexed
 
 views = Blueprint("review", __name__)
@@ -72,27 +76,39 @@ def question() -> dict[str, Any]:
             audit(job).next_page if kind == AUDIT else _session().sampler.next(job, skipped)
         )
         if wanted is None:
-            return {"page": None, "html": render("done.html", kind=kind, skipped=len(skipped))}
-        stored = _stored(wanted)
+            return {"page": None, "html": _no_question(job, kind, bool(skipped))}
+        stored = _original(wanted) if kind == REVIEW else _stored(wanted)
         why = explain(job, stored.url, _session().explainer) if kind == REVIEW else None
-        marks = {
-            tuple(terms(word, stored.language)): "for" if amount > 0 else "against"
-            for word, amount in (why.terms if why else ())
-        }
-        text = stored.text[:_TEXT_SHOWN]
-        lines = [line for line in text.splitlines() if line.strip()]
-        if len(lines) > 1 and lines[0] == stored.title:
-            del lines[0]
-        paragraphs: list[list[Piece]] = [marked(line, stored.language, marks) for line in lines]
+    marks = {
+        tuple(terms(word, stored.language)): "for" if amount > 0 else "against"
+        for word, amount in (why.terms if why else ())
+    }
+    text = stored.text[:_TEXT_SHOWN]
+    lines = [line for line in text.splitlines() if line.strip()]
+    if len(lines) > 1 and lines[0] == stored.title:
+        del lines[0]
     html = render(
         "question.html",
         page=stored,
         title=marked(stored.title, stored.language, marks),
-        paragraphs=paragraphs,
+        paragraphs=[marked(line, stored.language, marks) for line in lines],
         cut=len(text) < len(stored.text),
         why=why,
+        answer=None if why else get_labels(job, AUDIT).get(stored.id),
     )
     return {"page": stored.id, "html": html, "why": why and render("why.html", why=why)}
+
+
+def _no_question(job: Job, kind: str, skipped: bool) -> str:
+    return render(
+        "done.html",
+        kind=kind,
+        skipped=skipped,
+        answered=bool(get_labels(job, kind)),
+        fetched=job.counters.read()["fetched"],
+        crawling=_is_crawling(job),
+        stop_message=job.metadata("stop_message", ""),
+    )
 
 
 @views.post("/label")
@@ -100,45 +116,104 @@ def label() -> dict[str, Any]:
     given = request.get_json()
     if not isinstance(given, dict) or not isinstance(given.get("relevant", ""), bool | None):
         abort(400, "A label needs `page`, `kind`, and `relevant`: true, false or null.")
-    page_id, kind = _stored(given.get("page")).id, _kind(given.get("kind"))
-    return {"previous": set_label(_job(), page_id, kind, given["relevant"])}
+    job, stored, relevant = _job(), _stored(given.get("page")), given["relevant"]
+    if _kind(given.get("kind")) == AUDIT:
+        previous, note = set_answer(job, stored.id, relevant), ""
+    elif relevant is None:
+        previous, note = set_label(job, stored.id, REVIEW, None), ""
+    else:
+        labelled, stored = stored.id, _original(stored.id)
+        previous = set_labels(job, {labelled: None, stored.id: relevant}, REVIEW)[stored.id]
+        note = _why_in_vain(job, stored, relevant)
+    saved = {True: "Saved as on topic", False: "Saved as off topic", None: "Label removed"}
+    message = f"{saved[relevant]}: \u2068{stored.title[:80] or '(no title)'}\u2069{note}"
+    return {"page": stored.id, "previous": previous, "message": message}
+
+
+def _why_in_vain(job: Job, stored: StoredPage, relevant: bool) -> str:
+    """Empty unless the export goes against the label."""
+    ((_, _, exported),) = page_scores(job, [stored.id])
+    if exported == relevant:
+        return ""
+    if exported:
+        return ". It stays in the export, as the job's threshold is 0."
+    with _session().lock:
+        return f". {explain(job, stored.url, _session().explainer).message}"
+
+
+@views.get("/labels")
+def list_labels() -> dict[str, Any]:
+    kind, start = _kind(request.args.get("kind")), _start()
+    labels = get_labels(_job(), kind)
+    start = min(start, max(len(labels) - 1, 0) // _LISTED * _LISTED)
+    ids = list(reversed(labels))[start : start + _LISTED]
+    titles = page_titles(_job(), ids)
+    rows = [(page, labels[page], *titles[page]) for page in ids]
+    return {
+        "html": render(
+            "labels.html", kind=kind, rows=rows, total=len(labels), start=start, size=_LISTED
+        )
+    }
 
 
 @views.get("/status")
 def status() -> dict[str, Any]:
-    job = _job()
-    retraining = _session().retraining
-    labels, sample = list(get_labels(job).values()), audit(job)
-    models = len(job.topic_fingerprints())
-    running = job.database.is_claimed() and not job.metadata("stop") and not retraining.running
+    job, learning = _job(), _session().retraining
+    if request.args.get("kind") == AUDIT:
+        counts = render("audit.html", audit=audit(job))
+    else:
+        counts = render("label_counts.html", labels=list(get_labels(job).values()))
+    curve = harvest_curve(job)
+    state = "retraining" if learning.running else "crawling" if _is_crawling(job) else "stopped"
     return {
-        "retraining": asdict(retraining),
+        "learning": asdict(learning),
+        "pages": f"{curve.fetched} {curve.exported} {state}",  # a change may bring new questions
         "parts": {
-            "harvest": render("harvest.html", curve=harvest_curve(job), running=running),
-            "counts": render("label_counts.html", labels=labels, audit=sample),
-            "models": render("models.html", count=models),
+            "harvest": render("harvest.html", curve=curve, state=state),
+            "counts": counts,
+            "models": render("models.html", count=len(job.topic_fingerprints())),
         },
     }
+
+
+def _is_crawling(job: Job) -> bool:
+    return job.database.is_claimed() and not job.metadata("stop")
 
 
 @views.get("/search")
 def find() -> dict[str, Any]:
     """Words are searched for; a URL is explained."""
-    job, query = _job(), request.args.get("q", "")
+    job, query, start = _job(), request.args.get("q", "").strip(), _start()
     url = typed_url(query) if len(query.split()) == 1 else None
     entry = next(known_records(job, url), None) if url else None
     with _session().lock:
-        if entry or (url and has_scheme(query)):
-            page_id = entry and job.frontier.destination(entry).id
-            html = render(
-                "explained.html",
-                why=explain(job, query, _session().explainer),
-                page=page_id if page_id and job.pages.exists(page_id) else None,
-            )
-            return {"html": html, "unindexed": 0}
-        results = search(job, query, _HITS, off_topic=True, seconds=_INDEXING_SECONDS)
-    html = render("results.html", query=query, results=results)
+        # An unknown "node.js" may as well be a word, so it gets both answers.
+        plainly_url = entry or has_scheme(query) or (url and "/" in query)
+        html = _explained(job, query, entry) if url or plainly_url else ""
+        if plainly_url:
+            return {"html": html}
+        results = search(job, query, _LISTED, True, _INDEXING_SECONDS, start=start)
+    if results.total or results.unindexed or not html:
+        paging = {"total": results.total, "start": start, "size": _LISTED}
+        html += render("results.html", query=query, results=results, **paging)
     return {"html": html, "unindexed": results.unindexed}
+
+
+def _explained(job: Job, address: str, entry: UrlRecord | None) -> str:
+    why = explain(job, address, _session().explainer)
+    page_id = job.frontier.destination(entry).id if entry and why.score is not None else None
+    return render("explained.html", why=why, page=page_id)
+
+
+@views.post("/audit/restart")
+def start_new_audit() -> dict[str, str]:
+    restart_audit(_job())
+    return {"message": "A new sample is drawn from the export as it is now."}
+
+
+@views.post("/audit/clean")
+def clean_up() -> dict[str, str]:
+    return {"message": remove_bad_pages(_job())}
 
 
 @views.post("/retrain")
@@ -188,6 +263,16 @@ def _kind(given: object) -> str:
     if given not in (REVIEW, AUDIT):
         abort(400, f"`kind` is {REVIEW} or {AUDIT}.")
     return str(given)
+
+
+def _start() -> int:
+    return max(request.args.get("start", 0, type=int), 0)
+
+
+def _original(page_id: int) -> StoredPage:
+    """A duplicate is never exported, so its original is what a label has to be about."""
+    stored = _stored(page_id)
+    return _stored(stored.duplicate_of) if stored.duplicate_of else stored
 
 
 def _stored(page_id: object) -> StoredPage:

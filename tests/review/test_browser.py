@@ -1,15 +1,18 @@
 """The review flow, in a real Chromium."""
 
+import re
 import shutil
 import threading
 
 import pytest
 
-from focuscrawl.job.corpus import read_pages
-from focuscrawl.job.labels import AUDIT, get_labels
+from focuscrawl.job.corpus import Selection, read_pages
+from focuscrawl.job.labels import AUDIT, REVIEW, get_labels, set_labels
+from focuscrawl.job.store import open_job
 from focuscrawl.reports.page import render_report
 from focuscrawl.review.server import ReviewServer
 from tests.review import site
+from tests.support.pages import bird_tree
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the 'test' extra")
 expect = playwright.expect
@@ -40,11 +43,22 @@ def tab(browser):
 
 
 @pytest.fixture
-def server(folder):
-    started = ReviewServer(folder)
-    threading.Thread(target=started.serve, daemon=True).start()
-    yield started
-    started.stop()
+def start_server():
+    servers = []
+
+    def start(location):
+        servers.append(ReviewServer(str(location)))
+        threading.Thread(target=servers[-1].serve, daemon=True).start()
+        return servers[-1]
+
+    yield start
+    for started in servers:
+        started.stop()
+
+
+@pytest.fixture
+def server(start_server, folder):
+    return start_server(folder)
 
 
 @pytest.fixture
@@ -54,9 +68,18 @@ def review(tab, server):
     return tab
 
 
+def wait(tab):
+    expect(tab.locator("body")).to_have_attribute("aria-busy", "false")
+
+
+def click(tab, name):
+    tab.get_by_role("button", name=re.compile(f"^{name}")).first.click()
+    wait(tab)
+
+
 def shown(tab):
     """The URL of the page being asked about."""
-    expect(tab.locator("body")).to_have_attribute("aria-busy", "false")
+    wait(tab)
     return tab.locator("article").get_attribute("data-url")
 
 
@@ -67,8 +90,9 @@ def press(tab, key):
 
 def find(tab, query):
     tab.keyboard.press("/")
-    tab.locator("#query").fill(query)
+    tab.keyboard.insert_text(query)  # over the last query, which the key has selected
     tab.keyboard.press("Enter")
+    wait(tab)
 
 
 def test_label_undo_retrain_and_export_by_keyboard(review, job, page_id):
@@ -105,15 +129,18 @@ def test_search_open_and_label_a_page_in_persian(review, job, page_id):
     assert review.locator(".text mark.for").count()
     # The N key of a Persian keyboard.
     review.locator("#stage").dispatch_event("keydown", {"key": "د", "code": "KeyN"})
-    shown(review)
+    expect(review.locator("#stage .pill")).to_have_text("left out · your label")
     assert get_labels(job) == {page_id(site.PERSIAN): False}
 
 
 def test_a_url_is_explained_and_markup_stays_text(review, job):
     find(review, site.PRIVATE)
     expect(review.locator("#stage")).to_contain_text("robots.txt disallows it")
-    review.locator("#query").fill("")
-    review.keyboard.type("quokka any\n")
+    for address in ("elsewhere.test/page", "elsewhere.test"):
+        find(review, address)
+        expect(review.locator("#stage")).to_contain_text("not come across its host")
+    review.keyboard.type("/quokka any\n")
+    expect(review.locator("#stage")).to_contain_text("Ignored as too common: any")
     review.locator("[data-page]").click()
     shown(review)
     expect(review.locator("#stage h2")).to_have_text(site.NASTY)
@@ -121,14 +148,129 @@ def test_a_url_is_explained_and_markup_stays_text(review, job):
     assert get_labels(job) == {}
 
 
-def test_an_audit_gives_precision(review, job):
-    review.get_by_role("button", name="Audit").click()
+def test_search_results_are_paged_and_can_be_returned_to(review):
+    def first_hit():
+        wait(review)
+        return review.locator("#stage li .url").first.text_content()
+
+    find(review, "bird")
+    best = first_hit()
+    click(review, "Next")
+    expect(review.locator(".pager")).to_contain_text("21 to")
+    later = first_hit()
+    assert later != best
+    for leave in (review.go_back, lambda: click(review, "Back to the list")):
+        review.locator("[data-page]").first.click()
+        assert shown(review)
+        leave()
+        assert first_hit() == later
+    review.reload()
+    assert first_hit() == later
+    assert press(review, "Escape")
+
+
+def test_a_double_click_or_a_doubled_key_labels_one_page(review, job):
     first = shown(review)
-    assert press(review, "s") == first
-    for key in "yyyn":
+    review.locator("#yes").click()
+    wait(review)
+    box = review.locator("#yes").bounding_box()
+    review.mouse.move(box["x"] + 5, box["y"] + 5)
+    review.mouse.down(click_count=2)  # the second half, after the next page has come
+    review.mouse.up(click_count=2)
+    wait(review)
+    assert [job.frontier.get(page).url for page in get_labels(job)] == [first]
+    review.evaluate(
+        "for (const key of 'nn') document.dispatchEvent(new KeyboardEvent('keydown', {key}))"
+    )
+    wait(review)
+    assert len(get_labels(job)) == 2
+
+
+def test_a_label_goes_to_the_original_or_says_that_it_changes_nothing(review, job, page_id):
+    find(review, site.COPY)
+    click(review, "Read and label the original")
+    click(review, "Off topic")
+    assert get_labels(job) == {page_id(site.BIRDS[0]): False}
+    find(review, site.NOINDEX)
+    click(review, "Read and label it")
+    click(review, "On topic")
+    expect(review.locator("#notice")).to_contain_text("Not exported: the page asks not to be")
+
+
+def test_an_audit_has_its_own_undo_and_offers_a_clean_up(review, job, page_id):
+    taught = {page_id(shown(review)): True}
+    press(review, "y")
+    click(review, "Audit")
+    first = shown(review)
+    assert press(review, "s") == press(review, "u") == first
+    for key in "nyyn":
         press(review, key)
-    expect(review.locator(".precision")).to_have_text("75%")
-    assert (len(get_labels(job, AUDIT)), get_labels(job)) == (4, {})
+    press(review, "u")
+    expect(review.locator("#counts")).to_contain_text(re.compile(r"sample of 3\s.*2 were on", re.S))
+    assert get_labels(job) == taught
+    click(review, "Remove the 1 bad page")
+    assert first not in {page.url for page in read_pages(job)}
+
+
+@pytest.mark.parametrize("kind", [REVIEW, AUDIT])
+def test_labels_from_an_earlier_run_are_listed_changed_and_removed(tab, server, job, kind):
+    pages = [page.id for page in read_pages(job, Selection(threshold=0))][:22]
+    set_labels(job, dict.fromkeys(pages, True), kind)
+    tab.goto(server.address + "#audit" * (kind == AUDIT))
+    click(tab, "Labels")
+    click(tab, "Next")
+    expect(tab.locator("#stage li")).to_have_count(2)
+    click(tab, "Remove")
+    assert len(get_labels(job, kind)) == 21
+    click(tab, "Undo")
+    click(tab, "Change to off topic")
+    assert sorted(get_labels(job, kind).values()) == [False] + [True] * 21
+
+
+def test_a_job_in_postgresql(tab, start_server, cli, web, shared_job, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    site.fill(web)
+    cli.job = shared_job
+    site.crawl(cli)
+    tab.goto(start_server(shared_job).address)
+    expect(tab.locator("#state")).to_have_text("stopped")
+    wait(tab)
+    find(tab, "runway")
+    tab.locator("[data-page]").first.click()
+    plane = shown(tab)
+    click(tab, "Off topic")
+    click(tab, "Retrain")
+    expect(tab.locator("#progress")).to_contain_text("Trained model 2")
+    click(tab, "Audit")
+    press(tab, "n")
+    click(tab, "Remove the 1 bad page")
+    click(tab, "Labels")
+    expect(tab.locator("#stage h2")).to_have_text("1 audit answer")
+    assert "s3cret" not in tab.content()
+    with open_job(shared_job) as job:
+        assert list(get_labels(job).values()) == [False, False]
+        assert plane not in {page.url for page in read_pages(job)}
+
+
+def test_an_empty_job_says_so(tab, start_server, cli):
+    cli.crawl("http://empty.test/", status=1)
+    tab.goto(start_server(cli.job).address)
+    expect(tab.locator("#stage")).to_contain_text("This job has fetched nothing")
+
+
+def test_the_page_is_served_beside_a_crawl(tab, cli, web):
+    process = cli.start_crawl(bird_tree(web, 2000, wait=0.2)[0], "--review")
+    tab.goto(next(line for line in process.stdout if "Review is at" in line).split()[-1])
+    expect(tab.locator("#state")).to_have_text("crawling")
+    expect(tab.locator("article")).to_be_visible()
+    labelled = shown(tab)
+    click(tab, "Off topic")
+    web.wait_for(40)
+    process.terminate()
+    assert "answer 25 questions" in process.communicate()[0]
+    assert labelled not in cli.exported()
+    with open_job(cli.job) as job:
+        assert "review" not in job.metadata("options")
 
 
 def test_labels_are_imported_and_the_curve_is_live(review, job):
@@ -150,10 +292,24 @@ def test_an_answer_that_was_not_saved_says_so(tab, server, job):
     assert get_labels(job) == {}
 
 
+def test_errors_show_in_every_view(tab, server):
+    tab.route(re.compile(r"/(status|search|labels|question)\?"), lambda route: route.abort())
+    for view in ("audit", "labels=review", "q=bird"):
+        tab.goto(f"{server.address}#{view}")
+        expect(tab.locator("#notice.failed")).to_be_visible()
+
+
 def test_both_pages_fit_a_phone_and_the_report_loads_nothing(review, job, tmp_path):
     overflow = "document.documentElement.scrollWidth - innerWidth"
-    review.set_viewport_size({"width": 360, "height": 700})
-    assert review.evaluate(overflow) <= 0
+    review.set_viewport_size({"width": 320, "height": 600})
+    review.locator("h1").evaluate("title => title.textContent = 'birds of the shore, '.repeat(9)")
+    spilling = """[...document.querySelectorAll('h1, .answers, .top, #stage, .card')].filter(
+        box => box.scrollWidth > box.clientWidth).map(box => box.outerHTML)"""
+    expect(review.locator("#undo")).to_be_in_viewport(ratio=1)
+    assert review.locator("h1").evaluate("title => title.scrollHeight <= title.clientHeight")
+    for view in ("Audit", "Labels", "Teach"):
+        click(review, view)
+        assert (review.evaluate(overflow), review.evaluate(spilling)) == (0, [])
     report, requests = tmp_path / "report.html", []
     report.write_text(render_report(job), "utf-8")
     review.goto("about:blank")

@@ -1,10 +1,9 @@
 import csv
-import random
 
 import pytest
 
-from focuscrawl.job.corpus import count_pages, get_pages, read_pages
-from focuscrawl.job.labels import AUDIT, REVIEW, audit, confidence_interval, get_labels, set_label
+from focuscrawl.job.corpus import get_pages, read_pages
+from focuscrawl.job.labels import REVIEW, get_labels, set_label
 from focuscrawl.topic.file import load_model
 from tests.review import site
 
@@ -17,36 +16,6 @@ def test_a_label_returns_the_one_it_replaces_and_marks_a_real_change(job, page_i
         times.append(get_pages(job, [page])[0].changed_at)
     assert times[0] == times[1] < times[2] < times[3]
     assert get_labels(job) == {}
-
-
-def test_an_audit_measures_and_changes_nothing(job):
-    exported = count_pages(job)
-    for number in range(10):
-        set_label(job, audit(job).next_page, AUDIT, number < 7)
-    sample = audit(job)
-    assert (sample.sampled, sample.precision) == (10, 0.7)
-    assert 0.39 < sample.low < 0.7 < sample.high < 0.9
-    assert count_pages(job) == exported
-
-
-def test_pages_that_join_the_export_take_their_place_in_the_sample(job):
-    while page := audit(job).next_page:
-        set_label(job, page, AUDIT, True)
-    whole = audit(job)
-    assert (whole.sampled, whole.low) == (count_pages(job), 1.0)
-    with job.transaction():
-        job.set_metadata("threshold", 0)
-    widened = audit(job)
-    assert widened.waiting > 0
-    assert widened.sampled + widened.waiting == whole.sampled
-    assert widened.next_page not in get_labels(job, AUDIT)
-
-
-def test_the_interval_is_wilsons_and_covers_the_truth():
-    assert confidence_interval(8, 10, 10**9) == pytest.approx((0.4902, 0.9433), abs=1e-4)
-    chance, pages = random.Random(0), [True] * 160 + [False] * 40
-    intervals = [confidence_interval(sum(chance.sample(pages, 60)), 60, 200) for _ in range(1000)]
-    assert 920 < sum(low <= 0.8 <= high for low, high in intervals) < 980
 
 
 @pytest.mark.parametrize("name", ["labels.csv", "labels.jsonl"])

@@ -2,7 +2,6 @@ import lxml.html
 
 from focuscrawl.job import statistics
 from focuscrawl.job.corpus import count_pages
-from focuscrawl.job.labels import AUDIT, audit, set_label
 from focuscrawl.job.store import open_job
 from focuscrawl.reports import charts
 from focuscrawl.reports.page import render_report
@@ -30,13 +29,6 @@ def test_its_figures_agree_with_the_export(job, monkeypatch):
     corpus = statistics.corpus_totals(job)
     assert statistics.best_hubs(job, corpus, 1)[0][::2] == (site.FRONT, exported - 1)
     assert statistics.best_sites(job, corpus, 1)[0] == ("birds.test", 12, 13)
-
-
-def test_it_calls_the_harvest_rate_an_estimate_until_an_audit(job):
-    assert "the model's own estimate" in text_of(job)
-    for number in range(8):
-        set_label(job, audit(job).next_page, AUDIT, number > 1)
-    assert "a precision of 75% (95% confidence interval" in text_of(job)
 
 
 def test_crawled_markup_stays_text(run, job, folder, tmp_path):

@@ -35,7 +35,7 @@ def client(folder):
 def test_host_origin_and_token_are_checked(client, job, path, headers):
     assert client.post(path, json=LABEL, headers=headers).status_code == 403
     assert get_labels(job) == {}
-    assert client.post("/token/label", json=LABEL, headers=OWN).json == {"previous": None}
+    assert client.post("/token/label", json=LABEL, headers=OWN).json["previous"] is None
     assert get_labels(job) == {1: True}
 
 

@@ -1,20 +1,44 @@
 // The server renders and escapes every part of the page; this only fetches and places them.
+// The address's fragment names the view, so that links, Back and reloading all work:
+//   (none) Teach    #audit    #labels=KIND&start=N    #q=WORDS&start=N    and &page=ID opens one
 
 const POLL_MS = 2000;
-const RETRAINING_POLL_MS = 400;
+const LEARNING_POLL_MS = 400;
+const ANSWER_GAP_MS = 400; // a second answer within this time is a slip: nobody saw the next page
 const SKIPS_KEPT = 500;
 const $ = (id) => document.getElementById(id);
 
-let kind = location.hash === "#audit" ? "audit" : "review";
+let view = readView();
+let mode = "review"; // the questions that were last shown
 let page = null; // the id of the page being asked about
-let busy = false;
-let retraining = false;
-let searches = 0;
+let pending = 0; // actions and loads under way
+let loads = 0;
+let polls = 0;
+let lastStatus = { parts: {} };
+let pollError = null;
 const skipped = [];
-const parts = {};
-// What each answer replaced, for undo. It outlives a reload.
-const historyKey = `answers ${location.pathname}`;
-const answers = JSON.parse(sessionStorage.getItem(historyKey) ?? "[]");
+const scrolled = new Map();
+// What each change replaced, for undo, by kind of label. It outlives a reload.
+const undoKey = `undo ${location.pathname}`;
+const undoable = JSON.parse(sessionStorage.getItem(undoKey)) ?? { review: [], audit: [] };
+
+function readView() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const [query, labels, opened] = ["q", "labels", "page"].map((name) => given.get(name));
+  const list = query !== null ? "search" : labels !== null ? "labels" : null;
+  const audits = list ? labels === "audit" : given.has("audit") && !opened;
+  return { given, list, opened, query, kind: audits ? "audit" : "review" };
+}
+
+// The fragment of this view with some values changed; null removes one.
+function fragment(changes) {
+  const given = new URLSearchParams(view.given);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === null) given.delete(name);
+    else given.set(name, value);
+  }
+  return `#${given}`;
+}
 
 async function request(path, options) {
   const response = await fetch(path, options).catch(() => {
@@ -24,108 +48,144 @@ async function request(path, options) {
   return response.json();
 }
 
-function post(path, value) {
+function post(path, value = {}) {
   const headers = { "Content-Type": "application/json" };
   return request(path, { method: "POST", headers, body: JSON.stringify(value) });
 }
 
-function notify(element, message, failed = false) {
+function notify(message, failed = false, element = $("notice")) {
   element.textContent = message;
   element.classList.toggle("failed", failed);
 }
 
 function updateControls() {
-  for (const id of ["yes", "no", "skip"]) $(id).disabled = page === null;
-  $("undo").disabled = answers.length === 0;
-  $("retrain").disabled = retraining;
-  document.body.dataset.kind = kind;
-  document.body.setAttribute("aria-busy", busy);
-  for (const button of document.querySelectorAll("[data-mode]")) {
-    button.setAttribute("aria-pressed", button.dataset.mode === kind);
+  const listing = view.list && !view.opened;
+  for (const id of ["yes", "no", "skip"]) {
+    $(id).hidden = listing;
+    $(id).ariaDisabled = page === null || pending > 0;
+    $(id).disabled = page === null && !pending;
   }
-  history.replaceState(null, "", kind === "audit" ? "#audit" : location.pathname);
-  sessionStorage.setItem(historyKey, JSON.stringify(answers));
+  $("skip").hidden ||= Boolean(view.list || view.opened) || view.kind === "audit";
+  $("back").hidden = !view.list && !view.opened;
+  $("back-to").textContent = view.list && view.opened ? "the list" : "the questions";
+  $("undo").disabled = undoable[view.kind].length === 0;
+  $("retrain").disabled = lastStatus.learning?.running;
+  document.body.dataset.kind = view.kind;
+  document.body.ariaBusy = pending > 0;
+  const current = view.list ?? view.kind;
+  for (const tab of document.querySelectorAll("[data-view]")) {
+    tab.ariaPressed = tab.dataset.view === current;
+  }
+  sessionStorage.setItem(undoKey, JSON.stringify(undoable));
 }
 
-// One action at a time, so that a key pressed twice never labels a page that was not yet shown.
-async function act(action) {
-  if (busy) return;
-  busy = true;
+async function run(work) {
+  pending += 1;
   updateControls();
   try {
-    await action();
+    await work();
   } catch (error) {
-    notify($("notice"), error.message, true);
+    notify(error.message, true);
   } finally {
-    busy = false;
+    pending -= 1;
     updateControls();
   }
 }
 
-function show(html, { why = null, searching = false } = {}) {
-  $("stage").innerHTML = html;
-  $("stage").scrollTop = 0;
-  $("why").innerHTML = why ?? "";
-  $("reasons").hidden = !why;
-  $("answers").hidden = $("notice").hidden = searching;
-  $("leave").hidden = !searching;
+// One change at a time, and none before the page that it is about has been shown.
+function act(action) {
+  if (!pending) run(action);
 }
 
-async function question(wanted = "") {
-  searches += 1;
+function viewPath(wanted) {
+  const start = view.given.get("start") ?? 0;
+  if (wanted || !view.list) {
+    const skip = skipped.slice(-SKIPS_KEPT);
+    return `question?${new URLSearchParams({ kind: view.kind, page: wanted ?? "", skip })}`;
+  }
+  if (view.list === "labels") return `labels?${new URLSearchParams({ kind: view.kind, start })}`;
+  return `search?${new URLSearchParams({ q: view.query, start })}`;
+}
+
+async function load(wanted = view.opened) {
+  const mine = ++loads;
+  let found;
   page = null;
-  const found = await request(`question?kind=${kind}&page=${wanted}&skip=${skipped.slice(-SKIPS_KEPT)}`);
-  page = found.page;
-  show(found.html, { why: found.why });
+  do {
+    found = await request(viewPath(wanted)).catch((error) => {
+      if (mine === loads) $("stage").replaceChildren();
+      throw error;
+    });
+    if (mine !== loads) return;
+    $("stage").innerHTML = found.html;
+  } while (found.unindexed);
+  page = found.page ?? null;
+  $("stage").scrollTop = page === null ? (scrolled.get(location.hash) ?? 0) : 0;
+  $("why").innerHTML = found.why ?? "";
+  $("reasons").hidden = !found.why;
   if (document.activeElement !== $("query")) $("stage").focus({ preventScroll: true });
 }
 
-async function answer(relevant) {
-  if (page === null) return;
-  const title = $("stage").querySelector("h2").textContent.slice(0, 80);
-  const { previous } = await post("label", { page, kind, relevant });
-  answers.push({ page, kind, previous });
-  notify($("notice"), `Saved as ${relevant ? "on" : "off"} topic: \u2068${title}\u2069`);
-  await question();
-  refreshQuietly();
+function navigate(hash, message = "") {
+  if (hash !== null && hash !== (location.hash || "#")) history.pushState(null, "", hash);
+  view = readView();
+  if (!view.list && !view.opened) mode = view.kind;
+  $("query").value = view.query ?? "";
+  $("query").blur();
+  notify(message || (view.list && !view.opened ? "" : "Is this page on the topic?"));
+  refresh();
+  return run(load);
 }
 
-async function skip() {
-  // Skipping the hard pages would flatter an audit.
-  if (page === null || kind === "audit") return;
+function back() {
+  $("query").blur();
+  if (view.list && view.opened) navigate(fragment({ page: null }));
+  else if (view.list || view.opened) navigate(mode === "audit" ? "#audit" : "#");
+}
+
+async function label(id, relevant) {
+  const { kind, opened } = view;
+  const before = loads;
+  const gap = new Promise((resolve) => setTimeout(resolve, ANSWER_GAP_MS));
+  const saved = await post("label", { page: id, kind, relevant });
+  undoable[kind].push({ page: saved.page, previous: saved.previous });
+  if (opened && before === loads) await navigate(fragment({ page: null }), saved.message);
+  else await reload(saved.message);
+  await gap;
+}
+
+function reload(message, wanted) {
+  notify(message);
+  refresh();
+  return load(wanted);
+}
+
+function answer(relevant) {
+  if (page !== null) return label(page, relevant);
+}
+
+function skip() {
+  if (page === null || $("skip").hidden) return;
   skipped.push(page);
-  answers.push({ page, kind, skip: true });
-  notify($("notice"), "Skipped.");
-  await question();
+  undoable.review.push({ page, skip: true });
+  return reload("Skipped.");
 }
 
 async function undo() {
-  const last = answers.at(-1);
+  const { kind } = view;
+  const last = undoable[kind].at(-1);
   if (!last) return;
   if (last.skip) skipped.pop();
-  else await post("label", { page: last.page, kind: last.kind, relevant: last.previous });
-  answers.pop();
-  kind = last.kind;
-  notify($("notice"), "Undone.");
-  await question(last.page);
-  refreshQuietly();
-}
-
-async function search(query) {
-  const mine = ++searches;
-  let found;
-  do {
-    found = await request(`search?q=${encodeURIComponent(query.toWellFormed())}`);
-    if (mine !== searches) return;
-    page = null;
-    show(found.html, { searching: true });
-  } while (found.unindexed);
+  else await post("label", { page: last.page, kind, relevant: last.previous });
+  undoable[kind].pop();
+  if (view.opened) history.replaceState(null, "", fragment({ page: last.page }));
+  view = readView();
+  await reload("Undone.", view.list ? view.opened : last.page);
 }
 
 async function retrain() {
-  if (kind === "audit") return;
-  await post("retrain", {});
-  retraining = true;
+  if (view.kind === "audit") return;
+  await post("retrain");
   await refresh();
 }
 
@@ -134,70 +194,65 @@ async function upload() {
   if (!file) return;
   try {
     const path = `labels?name=${encodeURIComponent(file.name)}`;
-    notify($("notice"), (await request(path, { method: "POST", body: file })).message);
+    await reload((await request(path, { method: "POST", body: file })).message);
   } finally {
     $("file").value = "";
   }
-  await Promise.all([question(), refresh()]);
 }
-
-let refreshes = 0;
 
 async function refresh() {
-  const mine = ++refreshes;
-  const status = await request("status");
-  if (mine !== refreshes) return;
+  const mine = ++polls;
+  const status = await request(`status?kind=${view.kind}`).catch((error) => {
+    notify((pollError = error.message), true);
+  });
+  if (!status || mine !== polls) return;
+  if ($("notice").textContent === pollError) notify("");
+  pollError = null;
   for (const [id, html] of Object.entries(status.parts)) {
-    if (parts[id] !== html) $(id).innerHTML = parts[id] = html;
+    if (lastStatus.parts[id] !== html) $(id).innerHTML = html;
   }
-  const finished = retraining && !status.retraining.running;
-  retraining = status.retraining.running;
-  notify($("progress"), status.retraining.message, status.retraining.failed);
+  notify(status.learning.message, status.learning.failed, $("progress"));
+  const changed = lastStatus.pages && lastStatus.pages !== status.pages;
+  lastStatus = status;
   updateControls();
-  // The same page with its new score: another would take an answer meant for this one.
-  if (finished && page !== null) act(() => question(page));
-}
-
-function refreshQuietly() {
-  return refresh().catch((error) => notify($("progress"), error.message, true));
+  // Never another page in place of one that is shown: it would take an answer meant for that.
+  if (changed && !view.list && page === null) act(load);
 }
 
 async function poll() {
-  if (!document.hidden) await refreshQuietly();
-  setTimeout(poll, retraining ? RETRAINING_POLL_MS : POLL_MS);
+  if (!document.hidden) await refresh();
+  setTimeout(poll, lastStatus.learning?.running ? LEARNING_POLL_MS : POLL_MS);
 }
 
-function back() {
-  $("query").blur();
-  if (!$("leave").hidden) return question();
-}
+const actions = { yes: () => answer(true), no: () => answer(false), skip, undo, retrain };
+const keys = { y: "yes", n: "no", s: "skip", u: "undo", r: "retrain" };
+const tabs = { review: () => "#", audit: () => "#audit", labels: () => `#labels=${view.kind}` };
 
-const actions = { yes: () => answer(true), no: () => answer(false), skip, undo, retrain, back };
-const keys = { y: "yes", n: "no", s: "skip", u: "undo", r: "retrain", escape: "back" };
-
-for (const [id, action] of Object.entries(actions)) $(id).onclick = () => act(action);
 $("import").onclick = () => $("file").click();
-$("file").onchange = () => act(upload);
+$("file").onchange = () => run(upload);
+$("stage").onscroll = () => page === null && !pending && scrolled.set(location.hash, $("stage").scrollTop);
+window.onpopstate = () => navigate(null);
 
 $("search").onsubmit = (event) => {
   event.preventDefault();
-  const query = $("query").value.trim();
-  if (!query) return act(back);
-  search(query).catch((error) => {
-    $("notice").hidden = false;
-    notify($("notice"), error.message, true);
-  });
+  const q = $("query").value.trim();
+  if (q) navigate(`#${new URLSearchParams({ q })}`);
+  else back();
 };
 
 document.addEventListener("click", (event) => {
-  const chosen = event.target.closest("[data-page], [data-mode]")?.dataset;
-  if (!chosen) return;
-  act(() => {
-    // A page that the user picks is no random one, so it is never part of an audit.
-    kind = chosen.mode ?? "review";
-    $("query").blur();
-    return question(chosen.page);
-  });
+  const button = event.target.closest("button");
+  // A double click's second half would act on whatever has come to lie under the pointer.
+  if (!button || event.detail > 1) return;
+  const data = button.dataset;
+  if (button.id === "back") back();
+  else if (Object.hasOwn(actions, button.id)) act(actions[button.id]);
+  else if (data.view) navigate(tabs[data.view]());
+  else if (data.list) navigate(`#labels=${data.list}`);
+  else if (data.page) navigate(fragment({ page: data.page }));
+  else if (data.start) navigate(fragment({ start: data.start }));
+  else if (data.label) act(() => label(Number(data.label), JSON.parse(data.relevant)));
+  else if (data.post) act(async () => reload((await post(data.post)).message, data.next ? null : page));
 });
 
 document.addEventListener("keydown", (event) => {
@@ -206,11 +261,14 @@ document.addEventListener("keydown", (event) => {
   // On a Greek or Persian keyboard, go by where the key is.
   const latin = /^[ -~]+$/.test(event.key);
   const key = (latin ? event.key : event.code.replace("Key", "")).toLowerCase();
-  if (key === "/" || key === "slash") $("query").focus();
+  if (key === "/" || key === "slash") {
+    $("query").focus();
+    $("query").select();
+  } else if (key === "escape") back();
   else if (Object.hasOwn(keys, key)) act(actions[keys[key]]);
   else return;
   event.preventDefault();
 });
 
-act(question);
-poll();
+navigate(null);
+setTimeout(poll, POLL_MS);

@@ -1,0 +1,39 @@
+"""Bringing the user to the review page. This module is quick to import; the server is not."""
+
+import os
+import shlex
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable
+
+from focuscrawl.job.labels import get_labels
+from focuscrawl.job.store import Job
+
+_WORTHWHILE_ANSWERS = 25
+
+
+def invitation(job: Job) -> str | None:
+    """For a crawl's summary, unless the user has answered enough or there is too little to ask."""
+    if not len(get_labels(job)) < _WORTHWHILE_ANSWERS <= job.counters.read()["fetched"]:
+        return None
+    command = f"focuscrawl review {shlex.quote(job.name)}"
+    return f"answer {_WORTHWHILE_ANSWERS} questions for a more precise corpus: `{command}`"
+
+
+def serve_in_background(location: str, notify: Callable[[str], None]) -> Callable[[], None]:
+    """Serve the page from a thread, and open it. Returns the function that stops it."""
+    from focuscrawl.review.server import ReviewServer
+
+    server = ReviewServer(location)
+    threading.Thread(target=server.serve, daemon=True).start()
+    notify(f"Review is at {server.address}")
+    open_browser(server.address)
+    return server.stop
+
+
+def open_browser(address: str) -> None:
+    # Without a desktop, `webbrowser` would start a text browser over the command's own output.
+    if sys.platform != "linux" or any(map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+        # Some browsers return only when they are closed.
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
