@@ -27,6 +27,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.summary import summarise
 from focuscrawl.meta import step_done
 from focuscrawl.outputs import Outputs
+from focuscrawl.review.launch import invitation, serve_in_background
 from focuscrawl.scheduler import FocusScheduler
 
 # These warn of single responses, which the job records and the summary counts.
@@ -54,6 +55,11 @@ class JobRunner:
             job, plan = prepare(raw_options, policy, limits, notify)
             try:
                 self.engine = CrawlEngine(job, replace(plan, wants_records=records), notify)
+                self._stop_review = (
+                    serve_in_background(options.job or job.name, warn if quiet else notify)
+                    if options.review
+                    else lambda: None
+                )
             except BaseException:
                 job.close()
                 raise
@@ -62,6 +68,7 @@ class JobRunner:
     def close(self, stop: Stop) -> Stop:
         """Returns the stop, which has become an error if an output could not be written."""
         self._reporter.end_progress()
+        self._stop_review()
         try:
             if stop.reason not in ("error", "nothing_fetched"):
                 self._conclude(stop)
@@ -89,6 +96,8 @@ class JobRunner:
         if summary.fetched or not stop.failed:
             for row in self._outputs.write(self.engine, notify):
                 notify(summary_row(*row))
+        if advice := invitation(self.engine.job):
+            notify(summary_row("Next", advice))
 
 
 def standalone_process(overrides: Mapping[str, Any]) -> AsyncCrawlerProcess:

@@ -132,6 +132,7 @@ class CrawlOptions:
     job: str | None = _option(None, _text, "DIR", "a folder or postgresql:// URL; again resumes it")
     output: str | None = _option(None, _text, "FILE", "write the relevant pages here at the end")
     save_model: str | None = _option(None, _text, "FILE", "write the model as the crawl left it")
+    review: bool = _flag("serve the review page during the crawl, and open it")
 
     max_pages: int | None = _option(None, _whole(0), "N", "documents over the job's whole life")
     max_time: float | None = _option(None, _seconds, "S", "seconds that this run may take")
@@ -180,7 +181,7 @@ class CrawlOptions:
 OPTIONS = {option.name: option for option in fields(CrawlOptions)}
 REPEATED = ("seeds", "allow", "deny")
 _TOPIC_OPTIONS = ("topic", "keywords", "ontology", "concept")
-_NEVER_STORED = ("job", "layers_from", "output", "refresh", "save_model", "seeds")
+_NEVER_STORED = ("job", "layers_from", "output", "refresh", "review", "save_model", "seeds")
 # The job holds the topic itself, and a limit belongs to the run that it was given for.
 NEVER_INHERITED = (*_TOPIC_OPTIONS, "exclude", "max_pages", "max_time", "min_yield")
 

@@ -113,6 +113,7 @@ class CrawlEngine:
             job.set_metadata("options", self.plan.options.lasting())
         job.set_metadata("has_contact", bool(self.plan.options.contact))
         job.set_metadata("threshold", self.plan.threshold)
+        job.set_metadata("max_url_length", self.plan.limits.max_url_length)
         job.set_metadata("started_at", job.metadata("started_at", job.database.now()))
         job.set_metadata("stop", None)
         job.set_metadata("stop_message", "")

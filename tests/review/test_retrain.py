@@ -1,7 +1,8 @@
 import pytest
 
+from focuscrawl.job.audit import audit
 from focuscrawl.job.corpus import read_pages
-from focuscrawl.job.labels import AUDIT, REVIEW, audit, set_label
+from focuscrawl.job.labels import AUDIT, REVIEW, set_label
 from focuscrawl.job.store import open_job
 from focuscrawl.job.url_record import State
 from focuscrawl.records import Page
