@@ -10,8 +10,10 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.review.context import close_job
 from focuscrawl.review.session import ReviewSession
-from focuscrawl.review.views import LARGEST_UPLOAD, views
+from focuscrawl.review.transfers import LARGEST_UPLOAD, transfers
+from focuscrawl.review.views import views
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self';"
@@ -32,7 +34,9 @@ def make_app(session: ReviewSession, token: str) -> Flask:
     app = Flask(__name__, static_url_path=f"/{token}/static")
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_UPLOAD
     app.extensions["review"] = session
-    app.register_blueprint(views, url_prefix=f"/{token}")
+    app.teardown_request(close_job)
+    for routes in (views, transfers):
+        app.register_blueprint(routes, url_prefix=f"/{token}")
 
     @app.before_request
     def check_access() -> None:

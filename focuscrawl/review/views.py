@@ -1,15 +1,11 @@
 """The review page, and the parts of it that its script asks for."""
 
-import io
 import re
 from dataclasses import asdict
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from flask import Blueprint, Response, abort, current_app, g, request, send_file
+from flask import Blueprint, Response, abort, request
 
-from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.addresses import has_scheme, typed_url
 from focuscrawl.job.audit import audit, remove_bad_pages, restart_audit, set_answer
 from focuscrawl.job.corpus import StoredPage, get_pages
@@ -20,17 +16,13 @@ from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import UrlRecord
 from focuscrawl.reports.addresses import known_records
 from focuscrawl.reports.charts import harvest_curve
-from focuscrawl.reports.page import render_report
 from focuscrawl.reports.rendering import render
 from focuscrawl.reports.why import explain
-from focuscrawl.review.label_files import import_labels, write_labels
-from focuscrawl.review.session import ReviewSession
+from focuscrawl.review.context import current_job, current_session
 from focuscrawl.search.highlight import marked
 from focuscrawl.search.run import search
 from focuscrawl.text.analyser import terms
-from focuscrawl.topic.file import topic_to_bytes
 
-LARGEST_UPLOAD = 128 * 1024 * 1024
 _TEXT_SHOWN = 12_000  # characters
 _LISTED = 20  # search results or labels at a time
 _INDEXING_SECONDS = 1.0  # in one request; the script asks again until all is indexed
@@ -38,27 +30,9 @@ _INDEXING_SECONDS = 1.0  # in one request; the script asks again until all is in
 views = Blueprint("review", __name__)
 
 
-def _session() -> ReviewSession:
-    session: ReviewSession = current_app.extensions["review"]
-    return session
-
-
-def _job() -> Job:
-    if "job" not in g:
-        g.job = _session().open()
-    job: Job = g.job
-    return job
-
-
-@views.teardown_request
-def _close_job(error: BaseException | None) -> None:
-    if job := g.pop("job", None):
-        job.close()
-
-
 @views.get("/")
 def page() -> str:
-    return render("review.html", topic=_job().topic().name, job=_job().name)
+    return render("review.html", topic=current_job().topic().name, job=current_job().name)
 
 
 @views.get("/style.css")
@@ -69,16 +43,16 @@ def style() -> Response:
 @views.get("/question")
 def question() -> dict[str, Any]:
     """The next page to label, or with `page` that one. An audit shows none of the model's view."""
-    job, kind = _job(), _kind(request.args.get("kind"))
+    job, kind = current_job(), _kind(request.args.get("kind"))
     skipped = set(map(int, re.findall("[0-9]{1,18}", request.args.get("skip", ""))))
-    with _session().lock:
+    with current_session().lock:
         wanted = request.args.get("page", type=int) or (
-            audit(job).next_page if kind == AUDIT else _session().sampler.next(job, skipped)
+            audit(job).next_page if kind == AUDIT else current_session().sampler.next(job, skipped)
         )
         if wanted is None:
             return {"page": None, "html": _no_question(job, kind, bool(skipped))}
         stored = _original(wanted) if kind == REVIEW else _stored(wanted)
-        why = explain(job, stored.url, _session().explainer) if kind == REVIEW else None
+        why = explain(job, stored.url, current_session().explainer) if kind == REVIEW else None
     marks = {
         tuple(terms(word, stored.language)): "for" if amount > 0 else "against"
         for word, amount in (why.terms if why else ())
@@ -116,7 +90,7 @@ def label() -> dict[str, Any]:
     given = request.get_json()
     if not isinstance(given, dict) or not isinstance(given.get("relevant", ""), bool | None):
         abort(400, "A label needs `page`, `kind`, and `relevant`: true, false or null.")
-    job, stored, relevant = _job(), _stored(given.get("page")), given["relevant"]
+    job, stored, relevant = current_job(), _stored(given.get("page")), given["relevant"]
     if _kind(given.get("kind")) == AUDIT:
         previous, note = set_answer(job, stored.id, relevant), ""
     elif relevant is None:
@@ -137,17 +111,17 @@ def _why_in_vain(job: Job, stored: StoredPage, relevant: bool) -> str:
         return ""
     if exported:
         return ". It stays in the export, as the job's threshold is 0."
-    with _session().lock:
-        return f". {explain(job, stored.url, _session().explainer).message}"
+    with current_session().lock:
+        return f". {explain(job, stored.url, current_session().explainer).message}"
 
 
 @views.get("/labels")
 def list_labels() -> dict[str, Any]:
     kind, start = _kind(request.args.get("kind")), _start()
-    labels = get_labels(_job(), kind)
+    labels = get_labels(current_job(), kind)
     start = min(start, max(len(labels) - 1, 0) // _LISTED * _LISTED)
     ids = list(reversed(labels))[start : start + _LISTED]
-    titles = page_titles(_job(), ids)
+    titles = page_titles(current_job(), ids)
     rows = [(page, labels[page], *titles[page]) for page in ids]
     return {
         "html": render(
@@ -158,7 +132,7 @@ def list_labels() -> dict[str, Any]:
 
 @views.get("/status")
 def status() -> dict[str, Any]:
-    job, learning = _job(), _session().retraining
+    job, learning = current_job(), current_session().retraining
     if request.args.get("kind") == AUDIT:
         counts = render("audit.html", audit=audit(job))
     else:
@@ -183,10 +157,10 @@ def _is_crawling(job: Job) -> bool:
 @views.get("/search")
 def find() -> dict[str, Any]:
     """Words are searched for; a URL is explained."""
-    job, query, start = _job(), request.args.get("q", "").strip(), _start()
+    job, query, start = current_job(), request.args.get("q", "").strip(), _start()
     url = typed_url(query) if len(query.split()) == 1 else None
     entry = next(known_records(job, url), None) if url else None
-    with _session().lock:
+    with current_session().lock:
         # An unknown "node.js" may as well be a word, so it gets both answers.
         plainly_url = entry or has_scheme(query) or (url and "/" in query)
         html = _explained(job, query, entry) if url or plainly_url else ""
@@ -200,63 +174,27 @@ def find() -> dict[str, Any]:
 
 
 def _explained(job: Job, address: str, entry: UrlRecord | None) -> str:
-    why = explain(job, address, _session().explainer)
+    why = explain(job, address, current_session().explainer)
     page_id = job.frontier.destination(entry).id if entry and why.score is not None else None
     return render("explained.html", why=why, page=page_id)
 
 
 @views.post("/audit/restart")
 def start_new_audit() -> dict[str, str]:
-    restart_audit(_job())
+    restart_audit(current_job())
     return {"message": "A new sample is drawn from the export as it is now."}
 
 
 @views.post("/audit/clean")
 def clean_up() -> dict[str, str]:
-    return {"message": remove_bad_pages(_job())}
+    return {"message": remove_bad_pages(current_job())}
 
 
 @views.post("/retrain")
 def start_retraining() -> dict[str, Any]:
-    with _session().lock:
-        _session().start_retraining()
-    return asdict(_session().retraining)
-
-
-@views.get("/labels.csv")
-def download_labels() -> Response:
-    file = io.BytesIO()
-    write_labels(_job(), file)
-    return _download(file.getvalue(), "labels.csv", "text/csv")
-
-
-@views.post("/labels")
-def upload_labels() -> dict[str, str]:
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "labels")
-        path.write_bytes(request.get_data())
-        try:
-            return {"message": import_labels(_job(), path)}
-        except FocusCrawlError as error:
-            name = request.args.get("name", "the file")
-            raise FocusCrawlError(str(error).replace(str(path), name)) from error
-
-
-@views.get("/model-<int:number>.joblib")
-def download_model(number: int) -> Response:
-    if not 1 <= number <= len(_job().topic_fingerprints()):
-        abort(404, "The job has no such model.")
-    content = topic_to_bytes(_job().topic(number - 1))
-    return _download(content, f"model-{number}.joblib", "application/octet-stream")
-
-
-@views.get("/report.html")
-def download_report() -> Response:
-    return _download(render_report(_job()).encode(), "report.html", "text/html")
-
-
-def _download(content: bytes, name: str, mimetype: str) -> Response:
-    return send_file(io.BytesIO(content), mimetype, as_attachment=True, download_name=name)
+    with current_session().lock:
+        current_session().start_retraining()
+    return asdict(current_session().retraining)
 
 
 def _kind(given: object) -> str:
@@ -276,7 +214,9 @@ def _original(page_id: int) -> StoredPage:
 
 
 def _stored(page_id: object) -> StoredPage:
-    pages = get_pages(_job(), [page_id]) if type(page_id) is int and 0 < page_id < 2**63 else []
+    pages = (
+        get_pages(current_job(), [page_id]) if type(page_id) is int and 0 < page_id < 2**63 else []
+    )
     if not pages:
         abort(404, "The job has no such page.")
     return pages[0]

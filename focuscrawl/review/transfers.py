@@ -1,0 +1,53 @@
+"""The review page's downloads and uploads."""
+
+import io
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from flask import Blueprint, Response, abort, request, send_file
+
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.reports.page import render_report
+from focuscrawl.review.context import current_job
+from focuscrawl.review.label_files import import_labels, write_labels
+from focuscrawl.topic.file import topic_to_bytes
+
+LARGEST_UPLOAD = 128 * 1024 * 1024
+
+transfers = Blueprint("transfers", __name__)
+
+
+@transfers.get("/labels.csv")
+def download_labels() -> Response:
+    file = io.BytesIO()
+    write_labels(current_job(), file)
+    return _download(file.getvalue(), "labels.csv", "text/csv")
+
+
+@transfers.post("/labels")
+def upload_labels() -> dict[str, str]:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "labels")
+        path.write_bytes(request.get_data())
+        try:
+            return {"message": import_labels(current_job(), path)}
+        except FocusCrawlError as error:
+            name = request.args.get("name", "the file")
+            raise FocusCrawlError(str(error).replace(str(path), name)) from error
+
+
+@transfers.get("/model-<int:number>.joblib")
+def download_model(number: int) -> Response:
+    if not 1 <= number <= len(current_job().topic_fingerprints()):
+        abort(404, "The job has no such model.")
+    content = topic_to_bytes(current_job().topic(number - 1))
+    return _download(content, f"model-{number}.joblib", "application/octet-stream")
+
+
+@transfers.get("/report.html")
+def download_report() -> Response:
+    return _download(render_report(current_job()).encode(), "report.html", "text/html")
+
+
+def _download(content: bytes, name: str, mimetype: str) -> Response:
+    return send_file(io.BytesIO(content), mimetype, as_attachment=True, download_name=name)
