@@ -7,7 +7,7 @@ from pathlib import Path
 from focuscrawl.cli.inspecting import add_job_argument, output_file
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.audit import remove_bad_pages
+from focuscrawl.job.audit import keep_old_sample, remove_bad_pages
 from focuscrawl.job.labels import get_labels
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.review.label_files import import_labels, write_labels
@@ -42,6 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     files = (arguments.import_labels, arguments.export_labels, arguments.save_model)
     with open_job(arguments.job) as job:
         job.topic()  # fails for a job that has not started
+        keep_old_sample(job)
         if arguments.retrain or arguments.remove_bad or any(name is not None for name in files):
             _run_steps(job, arguments)
             return 0

@@ -85,6 +85,12 @@ def set_answer(job: Job, page: int, relevant: bool | None) -> bool | None:
     return previous
 
 
+def keep_old_sample(job: Job) -> None:
+    """Give the answers of a format 1 job their snapshot, before a review changes its export."""
+    if get_labels(job, AUDIT) and not _stored_snapshot(job):
+        _store(job, _first_snapshot(job))
+
+
 def restart_audit(job: Job) -> None:
     """Draw a new sample, from the export as it is now."""
     _store(job, _new_snapshot(job))

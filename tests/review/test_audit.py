@@ -91,6 +91,13 @@ def test_answers_stored_without_a_snapshot_are_a_sample_until_the_export_changes
     assert "not audited" in text_of(job)
 
 
+def test_a_clean_up_keeps_such_a_sample(run, job, folder):
+    for verdict in (True, True, False):
+        set_label(job, audit(job).next_page, AUDIT, verdict)
+    run("review", folder, "--remove-bad")
+    assert audit(job).sampled == 3
+
+
 def test_the_interval_is_the_exact_one():
     # Clopper and Pearson's limit for 8 of 10, which a very large export approaches.
     assert auditing._fewest_relevant(8, 10, 100_000) / 100_000 == pytest.approx(0.4439, abs=1e-3)
