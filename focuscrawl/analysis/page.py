@@ -13,6 +13,7 @@ from focuscrawl.job.packing import compress
 from focuscrawl.job.pages import AnalysedPage, StoredResponse
 from focuscrawl.job.url_record import key_number
 from focuscrawl.politeness.signature import page_signature
+from focuscrawl.politeness.wall_signals import WallSigns, read_signs
 from focuscrawl.ranking.features import FeatureExtractor
 from focuscrawl.ranking.interface import FocusOptions, PageFeatures
 from focuscrawl.records import Limits, Link, Page
@@ -35,6 +36,7 @@ class Analysis:
     page_features: PageFeatures
     targets: list[LinkTarget]  # one for each of the page's links
     signature: bytes
+    signs: WallSigns
 
 
 class PageAnalyser:
@@ -65,7 +67,8 @@ class PageAnalyser:
             packed_body=compress(response.body),
         )
         targets = [(link.url, self._key_number(link.url), link.anchor) for link in page.links]
-        return Analysis(document, page_features, targets, page_signature(page))
+        signs = read_signs(page, response.body, response.status, document.word_count)
+        return Analysis(document, page_features, targets, page_signature(page), signs)
 
     def _without_needless_context(self, page: Page) -> Page:
         """Many links lead to pages already fetched, and nothing will be ranked by their words."""

@@ -14,6 +14,8 @@ _STATES_SHOWN = {
     "trap": "in traps",
     "dead": "dead",
     "failed": "failed",
+    "blocked": "blocked",
+    "postponed": "postponed",
 }
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.config.policy import ROBOTS_LIFETIME, Policy
 from focuscrawl.engine.tasks import FetchTask
+from focuscrawl.engine.waste import WasteLearner
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
 from focuscrawl.job.store import Job
@@ -16,6 +17,9 @@ from focuscrawl.urls import host_of
 
 # So that a long run of disallowed URLs cannot hold up the crawl.
 _LOOKUPS_PER_STEP = 500
+_SPREAD = (1, 0.5, 0.25, 0.75, 0.125, 0.625, 0.375, 0.875)  # places in a queue
+_BELOW_ALL = 1e300
+RELEASED = "nothing else is left"  # the reason of a URL that is not to be postponed again
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
@@ -30,6 +34,7 @@ class Leaser:
     ) -> None:
         self._job, self._options, self._policy, self._worker = job, options, policy, worker
         self._rules = RulesCache(job.origins)
+        self._waste = WasteLearner(job)
         self._granted = 0
         self.least_priority = REVISIT_PRIORITY if refreshing else -math.inf
         self.unfinished = False  # whether the last call ran out of look-ups
@@ -50,11 +55,10 @@ class Leaser:
             origin = self._job.origins.best_ready(passed_over)
             if origin is None or origin.best is None or origin.best < self.least_priority:
                 break
-            assert origin.best_url
-            entry = self._job.frontier.get(origin.best_url)
-            if origin.failures and origin.failures % 2 == 0 and not entry.revisit:
-                # Broken URLs come in runs; one from the far end shows whether the host is well.
-                entry = self._job.frontier.last_waiting(origin.id)
+            entry = self._next_url(origin)
+            if entry.state is State.LEASED:  # a check, whose answer the others wait for
+                passed_over.add(origin.id)
+                continue
             # Seeds need no ranking, so there is nothing to gain by holding them back.
             if len(tasks) >= room and entry.depth and not entry.revisit:
                 break
@@ -93,11 +97,28 @@ class Leaser:
         self._job.leases.grant([lease])
         return [FetchTask(lease, {})]
 
+    def _next_url(self, origin: Origin) -> UrlRecord:
+        frontier = self._job.frontier
+        if origin.check_url:
+            check = frontier.get(origin.check_url)
+            if check.state in (State.WAITING, State.LEASED):
+                return check
+            origin.check_url = None
+            self._job.origins.save(origin)
+        assert origin.best_url and origin.best is not None
+        # Broken and closed URLs come in runs; one from elsewhere shows whether the host is well.
+        if origin.failures and (origin.refusals or origin.failures % 2 == 0):
+            tries = origin.failures - 1 if origin.refusals else 0
+            least = REVISIT_PRIORITY if origin.best >= REVISIT_PRIORITY else -_BELOW_ALL
+            return frontier.waiting_at(origin.id, _SPREAD[tries % len(_SPREAD)], least)
+        return frontier.get(origin.best_url)
+
     def _new_lease(self, origin: Origin, entry_id: int | None, url: str, now: float) -> Lease:
         self._granted += 1
         return Lease(self._granted, self._worker, origin.id, origin.site, entry_id, url, now)
 
     def _reject(self, origin: Origin, entry: UrlRecord) -> bool:
+        is_link = entry.depth and not (entry.revisit or entry.hops)
         if not self._rules.of(origin).allows(entry.url):
             finish_url(self._job, entry, State.DISALLOWED, "robots.txt disallows it")
         elif (
@@ -107,6 +128,12 @@ class Leaser:
             and (trap := TrapDetector(origin.traps).verdict(entry.url))
         ):
             finish_url(self._job, entry, State.TRAP, trap)
+        elif is_link and self._waste.is_repeat(origin, entry):
+            entry.become(State.TRAP, "a known page under another session id")
+        elif (
+            is_link and entry.reason != RELEASED and (why := self._waste.verdict(origin, entry.url))
+        ):
+            entry.become(State.POSTPONED, why)
         else:
             return False
         self._job.frontier.save([entry])
@@ -147,4 +174,6 @@ def finish_url(job: Job, entry: UrlRecord, state: State, reason: str = "") -> No
         entry.revisit, entry.priority = 0, 0.0
         if state not in (State.DEAD, State.LISTING) and job.pages.exists(entry.id):
             state = State.FETCHED
-    entry.become(state, reason)
+            if reason:
+                job.set_metadata("revisit_failed_at", job.database.now())
+    entry.become(State.PROBE if entry.is_probe else state, reason)

@@ -3,17 +3,21 @@
 from focuscrawl.analysis.page import LinkTarget
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.config.scope import Scope
+from focuscrawl.engine.leasing import RELEASED
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import OPEN_STATES, State, UrlRecord, key_number
+from focuscrawl.job.url_record import OPEN_STATES, SITEMAP, State, UrlRecord, key_number
+from focuscrawl.politeness.robots import Rules
 from focuscrawl.politeness.url_shapes import url_trap
 from focuscrawl.ranking.ranker import LinkRanker
-from focuscrawl.urls import resolve, split
+from focuscrawl.urls import origin_of, resolve, split
 
 _LONGEST_ANCHOR = 200
 _SITEMAPS_PER_ORIGIN = 50
 # The same key, written another way, may be where the page really is.
 _WORTH_ANOTHER_SPELLING = (State.REDIRECTED, State.DEAD, State.DISALLOWED)
-_WORTH_A_SEED = (State.OUT_OF_SCOPE, State.TRAP, State.DEAD, State.DISALLOWED)
+_PUT_OFF = (State.OUT_OF_SCOPE, State.POSTPONED)
+_WORTH_A_SEED = (*_PUT_OFF, State.TRAP, State.DEAD, State.DISALLOWED, State.BLOCKED)
+_FIRST_RELEASE = 8
 
 
 class LinkQueuer:
@@ -22,6 +26,7 @@ class LinkQueuer:
     def __init__(self, job: Job, ranker: LinkRanker, options: CrawlOptions) -> None:
         self._job, self._frontier, self._ranker = job, job.frontier, ranker
         self._options = options
+        self._released = 0
         self.load_seeds()
 
     def load_seeds(self) -> None:
@@ -69,9 +74,8 @@ class LinkQueuer:
         """
         hops = source.hops + 1
         target, is_new = self._entry_for(url, source.depth)
-        if source.id in self._seeds and not self._scope.denial(url):
+        if target is source and source.id in self._seeds and not self._scope.denial(url):
             self._note_seed(target.id, url, given=False)
-            self._scope.include(url)
         if target is source:
             source.url, source.hops = url, hops
             source.become(State.WAITING)
@@ -85,7 +89,7 @@ class LinkQueuer:
         else:
             self._shorten(target, source.depth, source.parent, source.anchor)
         respelt = target.state in _WORTH_ANOTHER_SPELLING and (ask_again or target.url != url)
-        if respelt or target.state in (*OPEN_STATES, State.OUT_OF_SCOPE):
+        if respelt or target.state in (*OPEN_STATES, *_PUT_OFF):
             target.url, target.hops, target.target = url, hops, None
             self._admit(target)
         elif self._frontier.destination(target).target is not None:
@@ -94,17 +98,57 @@ class LinkQueuer:
             return source
         self._ranker.redirect(source, target)
         self._frontier.save([target])
+        if target.state in (State.FETCHED, State.LISTING) and _is_start(source):
+            self._widen_scope(target)
         return target
+
+    def widen_scope(self, entry: UrlRecord) -> None:
+        """Where a seed redirects to counts as a seed, once it has given a page and not a wall."""
+        if _is_start(entry):
+            self._widen_scope(entry)
+
+    def _widen_scope(self, entry: UrlRecord) -> None:
+        if entry.id not in self._seeds:
+            was_outside = self._scope.refusal(entry.url, 0)
+            self._note_seed(entry.id, entry.url, given=False)
+            if was_outside:
+                self.add_sitemaps(Rules(self._job.origins.rules(entry.origin)).sitemaps, entry)
+
+    def add_canonical(self, source: UrlRecord, url: str) -> None:
+        """It takes the place in the queue that the page which names it had."""
+        entry, is_new = self._entry_for(url, source.depth + 1)
+        if is_new:
+            entry.parent = source.id
+            self._admit(entry)
+        if entry.state is State.POSTPONED:
+            entry.become(State.WAITING, RELEASED)
+        if is_new or entry.waiting:
+            self._ranker.redirect(source, entry)
+            self._frontier.save([entry])
+
+    def release_postponed(self) -> bool:
+        """Queue a few, as each may lead to better URLs; more as that hope fades."""
+        ids = self._job.shapes.best_postponed(_FIRST_RELEASE + self._released // 4)
+        entries = self._frontier.get_many(ids)
+        self._released += len(entries)
+        for entry in entries:
+            self._admit(entry)
+            entry.reason = entry.reason or RELEASED
+        self._frontier.save(entries)
+        return bool(entries)
 
     def add_sitemaps(self, addresses: list[str], like: UrlRecord) -> None:
         """They take the place in the queue of the URL that their robots.txt was read for."""
         if not self._options.sitemaps or self._options.max_depth == 0:
             return
+        if like.id not in self._seeds and self._scope.refusal(like.url, 0):
+            return  # a seed's redirect, which has yet to give a page
+        addresses = addresses or [usual_sitemap(like.url)]
         urls = (resolve(address, like.url) for address in addresses[:_SITEMAPS_PER_ORIGIN])
         for url in filter(None, urls):
             entry, is_new = self._entry_for(url, like.depth)
             if is_new:
-                entry.parent, entry.anchor = like.parent, "sitemap"
+                entry.parent, entry.anchor = like.parent, SITEMAP
                 self._ranker.seed(entry)
                 entry.priority = min(entry.priority, like.priority)
                 if denial := self._scope.denial(url):
@@ -154,12 +198,16 @@ class LinkQueuer:
         self._scope.include(url)
 
     def _refusal(self, entry: UrlRecord) -> str | None:
-        return None if entry.id in self._seeds else self._scope.refusal(entry.url, entry.depth)
+        if entry.id in self._seeds:
+            return None
+        if _is_start(entry):
+            return self._scope.denial(entry.url)
+        return self._scope.refusal(entry.url, entry.depth)
 
     def _admit(self, entry: UrlRecord) -> None:
         if refusal := self._refusal(entry):
             entry.become(State.OUT_OF_SCOPE, refusal)
-        elif entry.id not in self._seeds and (trap := url_trap(entry.url)):
+        elif entry.id not in self._seeds and not _is_start(entry) and (trap := url_trap(entry.url)):
             entry.become(State.TRAP, trap)
         else:
             entry.become(State.WAITING)
@@ -183,3 +231,12 @@ class LinkQueuer:
                 child.depth = page.depth + 1
             self.recheck(children)
             nearer += [child for child in children if child.state is State.FETCHED]
+
+
+def usual_sitemap(url: str) -> str:
+    return f"{origin_of(url)}/sitemap.xml"
+
+
+def _is_start(entry: UrlRecord) -> bool:
+    """Whether it is a seed, or where a seed redirects to."""
+    return entry.depth == 0 and entry.anchor != SITEMAP

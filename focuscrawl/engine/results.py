@@ -1,19 +1,26 @@
 """What each result does to the job."""
 
+from urllib.request import getproxies
+
 from focuscrawl.analysis.page import Analysis
-from focuscrawl.config.policy import ROBOTS_REDIRECTS
-from focuscrawl.engine.checkpoint import ModelCheckpoint, model_name
+from focuscrawl.engine.checkpoint import ModelCheckpoint
+from focuscrawl.engine.checks import SiteChecks
 from focuscrawl.engine.leasing import finish_url
-from focuscrawl.engine.links import LinkQueuer
+from focuscrawl.engine.links import LinkQueuer, usual_sitemap
 from focuscrawl.engine.plan import Plan
+from focuscrawl.engine.refusals import Refusals
+from focuscrawl.engine.robots import RobotsHandler
 from focuscrawl.engine.tasks import FetchResult, PageResult
+from focuscrawl.engine.visits import PageRecorder
+from focuscrawl.engine.walls import WallDetector
+from focuscrawl.engine.waste import WasteLearner
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State, UrlRecord
-from focuscrawl.politeness.hosts import HostPolicy, is_transient
-from focuscrawl.politeness.robots import Rules, read_rules
-from focuscrawl.politeness.traps import TrapDetector
+from focuscrawl.job.url_record import SITEMAP, State, UrlRecord
+from focuscrawl.job.walls import WALL_OF_REASON, Wall
+from focuscrawl.politeness.hosts import OVERLOAD, HostPolicy, is_transient
+from focuscrawl.politeness.wall_signals import leads_back, wall_in_headers, wall_in_url
 from focuscrawl.records import Failure, Fault, FetchResponse, Limits
 from focuscrawl.urls import host_of, key_of, resolve
 
@@ -26,7 +33,7 @@ class ResultHandler:
     """Applies one fetch's result to the job, inside the step's transaction.
 
     It ends the lease, moves the URL to its next state and sets its host's next request time.
-    A page is also scored and stored, and its links are queued. A result whose lease has already
+    A page goes on to `PageRecorder`, and a wall to `Refusals`. A result whose lease has already
     ended changes nothing.
     """
 
@@ -38,8 +45,12 @@ class ResultHandler:
         queuer: LinkQueuer,
         hosts: HostPolicy,
     ) -> None:
-        self._job, self._plan, self._model = job, plan, model_name(plan.topic)
-        self._checkpoint, self._queuer, self._hosts = checkpoint, queuer, hosts
+        self._job, self._plan, self._queuer, self._hosts = job, plan, queuer, hosts
+        self._refusals, self._waste = Refusals(job, hosts), WasteLearner(job)
+        self._walls = WallDetector(job, self._refusals, SiteChecks(job, plan.options))
+        self._robots = RobotsHandler(job, plan, queuer, hosts, self._refusals)
+        self._pages = PageRecorder(job, plan, checkpoint, queuer, self._walls)
+        self._gave_407: set[int] = set()
 
     def handle(self, result: FetchResult, finished: float) -> PageResult | None:
         """`finished` is when the download ended, by the job's clock."""
@@ -49,15 +60,21 @@ class ResultHandler:
         origin = job.origins.get(lease.origin)
         entry = job.frontier.get(lease.entry) if lease.entry else None
         response, stored = None, None
+        self._refusals.leased_at = lease.leased_at
+        if isinstance(outcome, FetchResponse) and outcome.status == 407:
+            outcome = self._proxy_refusal(origin, lease.url)
         if isinstance(outcome, Failure):
             self._failure(lease, origin, entry, outcome)
         else:
             response = outcome
             self._hosts.responded(origin)
-            if entry:
-                stored = self._response(result, origin, entry, response)
+            if entry is None:
+                location = _location(response, lease.url, self._plan.limits)
+                self._robots.answered(lease, origin, response, location)
+            elif entry.is_probe:
+                self._probe_response(result, origin, entry, response)
             else:
-                self._robots_response(lease, origin, response)
+                stored = self._response(result, origin, entry, response)
         self._hosts.delay_next_request(origin, finished, response)
         job.origins.save(origin)
         if host_of(lease.url) != origin.host:
@@ -85,61 +102,71 @@ class ResultHandler:
             origin.rules_url, origin.rules_hops = "", 0
             origin.retire(reason)
         elif fault is Fault.CONNECTION:
-            self._hosts.failed(origin, lease, reason, now)
+            self._hosts.failed(origin, lease.leased_at, reason, now)
         elif entry is None:
-            self._rules_failed(lease, origin, reason)
-        elif fault is Fault.BODY:
+            self._robots.failed(lease, origin, reason)
+        elif fault is Fault.BODY or entry.is_probe:
             self._dead(entry, reason, counted=False)
         else:
             self._try_later(lease, origin, entry, reason)
 
-    def _robots_response(self, lease: Lease, origin: Origin, response: FetchResponse) -> None:
-        job = self._job
-        if is_transient(response.status):
-            job.counters.add(f"error:robots.txt: HTTP {response.status}")
-            self._rules_failed(lease, origin, f"HTTP {response.status}")
-            return
-        target = _location(response, lease.url, self._plan.limits)
-        if target and origin.rules_hops < ROBOTS_REDIRECTS:
-            origin.rules_url, origin.rules_hops = target, origin.rules_hops + 1
-            return
-        # A 4xx, or redirects that lead nowhere, mean that there are no rules.
-        text = read_rules(response.body) if 200 <= response.status < 300 else ""
-        rules = Rules(text)
-        if text != job.origins.rules(origin.id):
-            job.origins.store_rules(origin.id, text)
-            self._requeue(origin, State.DISALLOWED)
-        origin.rules_at, origin.rules_url, origin.rules_hops = job.database.now(), "", 0
-        origin.crawl_delay = rules.crawl_delay
-        self._hosts.succeeded(origin)
-        if origin.best_url and not self._plan.refresh:
-            self._queuer.add_sitemaps(rules.sitemaps, like=job.frontier.get(origin.best_url))
+    def _proxy_refusal(self, origin: Origin, url: str) -> Failure:
+        """A 407 is our proxy's, unless there is none or it has let others through since."""
+        is_doubted = origin.id in self._gave_407 and not self._hosts.network.outage
+        self._gave_407.add(origin.id)
+        if url.startswith("http:") and "http" in getproxies() and not is_doubted:
+            return Failure(Fault.PROXY, "the proxy refused our password: HTTP 407")
+        return Failure(Fault.RESPONSE, "HTTP 407")
 
-    def _requeue(self, origin: Origin, state: State) -> None:
-        """Queue the rejected URLs; each is checked again when it is leased."""
-        self._queuer.readmit(self._job.frontier.rejected(origin.id, state))
-
-    def _rules_failed(self, lease: Lease, origin: Origin, reason: str) -> None:
-        origin.rules_url, origin.rules_hops = "", 0
-        self._hosts.failed(origin, lease, f"robots.txt: {reason}", self._job.database.now())
+    def _probe_response(
+        self, result: FetchResult, origin: Origin, entry: UrlRecord, response: FetchResponse
+    ) -> None:
+        finish_url(self._job, entry, State.PROBE)
+        if response.status in OVERLOAD:
+            now = self._job.database.now()
+            self._hosts.failed(origin, result.lease.leased_at, f"HTTP {response.status}", now)
+        analysis = result.analysis if isinstance(result.analysis, Analysis) else None
+        self._walls.probe_answered(origin, entry, analysis)
 
     def _response(
         self, result: FetchResult, origin: Origin, entry: UrlRecord, response: FetchResponse
     ) -> PageResult | None:
         job, lease, analysis, status = self._job, result.lease, result.analysis, response.status
         job.counters.add(f"status:{status}")
-        if is_transient(status):
-            self._try_later(lease, origin, entry, f"HTTP {status}", overloaded=status in (429, 503))
-            return None
-        self._hosts.succeeded(origin)
+        self._refusals.lift(origin, entry)
+        wall = wall_in_headers(status, response.headers)
+        if not wall and status in OVERLOAD and self._refusals.diverted_to(entry):
+            wall = OVERLOAD[status]
+        if entry.anchor == SITEMAP and _is_missing_sitemap(entry, status, analysis):
+            self._dead(entry, "no sitemap here", counted=False)
+        elif wall:
+            self._refusals.refuse(origin, entry, wall)
+        elif is_transient(status):
+            if status in OVERLOAD:
+                self._refusals.note(origin, entry.id, OVERLOAD[status])
+            self._try_later(lease, origin, entry, f"HTTP {status}", overloaded=status in OVERLOAD)
+        else:
+            self._hosts.succeeded(origin)
+            return self._answer(origin, entry, response, analysis)
+        return None
+
+    def _answer(
+        self,
+        origin: Origin,
+        entry: UrlRecord,
+        response: FetchResponse,
+        analysis: Analysis | str | None,
+    ) -> PageResult | None:
+        job, status, stored = self._job, response.status, None
+        refresh = analysis.document.page.redirect if isinstance(analysis, Analysis) else ""
         if status in _REDIRECTS:
             url = _location(response, entry.url, self._plan.limits)
-            self._redirect(entry, url, permanent=status in _PERMANENT)
+            self._redirect(origin, entry, url, permanent=status in _PERMANENT)
         elif isinstance(analysis, Analysis):
-            refresh = analysis.document.page.redirect
-            if not refresh or refresh == entry.url:
-                return self._visit(origin, entry, analysis)
-            self._redirect(entry, refresh, permanent=False)
+            if refresh and refresh != entry.url and analysis.signs.wall is not Wall.CHALLENGE:
+                self._redirect(origin, entry, refresh, permanent=False)
+            else:
+                stored = self._pages.record(origin, entry, analysis)
         elif analysis:
             self._dead(entry, analysis)
         elif status == 304 and entry.revisit:
@@ -152,7 +179,11 @@ class ResultHandler:
             finish_url(job, entry, State.DEAD, f"HTTP {status}")
         else:
             self._dead(entry, f"HTTP {status}", counted=False)
-        return None
+        if entry.state is State.FETCHED and not entry.reason:
+            self._hosts.gave_page(origin)
+        elif entry.state is State.DEAD:
+            self._waste.wasted(origin, entry.url, paths=False)
+        return stored
 
     def _dead(self, entry: UrlRecord, reason: str, counted: bool = True) -> None:
         if counted:
@@ -169,7 +200,7 @@ class ResultHandler:
         policy = self._plan.policy
         # One broken URL that fails again says nothing new about its host.
         if overloaded or not entry.attempts:
-            self._hosts.failed(origin, lease, reason, now)
+            self._hosts.failed(origin, lease.leased_at, reason, now)
         entry.attempts += 1
         if entry.attempts > policy.retries:
             finish_url(self._job, entry, State.FAILED, reason)
@@ -177,20 +208,39 @@ class ResultHandler:
             entry.retry_at = now + policy.backoff[min(entry.attempts, len(policy.backoff) - 1)]
             entry.become(State.DEFERRED, reason)
 
-    def _redirect(self, entry: UrlRecord, url: str | None, permanent: bool) -> None:
+    def _redirect(self, origin: Origin, entry: UrlRecord, url: str | None, permanent: bool) -> None:
         if url is None:
             self._dead(entry, "redirect to an unusable URL")
         elif url == entry.url:
             self._dead(entry, "redirect loop")
         elif entry.hops >= self._plan.policy.max_redirects:
             self._dead(entry, "too many redirects")
-        elif not entry.revisit:
-            self._queuer.redirect(entry, url)
-        elif permanent or key_of(url) == key_of(entry.url):
+        elif wall := self._wall_behind(origin, entry, url, permanent):
+            self._refusals.divert(origin, entry, wall)
+        elif entry.revisit:
             self._follow_moved_page(entry, url)
         else:
-            # A maintenance page or a login wall is a passing error, not a new address.
-            self._dead(entry, "temporary redirect")
+            known = self._job.frontier.find(url)
+            was_wall = known is not None and known.reason in WALL_OF_REASON
+            if self._queuer.redirect(entry, url, ask_again=was_wall).state is State.FETCHED:
+                self._waste.wasted(origin, entry.url, paths=False)
+
+    def _wall_behind(
+        self, origin: Origin, entry: UrlRecord, url: str, permanent: bool
+    ) -> Wall | None:
+        if key_of(url) == key_of(entry.url):
+            return None
+        wall, target = None, self._job.frontier.find(url)
+        if target:
+            wall = self._refusals.wall_at(target)
+            if not (wall or permanent):
+                wall = self._walls.redirected(origin, entry, target)
+        if entry.revisit and not wall:
+            # A stored page has moved only if the site says so for good, and not to a login.
+            named = None if wall_in_url(entry.url) else wall_in_url(url)
+            if not permanent or (named and leads_back(url)):
+                wall = named or Wall.REDIRECT
+        return wall
 
     def _follow_moved_page(self, entry: UrlRecord, url: str) -> None:
         """The old record stands until the page is seen at its new place."""
@@ -202,61 +252,11 @@ class ResultHandler:
         elif target.state is State.FETCHED:
             self._job.pages.mark_gone(entry.id, self._job.database.now())
 
-    def _visit(self, origin: Origin, entry: UrlRecord, analysis: Analysis) -> PageResult | None:
-        job, document, now = self._job, analysis.document, self._job.database.now()
-        page = document.page
-        revisit, known = bool(entry.revisit), job.pages.exists(entry.id)
-        if revisit and job.pages.retire_moved(entry.id, now) and not known:
-            job.counters.add("fetched", -1)  # it is the same document, at another address
-        original = None
-        if not (page.is_listing or page.noindex):
-            original = job.pages.find_original(entry.id, document.fingerprint)
-        finish_url(job, entry, State.LISTING if page.is_listing else State.FETCHED)
-        if revisit:
-            job.frontier.flush()  # so that `stored` tells new links from old
-        targets = self._queuer.targets(entry, analysis.targets)
-        links = [target.id for _, target in targets]
-        if known or (revisit and page.is_listing):
-            # The links that it had before have already been counted as evidence.
-            seen = (target.id for _, target in targets if target.stored)
-            counted = set(seen if page.is_listing else job.pages.link_ids(entry.id))
-            job.frontier.save(target for _, target in targets if target.id in counted)
-            targets = [(index, target) for index, target in targets if target.id not in counted]
-        score, update = self._checkpoint.ranker.visit(
-            entry, analysis.page_features, targets, duplicate=original is not None
-        )
-        self._checkpoint.record(update)
-        job.frontier.save_later(target for _, target in targets)
-        if page.note:
-            job.counters.add(f"error:{page.note}")
-        if page.is_listing:
-            return None
-        if known and job.pages.is_unchanged(entry.id, document):
-            job.pages.mark_unchanged(entry.id, now)
-            job.pages.update_response(entry.id, document, links)
-            return None
-        job.pages.store(
-            entry.id,
-            document,
-            score=score,
-            model=self._model,
-            duplicate_of=original,
-            links=links,
-            now=now,
-        )
-        if not known:
-            origin.pages += 1
-            traps = TrapDetector(origin.traps or b"")
-            if traps.observe(entry.url, analysis.signature, original is not None):
-                self._requeue(origin, State.TRAP)
-            origin.traps = traps.dump()
-        languages = self._plan.options.languages
-        exported = (
-            score >= self._plan.threshold
-            and not (page.noindex or original)
-            and (not languages or page.language in languages)
-        )
-        return PageResult(entry.id, entry.url, page.title, score, exported)
+
+def _is_missing_sitemap(entry: UrlRecord, status: int, analysis: Analysis | str | None) -> bool:
+    """/sitemap.xml may be a guess, so neither a refusal nor a page there says anything."""
+    is_page = isinstance(analysis, Analysis) and not analysis.document.page.is_listing
+    return entry.url == usual_sitemap(entry.url) and (is_page or status in (401, 403))
 
 
 def _location(response: FetchResponse, base: str, limits: Limits) -> str | None:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from focuscrawl.job.diagnosis import diagnose
+from focuscrawl.job.revisits import count_revisits
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
 
@@ -49,6 +50,17 @@ def min_yield(least: float, window: int) -> Stop:
 def network_down(cause: str) -> Stop:
     message = f"the network is down ({cause}); no URL is lost, and the same --job resumes it"
     return Stop("network_down", message, failed=True)
+
+
+def refresh_refused(job: Job, started: float) -> Stop | None:
+    """If pages were asked for, and not one of them came."""
+    failed = job.metadata("revisit_failed_at", 0) >= started or (
+        job.origins.any_failed_since(started) and count_revisits(job)
+    )
+    if not failed or job.pages.any_checked_since(started):
+        return None
+    message = "every request of the refresh was refused or failed; the records stand as they were"
+    return Stop("refused", message, failed=True)
 
 
 def cause_of(job: Job, entry: UrlRecord) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from focuscrawl.job.corpus import Selection, count_pages
 from focuscrawl.job.store import Job
+from focuscrawl.job.walls import Wall
 from focuscrawl.job.yields import DRY_YIELD, RECENT_PAGES, best_pages, recent_yield
 
 _NAMED_HOSTS = 3
@@ -14,6 +15,19 @@ _BEST_SHOWN = 5
 _FEW_PAGES = 10
 _NOTABLE_SHARE = 0.05
 _NOTABLE_WASTE = 0.25
+_LATER = "Nothing stored is lost: run the same command later."
+_WALL_REMEDIES = {
+    Wall.CHALLENGE: "focuscrawl solves no challenges. Try again later with a longer --delay,"
+    " or ask the site's owner to let it in.",
+    Wall.LOGIN: "Sign in with a browser, save its cookies, and run again with --cookies FILE.",
+    Wall.CONSENT: "Answer it in a browser, save its cookies, and run again with --cookies FILE.",
+    Wall.FORBIDDEN: "Try again later with a longer --delay, or with --cookies FILE if the pages"
+    " need a login.",
+    Wall.RATE_LIMIT: "Try again later with a longer --delay.",
+    Wall.SAME_TEXT: "It looks like a wall. Run again later; if a browser shows a login or consent"
+    " page there, give --cookies FILE.",
+    Wall.SOFT_404: "They count as dead links; check the seeds if any is among them.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +73,17 @@ def on_hosts(cause: str, message: str, remedy: str, by_host: dict[str, int], nou
     place = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
     message = f"{counted(total, noun)} on {place} {message}"
     return Finding(cause, message, remedy, total, hosts[:_NAMED_HOSTS])
+
+
+def _walls(job: Job, totals: Totals) -> Iterator[Finding]:
+    for wall, by_host in job.walls.refusals().items():
+        count = sum(by_host.values())
+        is_notable = count >= _NOTABLE_SHARE * totals.fetched
+        if is_notable or (count >= _FEW_PAGES and wall is not Wall.SOFT_404):
+            remedy = _WALL_REMEDIES.get(wall, _LATER)
+            if wall is Wall.LOGIN and job.metadata("signed_in"):
+                remedy = "The sign-in given was not accepted, or has expired: give fresh --cookies."
+            yield on_hosts(wall.value, f"answered with {wall.reason}.", remedy, by_host, "URL")
 
 
 def _contact(job: Job, totals: Totals) -> Iterator[Finding]:
@@ -149,6 +174,7 @@ def _dried_up(job: Job, totals: Totals) -> Iterator[Finding]:
 
 # In the order in which their findings are shown.
 CHECKS: list[Callable[[Job, Totals], Iterator[Finding]]] = [
+    _walls,
     _contact,
     _javascript,
     _languages,

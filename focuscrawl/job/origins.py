@@ -37,6 +37,11 @@ class Origin:
     rules_url: str  # where robots.txt has redirected to so far
     rules_hops: int
     traps: bytes | None
+    refusals: int  # walls met since its last page
+    walled: int  # 1 once it has shown any wall
+    check_url: int | None  # a probe or canary, which goes before its other URLs
+    wasted: int  # fetches
+    session_ids: str  # the names of those that its URLs carry
 
     def snooze(self, until: float) -> None:
         if self.state != "retired":
@@ -157,6 +162,17 @@ class Origins:
             " WHERE (state = 'retired' OR failures > 0) AND failed_at >= ?",
             failed_since,
         )
+
+    def reset_refusals(self) -> None:
+        """A wall may have hidden robots.txt too, so that is read again."""
+        self._database.execute("UPDATE origins SET refusals = 0, rules_at = 0 WHERE refusals > 0")
+
+    def expire_all_rules(self) -> None:
+        self._database.execute("UPDATE origins SET rules_at = 0 WHERE rules_at > 0")
+
+    def any_failed_since(self, moment: float) -> bool:
+        sql = "SELECT 1 FROM origins WHERE failures > 0 AND failed_at >= ? LIMIT 1"
+        return bool(self._database.query(sql, moment))
 
     def rules(self, origin_id: int) -> str:
         rows = self._database.query("SELECT rules FROM robots WHERE origin = ?", origin_id)

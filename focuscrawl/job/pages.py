@@ -1,22 +1,31 @@
-"""Storing fetched pages, and the index that finds their duplicates."""
+"""Storing fetched pages, each with the version before it."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from typing import NamedTuple
 
-from focuscrawl.extract.fingerprint import Fingerprint, near_duplicates
+from focuscrawl.extract.fingerprint import Fingerprint
+from focuscrawl.job.canonical import PageIdentity, canonical_key
 from focuscrawl.job.counters import Counters
 from focuscrawl.job.database import Database
+from focuscrawl.job.duplicates import Duplicates, Grouping, hashes_of
 from focuscrawl.job.packing import decompress, pack_ids, unpack_ids
-from focuscrawl.job.url_record import digest
 from focuscrawl.records import Metadata, Page
 from focuscrawl.urls import site_of
 
 _HOUR = 3600.0
 FIRST_REVISIT, SOONEST_REVISIT, LATEST_REVISIT = 24 * _HOUR, _HOUR, 60 * 24 * _HOUR
-# Pages of one template can share a hash by the thousand; only so many are compared.
-_COMPARED_PER_HASH = 20
+NO_TRAINING = "no-ai-training"
+_ALONE = Grouping()
+_CLEARLY_WORSE = 0.3  # in score
+_VERSIONED = {
+    "pages": "id, seq, url, site, title, language, content_type, word_count, content_hash,"
+    " category, note, metadata, first_score, score, model, noindex, duplicate_of, gone, added_at,"
+    " fetched_at, changed_at, checked_at, revisit_after, links",
+    "contents": "id, status, headers, marks, sketch, features, text, body",
+}
 _METADATA = [field.name for field in fields(Metadata)]
 
 
@@ -43,32 +52,26 @@ class StoredResponse(NamedTuple):
     status: int
 
 
+class Version(NamedTuple):
+    """Enough of a stored page to tell how a revisit differs."""
+
+    title: str
+    word_count: int
+    content_hash: str
+    sketch: bytes
+
+
 class Pages:
     """The stored pages, by their URL's id. Of pages with one text, all but one are duplicates."""
 
     def __init__(self, database: Database, counters: Counters) -> None:
         self._database, self._counters = database, counters
+        self.duplicates = Duplicates(database)
 
-    def find_original(self, page_id: int, fingerprint: Fingerprint) -> int | None:
-        """The earliest other page with the same text, or nearly."""
-        marks = _hashes(fingerprint)
-        if not marks:
-            return None
-        one_mark = "SELECT page FROM (SELECT page FROM marks WHERE mark = ? LIMIT {}) AS few"
-        suspects = " UNION ".join([one_mark.format(_COMPARED_PER_HASH)] * len(marks))
-        ids = [row[0] for row in self._database.query(suspects, *marks) if row[0] != page_id]
-        if not ids:
-            return None
-        for other, content_hash, sketch in self._database.query(
-            "SELECT id, content_hash, sketch FROM pages JOIN contents USING (id)"
-            " WHERE id = ANY(?) ORDER BY seq",
-            ids,
-        ):
-            if content_hash == fingerprint.content_hash or (
-                fingerprint.bands and sketch and near_duplicates(sketch, fingerprint.sketch)
-            ):
-                return int(other)
-        return None
+    def identity(self, page_id: int, document: AnalysedPage) -> PageIdentity:
+        page = document.page
+        rows = self._database.query("SELECT seq FROM pages WHERE id = ?", page_id)
+        return _identity(page_id, rows[0][0] if rows else math.inf, page, document.fingerprint)
 
     def store(
         self,
@@ -77,9 +80,9 @@ class Pages:
         *,
         score: float,
         model: str,
-        duplicate_of: int | None,
         links: Sequence[int],
         now: float,
+        grouping: Grouping = _ALONE,
     ) -> None:
         """Add a page, or replace it with what a revisit found."""
         page, fingerprint = document.page, document.fingerprint
@@ -98,7 +101,7 @@ class Pages:
             "score": score,
             "model": model,
             "noindex": int(page.noindex),
-            "duplicate_of": duplicate_of,
+            "duplicate_of": grouping.original,
             "gone": 0,
             "fetched_at": now,
             "changed_at": now,
@@ -110,9 +113,7 @@ class Pages:
         )
         if earlier:
             seq, added_at, interval = *earlier[0][:2], max(SOONEST_REVISIT, earlier[0][2] / 2)
-            self._database.execute("DELETE FROM pages WHERE id = ?", page_id)
-            self._unindex(page_id)
-            self._database.execute("DELETE FROM contents WHERE id = ?", page_id)
+            self._set_aside(page_id)
         else:
             seq = (self._database.query("SELECT max(seq) FROM pages")[0][0] or 0) + 1
             added_at, interval = now, FIRST_REVISIT
@@ -122,16 +123,69 @@ class Pages:
             f" VALUES (?, ?, ?, ?{', ?' * len(values)})",
             *(page_id, seq, added_at, interval, *values.values()),
         )
-        marks = _hashes(fingerprint)
+        hashes = hashes_of(fingerprint)
         self._database.execute(
             "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(page_id, document.status, json.dumps(document.headers), pack_ids(marks)),
+            *(page_id, document.status, json.dumps(document.headers), pack_ids(hashes)),
             *(fingerprint.sketch, document.features, document.packed_text, document.packed_body),
         )
-        if duplicate_of is None and not page.noindex:
-            self._index(page_id, marks)
+        if not page.noindex:
+            self.duplicates.apply(_identity(page_id, seq, page, fingerprint), grouping, now)
         if earlier:
-            self._regroup_copies(page_id, now)
+            self.duplicates.regroup_copies(page_id, now)
+
+    def withdraw(self, page_id: int, now: float) -> bool:
+        """Take out a page that was none. One that somebody has labelled stays."""
+        if not self.exists(page_id) or self.duplicates.is_labelled(page_id):
+            return False
+        self._set_aside(page_id)
+        self._counters.add("fetched", -1)
+        self.duplicates.regroup_copies(page_id, now)
+        return True
+
+    def restore_previous(self, page_id: int, now: float, run_started: float) -> None:
+        """Undo a replacement. It counts as a change only if an earlier run made it."""
+        database = self._database
+        rows = database.query(
+            "SELECT pages.fetched_at FROM pages JOIN previous_pages USING (id) WHERE id = ?",
+            page_id,
+        )
+        if not rows:
+            return
+        self._delete(page_id)
+        self._copy(page_id, "previous_", "")
+        self._delete_rows(page_id, "previous_")
+        if rows[0][0] < run_started:
+            database.execute("UPDATE pages SET changed_at = ? WHERE id = ?", now, page_id)
+        self.duplicates.add_stored(page_id, now)
+        self.duplicates.regroup_copies(page_id, now)
+
+    def _set_aside(self, page_id: int) -> None:
+        """Make it the previous version, unless it is a second bad one after a relevant one."""
+        if not self._database.query(
+            "SELECT 1 FROM previous_pages AS old JOIN pages USING (id)"
+            " WHERE id = ? AND old.score > pages.score + ?",
+            *(page_id, _CLEARLY_WORSE),
+        ):
+            self._delete_rows(page_id, "previous_")
+            self._copy(page_id, "", "previous_")
+        self._delete(page_id)
+
+    def _copy(self, page_id: int, source: str, target: str) -> None:
+        for table, columns in _VERSIONED.items():
+            self._database.execute(
+                f"INSERT INTO {target}{table} ({columns})"
+                f" SELECT {columns} FROM {source}{table} WHERE id = ?",
+                page_id,
+            )
+
+    def _delete(self, page_id: int) -> None:
+        self.duplicates.remove(page_id)
+        self._delete_rows(page_id, "")
+
+    def _delete_rows(self, page_id: int, prefix: str) -> None:
+        for table in _VERSIONED:
+            self._database.execute(f"DELETE FROM {prefix}{table} WHERE id = ?", page_id)
 
     def is_unchanged(self, page_id: int, document: AnalysedPage) -> bool:
         """In its text, and in what it permits."""
@@ -172,48 +226,55 @@ class Pages:
         self.mark_unchanged(page_id, now)
         sql = "UPDATE pages SET gone = 1, changed_at = ? WHERE id = ? AND gone = 0"
         was_there = bool(self._database.execute(sql, now, page_id))
-        self._unindex(page_id)
-        self._regroup_copies(page_id, now)
+        self.duplicates.remove(page_id)
+        self.duplicates.regroup_copies(page_id, now)
         return was_there
 
     def retire_moved(self, new_id: int, now: float) -> int:
-        """Signature as gone the pages whose URLs now redirect to this one, and count them."""
-        passed, arrived, retired = {new_id}, [new_id], 0
+        """Mark as gone the pages whose URLs now redirect to this one, and count them."""
+        return sum(self.mark_gone(old, now) for old in self.redirects_to(new_id))
+
+    def redirects_to(self, url_id: int) -> list[int]:
+        """The URLs whose redirects lead to this one, the nearest first."""
+        found, arrived = dict.fromkeys([url_id]), [url_id]
         while arrived:
             rows = self._database.query(
-                "SELECT id FROM urls WHERE target = ANY(?) AND target IS NOT NULL", arrived
+                "SELECT id FROM urls WHERE target = ANY(?) AND target IS NOT NULL ORDER BY id",
+                arrived,
             )
-            arrived = [row[0] for row in rows if row[0] not in passed]
-            passed.update(arrived)
-            retired += sum(self.mark_gone(page_id, now) for page_id in arrived)
-        return retired
+            arrived = [row[0] for row in rows if row[0] not in found]
+            found.update(dict.fromkeys(arrived))
+        return list(found)[1:]
 
-    def _regroup_copies(self, page_id: int, now: float) -> None:
-        """Its copies look for an original again; the first to find none becomes one."""
-        for copy, content_hash, sketch, packed in self._database.query(
-            "SELECT id, content_hash, sketch, marks FROM pages JOIN contents USING (id)"
-            " WHERE duplicate_of = ? AND gone = 0 ORDER BY seq",
-            page_id,
+    def reserve_training(self, origin_id: int, allows: Callable[[str], bool], now: float) -> None:
+        """Add an opt-out to those of an origin's pages that its robots.txt now reserves."""
+        changes = []
+        for page_id, url, metadata in self._database.query(
+            "SELECT id, pages.url, metadata FROM pages JOIN urls USING (id) WHERE origin = ?",
+            origin_id,
         ):
-            marks = unpack_ids(packed)
-            original = self.find_original(copy, Fingerprint(content_hash, sketch, marks[1:]))
-            self._database.execute(
-                "UPDATE pages SET duplicate_of = ?, changed_at = ? WHERE id = ?",
-                *(original, now, copy),
-            )
-            if original is None:
-                self._index(copy, marks)
+            declared = json.loads(metadata)
+            if NO_TRAINING not in declared.setdefault("opt_out", []) and not allows(url):
+                declared["opt_out"].append(NO_TRAINING)
+                changes.append((json.dumps(declared), now, page_id))
+        sql = "UPDATE pages SET metadata = ?, changed_at = ? WHERE id = ?"
+        self._database.execute_many(sql, changes)
 
-    def _index(self, page_id: int, marks: Iterable[int]) -> None:
-        rows = [(mark, page_id) for mark in set(marks)]
-        self._database.execute_many("INSERT INTO marks VALUES (?, ?)", rows)
+    def version(self, page_id: int) -> Version | None:
+        rows = self._database.query(
+            "SELECT title, word_count, content_hash, sketch FROM pages JOIN contents USING (id)"
+            " WHERE id = ?",
+            page_id,
+        )
+        return Version(*rows[0]) if rows else None
 
-    def _unindex(self, page_id: int) -> None:
-        for (marks,) in self._database.query("SELECT marks FROM contents WHERE id = ?", page_id):
-            self._database.execute(
-                "DELETE FROM marks WHERE mark = ANY(?) AND page = ?",
-                *(list(unpack_ids(marks)), page_id),
-            )
+    def text(self, page_id: int) -> str:
+        ((packed,),) = self._database.query("SELECT text FROM contents WHERE id = ?", page_id)
+        return decompress(packed).decode()
+
+    def any_checked_since(self, moment: float) -> bool:
+        sql = "SELECT 1 FROM pages WHERE checked_at >= ? LIMIT 1"
+        return bool(self._database.query(sql, moment))
 
     def exists(self, page_id: int) -> bool:
         return bool(self._database.query("SELECT 1 FROM pages WHERE id = ?", page_id))
@@ -257,8 +318,6 @@ def _declared(metadata: Metadata) -> dict[str, object]:
     return {name: value for name in _METADATA if (value := getattr(metadata, name))}
 
 
-def _hashes(fingerprint: Fingerprint) -> list[int]:
-    """The hash of the exact text, then its LSH bands."""
-    if not fingerprint.content_hash:
-        return []
-    return [digest(fingerprint.content_hash), *fingerprint.bands]
+def _identity(page_id: int, seq: float, page: Page, fingerprint: Fingerprint) -> PageIdentity:
+    canonical = canonical_key(page.url, page.metadata.canonical_url)
+    return PageIdentity(page_id, seq, page.url, page.title, page.language, canonical, fingerprint)

@@ -38,6 +38,8 @@ def summarise(job: Job) -> Summary:
     relevant = count_pages(job)
     started, stopped = job.metadata("started_at"), job.metadata("stopped_at")
     duplicates = job.database.query("SELECT count(*) FROM pages WHERE duplicate_of IS NOT NULL")
+    urls = with_prefix(totals, "state:")
+    urls.pop("probe", None)
     return Summary(
         job=job.name,
         topic=job.topic().name,
@@ -52,7 +54,7 @@ def summarise(job: Job) -> Summary:
         harvest_rate=relevant / max(totals["fetched"], 1),
         recent_yield=recent_yield(job),
         duplicates=duplicates[0][0],
-        urls=with_prefix(totals, "state:"),
+        urls=urls,
         statuses=with_prefix(totals, "status:"),
         errors=with_prefix(totals, "error:"),
         retired_hosts={origin.name: origin.reason for origin in job.origins.retired(_NAMED_HOSTS)},

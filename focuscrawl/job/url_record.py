@@ -10,6 +10,8 @@ from focuscrawl.urls import key_of
 
 # Above any strategy's priorities, so that a refresh can lease these alone.
 REVISIT_PRIORITY = 1e18
+# The anchors of URLs that no link led to. A link's own never ends in a space.
+PROBE, SITEMAP = "probe ", "sitemap"
 
 
 class State(StrEnum):
@@ -25,6 +27,9 @@ class State(StrEnum):
     DISALLOWED = "disallowed"
     OUT_OF_SCOPE = "out_of_scope"
     TRAP = "trap"
+    BLOCKED = "blocked"  # it met a wall; the next run tries again
+    POSTPONED = "postponed"  # its like have been wasted fetches; it waits until nothing else does
+    PROBE = "probe"  # made up, and answered
 
 
 OPEN_STATES = (State.WAITING, State.PRUNED)
@@ -43,6 +48,10 @@ class UrlRecord(Candidate):
     retry_at: float | None = None
     revisit: int = 0  # 1 while it is queued for a refresh
     stored: tuple[Any, ...] = ()  # its row as last read or written
+
+    @property
+    def is_probe(self) -> bool:
+        return self.anchor == PROBE
 
     def become(self, state: State, reason: str = "") -> None:
         self.state, self.reason = state, reason

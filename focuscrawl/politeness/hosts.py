@@ -6,10 +6,14 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 from focuscrawl.config.policy import SLOW_SECONDS, Policy
-from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin, Origins
+from focuscrawl.job.walls import Wall
 from focuscrawl.records import Failure, Fault, FetchResponse
 
+OVERLOAD = {429: Wall.RATE_LIMIT, 503: Wall.MAINTENANCE}
+
+# Any site has a few closed pages; this many in a row suggest that it has closed to us.
+REFUSALS_IN_A_ROW = 3
 # A host that has never answered is more likely a dead link than a server in trouble.
 _TRIES_OF_A_SILENT_HOST = 3
 _SECONDS_BETWEEN_PROBES_OF_A_HOST = 10
@@ -66,12 +70,29 @@ class HostPolicy:
         self.network.responded(origin)
 
     def succeeded(self, origin: Origin) -> None:
-        origin.failures, origin.reason = 0, ""
+        if origin.refusals < REFUSALS_IN_A_ROW:
+            origin.failures, origin.reason = 0, ""
 
-    def failed(self, origin: Origin, lease: Lease, reason: str, now: float) -> None:
+    def gave_page(self, origin: Origin) -> None:
+        """Only this ends a run of refusals: a wall may let redirects and 404s through."""
+        if origin.refusals >= REFUSALS_IN_A_ROW:
+            origin.rules_at = 0  # the wall may have hidden robots.txt too
+        origin.refusals = 0
+        self.succeeded(origin)
+
+    def refused(self, origin: Origin, leased_at: float, wall: Wall, now: float) -> None:
+        origin.refusals += 1
+        if origin.refusals >= REFUSALS_IN_A_ROW:
+            # A 403 or a login may guard one section, so more URLs are tried before giving up.
+            steps = 1 if wall in (Wall.FORBIDDEN, Wall.LOGIN) else 2
+            self.failed(origin, leased_at, wall.reason, now, steps)
+
+    def failed(
+        self, origin: Origin, leased_at: float, reason: str, now: float, steps: int = 1
+    ) -> None:
         # Requests that were in flight together fail together, and count once.
-        if lease.leased_at >= origin.failed_at or not origin.failures:
-            origin.failures += 1
+        if leased_at >= origin.failed_at or not origin.failures:
+            origin.failures += steps if origin.failures else 1
             origin.failed_at = now
         origin.reason = reason
         waits = self._policy.backoff

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
-from focuscrawl.urls import split
+from focuscrawl.urls import key_of, split
 
 MAX_SEGMENTS = 20
 MAX_PARAMETERS = 24
@@ -30,6 +31,10 @@ _CALENDAR = re.compile(
 _ARCHIVE = re.compile(r"/(?:news|blog|archive|post|article|stor[iy]|press|report)")
 _MONTH_NAME = re.compile(rf"(?<![a-z]){_NAMED_MONTH}(?![a-z])")
 _ARTICLE_NUMBER = re.compile(r"[?&](?:\w*id|p|story|article|item)=\d")
+_NAMESPACE = re.compile(r"((?:[^\W\d]|%(?!3a)..){1,200})(?::|%3a)")
+_SEPARATOR = re.compile("[&;]")
+_TOKEN = re.compile(r"(?!\d{4}-\d\d-)(?=.*\d)[\w.,%-]{10,}")
+_PATH_TOKEN = re.compile(r"(?=.*\d)(?:\(S\(|[^=]*=)?[0-9A-Za-z]{16,}\)*")
 
 
 def url_trap(url: str) -> str | None:
@@ -116,3 +121,50 @@ def families(url: str) -> list[str]:
 def parameter_names(query: str) -> str:
     names = {pair.partition("=")[0] for pair in query.split("&") if "=" in pair}
     return "&".join(sorted(names))
+
+
+def shapes(url: str) -> list[str]:
+    """The traits that a URL may share with others on its origin, its narrowest family first.
+
+    Traits of the path start with a slash. The others are its parameters, their short values,
+    and namespaces such as "Special:".
+    """
+    _, _, path, query = split(url)
+    family = families(url)[0]
+    found = [family if query else f"/{family}"]
+    segments = path.lower().strip("/").split("/")
+    if len(segments) > 1:
+        found.append(f"/{segments[0]}/**")
+        if segments[-1].isalpha():
+            found.append(f"/**/{segments[-1]}")
+    if ":" in path or "%3" in path:
+        found += [f"{name[1]}:" for name in map(_NAMESPACE.match, segments) if name]
+    for pair in query.lower().split("&")[:MAX_PARAMETERS] if query else ():
+        name, _, value = pair.partition("=")
+        found.append(f"?{_DIGITS.sub('#', name)}")
+        if namespace := _NAMESPACE.match(value):
+            found.append(f"?{name}={namespace[1]}:")
+        elif value.isalpha():
+            found.append(f"?{pair}")
+    return list(dict.fromkeys(found))
+
+
+def tokens(url: str) -> dict[str, str]:
+    """The parts that could be a session id: by parameter, or by "/" and the segment's number."""
+    _, _, path, query = split(url)
+    found = {
+        f"/{number}": segment
+        for number, segment in enumerate(path.split("/"))
+        if _PATH_TOKEN.fullmatch(segment)
+    }
+    pairs = (pair.partition("=") for pair in _SEPARATOR.split(query))
+    return found | {name: value for name, _, value in pairs if _TOKEN.fullmatch(value)}
+
+
+def without_tokens(url: str, names: Collection[str]) -> str:
+    """A name for the URL, whatever these tokens are. It is compared, never fetched."""
+    scheme, host, path, query = split(url)
+    names = tokens(url).keys() & names
+    segments = [part for at, part in enumerate(path.split("/")) if f"/{at}" not in names]
+    pairs = [pair for pair in _SEPARATOR.split(query) if pair.partition("=")[0] not in names]
+    return key_of(f"{scheme}://{host}{'/'.join(segments)}?{'&'.join(pairs)}")

@@ -108,3 +108,30 @@ def test_noindex_nofollow_and_none(web, cli, place):
     cli.crawl([f"{A}/{value}" for value in values], "--threshold", 0)
     assert cli.exported() == [f"{A}/NOFOLLOW", f"{A}/all"]
     assert sorted(web.fetched()[4:]) == [f"{A}/from-NoIndex", f"{A}/from-all"]
+
+
+def test_a_wall_replaces_no_rules_and_a_new_content_signal_reaches_the_records(web, cli):
+    urls = bird_site(web, "a.test", 2)
+    web[f"{A}/robots.txt"] = rules("Disallow: /p0")
+    web[f"{A}/"] = in_turn(web.routes[f"{A}/"], Reply(status=304))
+    cli.crawl(urls[0])
+    for answer in (bird_page("some page"), Reply(status=403), rules("Content-Signal: ai-train=no")):
+        assert urls[1] not in web.fetched()
+        assert [record["opt_out"] for record in cli.records()] == [[], []]
+        web[f"{A}/robots.txt"] = answer
+        with open_job(cli.job) as job, job.transaction():
+            job.origins.expire_all_rules()
+        cli.crawl(f"{A}/unknown{len(web.log)}")
+    assert [record["opt_out"] for record in cli.records()] == [["no-ai-training"]] * 3
+
+
+def test_the_usual_sitemap_is_tried_where_robots_txt_names_none(web, cli):
+    listing = f"<urlset><url><loc>{A}/unlinked</loc></url></urlset>"
+    web[f"{A}/sitemap.xml"] = Reply(listing, headers={"Content-Type": "application/xml"})
+    web[f"{B}/sitemap.xml"] = bird_page("the answer to any URL")
+    web["http://c.test/robots.txt"] = "Sitemap: http://c.test/map.xml"
+    seeds = [f"{A}/", f"{B}/", "http://c.test/"]
+    web.routes |= {url: bird_page(url) for url in (*seeds, f"{A}/unlinked")}
+    cli.crawl(seeds, "--sitemaps")
+    assert cli.exported() == sorted([*seeds, f"{A}/unlinked"])
+    assert "http://c.test/sitemap.xml" not in web.fetched()

@@ -1,0 +1,115 @@
+"""What becomes of a URL that met a wall, and of its host."""
+
+from focuscrawl.engine.leasing import finish_url
+from focuscrawl.job.origins import Origin
+from focuscrawl.job.store import Job
+from focuscrawl.job.url_record import State, UrlRecord
+from focuscrawl.job.walls import WALL_OF_REASON, Wall
+from focuscrawl.politeness.hosts import HostPolicy
+from focuscrawl.politeness.wall_signals import leads_back, wall_in_url
+from focuscrawl.urls import key_of, site_of, split
+
+_REMEMBERED = 10_000
+_LEADS_TO = "it redirects to "
+
+
+class Refusals:
+    """A refused URL is blocked until the next run, and a page that it already has stands.
+
+    The caller saves the origin and the URL that it passes in.
+    """
+
+    def __init__(self, job: Job, hosts: HostPolicy) -> None:
+        self._job, self._hosts = job, hosts
+        self.run_started = job.database.now()
+        self.leased_at = 0.0  # of the result in hand
+        self._walls_seen: set[int] = set()
+
+    def refuse(self, origin: Origin, entry: UrlRecord, wall: Wall) -> None:
+        sources = self.diverted_to(entry) if wall is not Wall.SOFT_404 else []
+        is_form = entry.depth and (wall_in_url(entry.url) or leads_back(entry.url))
+        if not sources and not (wall is Wall.LOGIN and is_form and not entry.revisit):
+            self._block(origin, entry, wall, wall.reason)
+            return
+        # This is the wall's own URL. Those that lead here are the ones to ask for again.
+        self._finish(entry, State.DEAD, wall.reason)
+        self._remember(entry)
+        self._divert_all(origin, sources, wall)
+
+    def divert(self, origin: Origin, entry: UrlRecord, wall: Wall) -> None:
+        """For a URL that redirects to a wall."""
+        sources = map(self._job.frontier.get, self._job.pages.redirects_to(entry.id))
+        self._divert_all(origin, [entry, *sources], wall)
+
+    def _divert_all(self, origin: Origin, chain: list[UrlRecord], wall: Wall) -> None:
+        job = self._job
+        reason = wall.reason if wall is Wall.REDIRECT else _LEADS_TO + wall.reason
+        on_the_way = {entry.target for entry in chain}
+        for entry in chain:
+            entry.target = None
+            if entry.id in on_the_way:
+                self._finish(entry, State.DEAD, wall.reason)
+                self._remember(entry)
+            else:
+                home = origin if entry.origin == origin.id else job.origins.get(entry.origin)
+                self._block(home, entry, wall, reason)
+                job.origins.save(home)
+        job.frontier.save(chain)
+
+    def _remember(self, entry: UrlRecord) -> None:
+        if len(self._walls_seen) >= _REMEMBERED:
+            self._walls_seen.clear()
+        self._walls_seen.add(entry.id)
+
+    def diverted_to(self, entry: UrlRecord) -> list[UrlRecord]:
+        """The URLs that redirect to this one, unless they only spell it in another way."""
+        sources = list(map(self._job.frontier.get, self._job.pages.redirects_to(entry.id)))
+        if not sources:
+            return []
+        place = _place(entry.url)
+        return sources if any(_place(source.url) != place for source in sources) else []
+
+    def wall_at(self, target: UrlRecord) -> Wall | None:
+        """The wall that this run has found at a URL, which then need not be fetched again."""
+        if target.id in self._walls_seen and target.state is State.DEAD:
+            return WALL_OF_REASON.get(target.reason)
+        return None
+
+    def note(self, origin: Origin, url_id: int, wall: Wall) -> None:
+        """For the diagnosis."""
+        origin.walled = 1
+        self._job.walls.add_refusal(url_id, origin.id, wall)
+
+    def lift(self, origin: Origin, entry: UrlRecord) -> None:
+        """The URL has had a real answer."""
+        if origin.walled:
+            self._job.walls.remove_refusal(entry.id)
+
+    def soft_404s_were_a_wall(self, origin: Origin) -> Wall:
+        """A sound page now gives the text that was taken for a missing one's."""
+        job, wall = self._job, Wall.SAME_TEXT
+        entries = job.frontier.get_many(job.walls.relabel(origin.id, Wall.SOFT_404, wall))
+        for entry in entries:
+            if entry.state is State.DEAD:
+                entry.become(State.BLOCKED, wall.reason)
+        job.frontier.save(entries)
+        return wall
+
+    def _block(self, origin: Origin, entry: UrlRecord, wall: Wall, reason: str) -> None:
+        if entry.id != origin.check_url:
+            self.note(origin, entry.id, wall)
+        if wall is Wall.SOFT_404:
+            self._finish(entry, State.DEAD, reason)
+        else:
+            self._finish(entry, State.BLOCKED, reason)
+            self._hosts.refused(origin, self.leased_at, wall, self._job.database.now())
+
+    def _finish(self, entry: UrlRecord, state: State, reason: str) -> None:
+        has_page = self._job.pages.exists(entry.id)
+        finish_url(self._job, entry, State.FAILED if has_page else state, reason)
+        if has_page:
+            entry.become(State.FETCHED, reason)
+
+
+def _place(url: str) -> tuple[str, str]:
+    return site_of(url), split(key_of(url))[2]

@@ -1,0 +1,141 @@
+"""What a job knows of walls: the URLs that met one, their texts, and the pages that may be one."""
+
+from collections import defaultdict
+from enum import StrEnum
+from typing import NamedTuple
+
+from focuscrawl.job.database import Database
+
+_TEXTS_PER_ORIGIN = 16
+_COMPARED = 200
+
+
+class Wall(StrEnum):
+    """An answer that stands in for the page that was asked for."""
+
+    CHALLENGE = "challenge"
+    LOGIN = "login"
+    CONSENT = "consent"
+    MAINTENANCE = "maintenance"
+    FORBIDDEN = "forbidden"
+    RATE_LIMIT = "rate_limit"
+    SAME_TEXT = "same_text"
+    REDIRECT = "redirect"
+    SOFT_404 = "soft_404"
+
+    @property
+    def reason(self) -> str:
+        return _REASONS[self]
+
+
+_REASONS = {
+    Wall.CHALLENGE: "a bot challenge",
+    Wall.LOGIN: "a demand to log in",
+    Wall.CONSENT: "a consent page",
+    Wall.MAINTENANCE: "a maintenance or overload notice",
+    Wall.FORBIDDEN: "HTTP 403",
+    Wall.RATE_LIMIT: "HTTP 429",
+    Wall.SAME_TEXT: "one text in place of many pages",
+    Wall.REDIRECT: "a temporary redirect",
+    Wall.SOFT_404: "a not-found page with status 200",
+}
+WALL_OF_REASON = {reason: wall for wall, reason in _REASONS.items()}
+
+
+class Suspect(NamedTuple):
+    """An answer that is a wall if enough others turn out to be like it."""
+
+    id: int  # its URL's
+    origin: int
+    text: int  # a hash of a short text; for a long one, the id of the page that has it first
+    numberless: int
+    links: int  # a hash of where it leads
+    was: int | None  # a hash of the version that it replaces, if that was quite different
+    was_sketch: bytes
+    stored: int  # 0 while it is held back for a probe
+
+
+class WallText(NamedTuple):
+    wall: Wall
+    text: int
+    sketch: bytes
+
+
+class Walls:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add_refusal(self, url_id: int, origin: int, wall: Wall) -> None:
+        self._database.execute(
+            "INSERT INTO refusals VALUES (?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET wall = excluded.wall",
+            *(url_id, origin, wall.value),
+        )
+
+    def remove_refusal(self, url_id: int) -> None:
+        self._database.execute("DELETE FROM refusals WHERE id = ?", url_id)
+
+    def refusals(self) -> dict[Wall, dict[str, int]]:
+        """How many URLs last met each kind of wall, by host."""
+        found: dict[Wall, dict[str, int]] = defaultdict(dict)
+        for wall, host, count in self._database.query(
+            "SELECT wall, host, count(*) FROM refusals JOIN origins ON origins.id = origin"
+            " GROUP BY wall, host ORDER BY wall, host"
+        ):
+            found[Wall(wall)][host] = count
+        return found
+
+    def relabel(self, origin: int, old: Wall, new: Wall) -> list[int]:
+        """Returns the URLs concerned."""
+        where, values = "WHERE origin = ? AND wall = ?", (origin, old.value)
+        rows = self._database.query(f"SELECT id FROM refusals {where}", *values)
+        for table in ("refusals", "wall_texts"):
+            self._database.execute(f"UPDATE {table} SET wall = ? {where}", new.value, *values)
+        return [row[0] for row in rows]
+
+    def add_text(self, origin: int, text: WallText) -> None:
+        kept = [text, *(old for old in self.texts(origin) if old.text != text.text)]
+        self._database.execute("DELETE FROM wall_texts WHERE origin = ?", origin)
+        self._database.execute_many(
+            "INSERT INTO wall_texts VALUES (?, ?, ?, ?, ?)",
+            [
+                (origin, age, one.wall.value, one.text, one.sketch)
+                for age, one in enumerate(kept[:_TEXTS_PER_ORIGIN])
+            ],
+        )
+
+    def texts(self, origin: int) -> list[WallText]:
+        sql = "SELECT wall, text, sketch FROM wall_texts WHERE origin = ? ORDER BY age"
+        return [WallText(Wall(row[0]), *row[1:]) for row in self._database.query(sql, origin)]
+
+    def add_suspect(self, suspect: Suspect) -> None:
+        self._database.execute("INSERT INTO suspects VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *suspect)
+
+    def remove_suspect(self, url_id: int) -> None:
+        self._database.execute("DELETE FROM suspects WHERE id = ?", url_id)
+
+    def suspect(self, url_id: int) -> Suspect | None:
+        rows = self._database.query("SELECT * FROM suspects WHERE id = ?", url_id)
+        return Suspect(*rows[0]) if rows else None
+
+    def suspects(self, origin: int, text: int, numberless: bool = False) -> list[Suspect]:
+        column = "numberless" if numberless else "text"
+        sql = f"SELECT * FROM suspects WHERE origin = ? AND {column} = ? LIMIT {_COMPARED}"
+        return [Suspect(*row) for row in self._database.query(sql, origin, text)]
+
+    def redirects_of_refusing_origins(self) -> list[int]:
+        rows = self._database.query(
+            "SELECT id FROM urls WHERE target IS NOT NULL"
+            " AND origin IN (SELECT id FROM origins WHERE refusals > 0) ORDER BY id"
+        )
+        return [row[0] for row in rows]
+
+    def last_sound_page(self, origin: int, unlike: list[int]) -> int | None:
+        """The origin's latest page that is no duplicate and none of these."""
+        rows = self._database.query(
+            "SELECT id FROM pages JOIN urls USING (id) WHERE origin = ? AND state = 'fetched'"
+            " AND duplicate_of IS NULL AND gone = 0 AND NOT (id = ANY(?))"
+            " ORDER BY seq DESC LIMIT 1",
+            *(origin, unlike),
+        )
+        return rows[0][0] if rows else None
