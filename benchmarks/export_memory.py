@@ -60,9 +60,7 @@ def fill_job(location: Path, documents: list[AnalysedPage], pages: int) -> None:
             job.frontier.save([entry])
             document = documents[number % len(documents)]
             document = document._replace(page=replace(document.page, url=url))
-            job.pages.store(
-                entry.id, document, score=1, model="", duplicate_of=None, links=[], now=time.time()
-            )
+            job.pages.store(entry.id, document, score=1, model="", links=[], now=time.time())
 
 
 def measure(job: Path, output: Path) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.engine.links import LinkQueuer
+from focuscrawl.engine.reopening import is_wall_url
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State
 from focuscrawl.politeness.robots import Rules
@@ -37,7 +38,7 @@ def reopen_failed(job: Job) -> None:
             job.frontier.expire_disallowing_robots()
     for ids in batches:
         with job.transaction():
-            entries = job.frontier.get_many(ids)
+            entries = [one for one in job.frontier.get_many(ids) if not is_wall_url(one)]
             for entry in entries:
                 # One try is counted, so that a URL known to be broken is not held against its host.
                 entry.attempts, entry.hops = min(entry.attempts, 1), 0

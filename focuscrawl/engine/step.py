@@ -15,6 +15,7 @@ from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.rebuild import evidence_key, rebuild
 from focuscrawl.engine.recent_yield import RecentYield
 from focuscrawl.engine.refresh import describe_changes, queue_revisits
+from focuscrawl.engine.reopening import reopen_blocked
 from focuscrawl.engine.results import ResultHandler
 from focuscrawl.engine.resuming import apply_scope, queue_known_sitemaps, reopen_failed
 from focuscrawl.engine.stops import Stop
@@ -94,6 +95,7 @@ class CrawlEngine:
         queue_known_sitemaps(job, self._queuer, plan.options)
         if not others:
             reopen_failed(job)
+            reopen_blocked(job, self._queuer, bool(plan.refresh))
         if plan.refresh:
             queue_revisits(job, plan.refresh == "all")
             due = count_revisits(job)
@@ -222,10 +224,14 @@ class CrawlEngine:
         if idle and (wait is None or long_wait) and not self._revisiting:
             self.checkpoint.ranker.revise(job.frontier, final=True)
             step.tasks = self._lease(active, fetched, stalled)
+            if not (step.tasks or self._leaser.unfinished):
+                self._leaser.unfinished = self._queuer.release_postponed()
             idle = not (step.tasks or self._leaser.unfinished)
         wait, long_wait = self._next_wait(now)
         if idle and (wait is None or long_wait):
             step.stop = long_wait or self._frontier_exhausted()
+            if self.plan.refresh:
+                step.stop = stops.refresh_refused(job, self._started_at) or step.stop
             if not fetched:
                 step.stop = stops.nothing_fetched(job)
         elif self._leaser.unfinished:

@@ -117,9 +117,15 @@ class Frontier:
             entry = self.get(entry.target)
         return entry
 
-    def last_waiting(self, origin_id: int) -> UrlRecord:
-        clause = "WHERE state = 'waiting' AND origin = ? ORDER BY priority, id DESC LIMIT 1"
-        return self._select(clause, origin_id)[0]
+    def waiting_at(self, origin_id: int, share: float, least_priority: float) -> UrlRecord:
+        """The URL that stands this far down an origin's queue: 1 for the last."""
+        where = "WHERE state = 'waiting' AND origin = ? AND priority >= ?"
+        self.flush()
+        ((count,),) = self._database.query(
+            f"SELECT count(*) FROM urls {where}", origin_id, least_priority
+        )
+        clause = f"{where} ORDER BY priority DESC, id LIMIT 1 OFFSET ?"
+        return self._select(clause, origin_id, least_priority, round(share * (count - 1)))[0]
 
     def due_retries(self, now: float) -> list[UrlRecord]:
         return self._select("WHERE state = 'deferred' AND retry_at <= ? ORDER BY retry_at, id", now)

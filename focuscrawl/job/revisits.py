@@ -8,10 +8,15 @@ from focuscrawl.job.url_record import REVISIT_PRIORITY
 
 
 def relevant_or_gone(job: Job) -> set[int]:
-    """The exported pages, and those that were until they went: they may be back."""
+    """The exported pages, and those that were until they went or changed: they may be back."""
     where, parameters = condition(job, Selection())
-    sql = f"SELECT id FROM pages WHERE ({where}) OR (gone = 1 AND score >= ?)"
-    return {row[0] for row in job.database.query(sql, *parameters, job.metadata("threshold"))}
+    sql = (
+        f"SELECT id FROM pages WHERE ({where}) OR (gone = 1 AND score >= ?)"
+        " OR id IN (SELECT id FROM previous_pages WHERE score >= ?)"
+    )
+    return {
+        row[0] for row in job.database.query(sql, *parameters, *[job.metadata("threshold")] * 2)
+    }
 
 
 def not_yet_due(job: Job, ids: list[int]) -> set[int]:

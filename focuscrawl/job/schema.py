@@ -128,6 +128,41 @@ INSERT INTO format VALUES (0);
 """
 
 _FORMAT_2 = """
+ALTER TABLE origins ADD COLUMN refusals INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE origins ADD COLUMN walled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE origins ADD COLUMN check_url BIGINT;
+ALTER TABLE origins ADD COLUMN wasted BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE origins ADD COLUMN session_ids TEXT NOT NULL DEFAULT '';
+CREATE INDEX urls_blocked ON urls (id) WHERE state = 'blocked';
+CREATE INDEX urls_postponed ON urls (priority DESC, id) WHERE state = 'postponed';
+CREATE TABLE refusals (id {id}, origin BIGINT NOT NULL, wall TEXT NOT NULL);
+CREATE TABLE wall_texts (
+    origin BIGINT NOT NULL,
+    age INTEGER NOT NULL,
+    wall TEXT NOT NULL,
+    text BIGINT NOT NULL,
+    sketch {blob} NOT NULL,
+    PRIMARY KEY (origin, age)
+);
+CREATE TABLE suspects (
+    id {id},
+    origin BIGINT NOT NULL,
+    text BIGINT NOT NULL,
+    numberless BIGINT NOT NULL,
+    links BIGINT NOT NULL,
+    was BIGINT,
+    was_sketch {blob} NOT NULL,
+    stored INTEGER NOT NULL
+);
+CREATE INDEX suspects_text ON suspects (origin, text);
+CREATE TABLE previous_pages AS SELECT * FROM pages WHERE 1 = 0;
+CREATE TABLE previous_contents AS SELECT * FROM contents WHERE 1 = 0;
+CREATE UNIQUE INDEX previous_pages_id ON previous_pages (id);
+CREATE UNIQUE INDEX previous_contents_id ON previous_contents (id);
+CREATE TABLE canonicals (page {id}, key BIGINT NOT NULL);
+CREATE INDEX canonicals_key ON canonicals (key);
+CREATE TABLE shapes (key {id}, useful BIGINT NOT NULL, wasted BIGINT NOT NULL);
+CREATE TABLE sessionless (key {id}, url BIGINT NOT NULL);
 """
 
 _FORMATS = (_FORMAT_1, _FORMAT_2)

@@ -14,7 +14,9 @@ from focuscrawl.job.frontier import Frontier
 from focuscrawl.job.leases import Leases
 from focuscrawl.job.origins import Origins
 from focuscrawl.job.pages import Pages
+from focuscrawl.job.shapes import Shapes
 from focuscrawl.job.sqlite import SqliteDatabase
+from focuscrawl.job.walls import Walls
 from focuscrawl.topic.file import topic_from_bytes, topic_to_bytes
 from focuscrawl.topic.model import TopicModel
 
@@ -30,6 +32,7 @@ class Job:
         self.frontier = Frontier(database, self.origins, self.counters)
         self.leases = Leases(database)
         self.pages = Pages(database, self.counters)
+        self.walls, self.shapes = Walls(database), Shapes(database)
 
     def __enter__(self) -> Self:
         return self

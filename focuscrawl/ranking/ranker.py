@@ -63,6 +63,7 @@ class LinkRanker:
         page_features: PageFeatures,
         targets: Targets,
         duplicate: bool = False,
+        learn: bool = True,
     ) -> Visit:
         """Score a fetched page, learn from it, and update its targets in place.
 
@@ -92,6 +93,7 @@ class LinkRanker:
             else b"",
             self._strategy.make_update(fetched, targets),
         )
+        update = update if learn else b""
         self.learn(update)
 
         run = self._tunnels.run_after(fetched)

@@ -28,8 +28,10 @@ _LEFT = {
     "trap": "In crawler traps",
     "dead": "Dead or unreadable",
     "failed": "Failed",
+    "blocked": "Blocked by a wall",
+    "postponed": "Postponed as wasteful",
 }
-_WITH_REASONS = ("out_of_scope", "trap", "dead", "failed")
+_WITH_REASONS = ("out_of_scope", "trap", "dead", "failed", "blocked")
 
 
 def render_report(job: Job) -> str:

@@ -26,6 +26,9 @@ _SENTENCES = {
     State.DEAD: "Dead: {reason}. It will not be asked for again.",
     State.FAILED: "Failed: {reason}. The next run tries again.",
     State.DEFERRED: "Failed so far: {reason}. It will be tried again.",
+    State.BLOCKED: "Blocked: {reason}. The next run tries again.",
+    State.POSTPONED: "Postponed until nothing else is left: {reason}.",
+    State.PROBE: "Made up, to see how the site answers a URL that cannot exist.",
     State.DISALLOWED: "Not fetched: the site's robots.txt disallows it.",
     State.OUT_OF_SCOPE: "Out of scope: {reason}.",
     State.TRAP: "Left as a crawler trap: {reason}.",
@@ -87,6 +90,8 @@ def explain(
     models = explainer(job)
     if pages:
         _describe_page(job, pages[0], found)
+        if entry.state is State.FETCHED and entry.reason:
+            found.message += f" Its last revisit failed ({entry.reason}), so the record stands."
         found.terms = models.terms(job, entry.id)
     elif entry.state is State.WAITING:
         found.rank = job.frontier.rank_of(entry)
