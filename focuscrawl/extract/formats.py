@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from w3lib.encoding import html_to_unicode
@@ -20,6 +21,7 @@ _VAGUE_TYPES = frozenset(
 )
 _WORTH_OPENING = _HTML_TYPES | _TEXT_TYPES | _VAGUE_TYPES | {"application/pdf"}
 _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z0-9.+-]{1,80}")
+_GZIP = b"\x1f\x8b"
 _BINARY_STARTS = (
     b"\x89PNG",
     b"\xff\xd8\xff",
@@ -31,7 +33,7 @@ _BINARY_STARTS = (
     b"\xd0\xcf\x11\xe0",
     b"{\\rtf",
     b"\x1f\x9d",
-    b"\x1f\x8b",
+    _GZIP,
 )
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _PROLOG = r"(?:\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
@@ -42,6 +44,8 @@ _HTML_TAG = re.compile(
     r"(?:\s[^<>]*|/)?>",
     re.IGNORECASE,
 )
+_LINE = re.compile(r"(?P<url>https?://\S+)[ \t]*(?:[\r\n]|\Z)|\S[^\r\n]*", re.IGNORECASE)
+_MOST_LINES = 50_000
 _SNIFFED = 8192
 
 
@@ -56,8 +60,8 @@ class Source(NamedTuple):
 def open_source(url: str, body: bytes, content_type: str, limits: Limits) -> Source:
     content_type = content_type.rpartition("\n")[2]
     media_type = re.split("[;,]", content_type, maxsplit=1)[0].strip().lower()
-    if len(body) > limits.max_bytes:
-        raise Unreadable(f"larger than {limits.max_bytes:,} bytes")
+    if len(body) > limits.max_bytes and len(body) > (limit := size_limit(body, limits.max_bytes)):
+        raise Unreadable(f"larger than {limit:,} bytes")
     if not body or body.isspace():
         raise Unreadable("empty")
     if body[:1024].lstrip().startswith(b"%PDF-") or (
@@ -67,22 +71,46 @@ def open_source(url: str, body: bytes, content_type: str, limits: Limits) -> Sou
     is_xml = media_type.endswith(("/xml", "+xml"))
     if not is_xml and media_type not in _WORTH_OPENING and _MEDIA_TYPE.fullmatch(media_type):
         raise Unreadable(f"unsupported type {media_type}")
-    if body.startswith(b"\x1f\x8b"):
+    if body.startswith(_GZIP):
         body = _gunzip(body, limits)
     charset, text = html_to_unicode(content_type, body, url=url)
     head = text[:2048]
     if body.startswith(_BINARY_STARTS) or len(_CONTROL.findall(head)) > max(4, len(head) // 25):
         raise Unreadable("binary data")
-    return Source(_format_of(text[:_SNIFFED], media_type, is_xml), text, charset)
+    return Source(_format_of(text, media_type, is_xml), text, charset)
+
+
+def size_limit(start: bytes, max_bytes: int) -> int:
+    """The most bytes for a body that starts so. Only a sitemap may pass the usual limit."""
+    head = start[:_SNIFFED]
+    if head.startswith(_GZIP):
+        with suppress(zlib.error):
+            head = zlib.decompressobj(wbits=31).decompress(head, _SNIFFED)
+    text = head.decode("utf-8-sig", "replace")
+    is_sitemap = _root(text) in _SITEMAP_ROOTS or _lists_urls(text)
+    return sitemap_limit(max_bytes) if is_sitemap else max_bytes
+
+
+def sitemap_limit(max_bytes: int) -> int:
+    return max(max_bytes, min(5 * max_bytes, MAX_SITEMAP))
+
+
+def _lists_urls(text: str) -> bool:
+    """Whether it is a sitemap in plain text: a URL on each line, but for a stray few."""
+    if text[:_SNIFFED].lstrip().startswith("<"):
+        return False
+    urls = others = 0
+    for line in _LINE.finditer(text):
+        urls += bool(line["url"])
+        others += not line["url"]
+        if others > 2 + urls / 20 or urls > _MOST_LINES:
+            break
+    return urls > 0 and others <= urls / 20
 
 
 def _gunzip(body: bytes, limits: Limits) -> bytes:
-    """Only a sitemap may unpack to more than the body limit, and by a bounded factor."""
+    limit = size_limit(body, limits.max_bytes)
     try:
-        head = zlib.decompressobj(wbits=31).decompress(body, _SNIFFED)
-        limit = limits.max_bytes
-        if _root(head.decode("utf-8-sig", "replace")) in _SITEMAP_ROOTS:
-            limit = max(limit, min(5 * limit, MAX_SITEMAP))
         body = zlib.decompressobj(wbits=31).decompress(body, limit + 1)
     except zlib.error:
         raise Unreadable("broken gzip data") from None
@@ -96,9 +124,10 @@ def _root(head: str) -> str:
     return match[1].lower() if match else ""
 
 
-def _format_of(head: str, media_type: str, is_xml: bool) -> Literal["html", "text", "sitemap"]:
+def _format_of(text: str, media_type: str, is_xml: bool) -> Literal["html", "text", "sitemap"]:
+    head = text[:_SNIFFED]
     root = _root(head)
-    if root in _SITEMAP_ROOTS:
+    if root in _SITEMAP_ROOTS or (_lists_urls(head) and _lists_urls(text)):
         return "sitemap"
     if media_type in _HTML_TYPES or root == "html":
         return "html"

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 
-from focuscrawl.extract.blocks import HEADINGS, PageBlocks, parse_blocks
+from focuscrawl.extract.blocks import PageBlocks
 from focuscrawl.extract.directives import quick_refresh
-from focuscrawl.extract.links import links_of
-from focuscrawl.extract.maintext import join_blocks, main_blocks, visible_blocks
+from focuscrawl.extract.layout import TextLayout, join
+from focuscrawl.extract.links import links_of, with_declared
+from focuscrawl.extract.maintext import main_blocks, visible_blocks
 from focuscrawl.extract.metadata import Declarations
+from focuscrawl.extract.parser import parse_blocks
 from focuscrawl.extract.strings import one_line
 from focuscrawl.extract.targets import LinkResolver
 from focuscrawl.records import Limits, Link, Page
@@ -28,15 +30,16 @@ def html_page(
     complete = True
     if "nofollow" not in declared.rules:
         links, complete = links_of(parsed, resolver, limits.max_links)
+        links = with_declared(links, declared.links, resolver, limits.max_links)
     if not complete:
         parsed.notes.append(f"more than {limits.max_links} links")
     title = _title(parsed, declared)
-    text = join_blocks(main_blocks(parsed))
+    text = join(TextLayout(parsed).paragraphs(main_blocks(parsed, declared)))
     return Page(
         url=url,
         title=title,
         text=text,
-        full_text=join_blocks(visible_blocks(parsed)),
+        full_text="\n\n".join([block.text for block in visible_blocks(parsed)]),
         language=identify(text if len(text) > 200 else f"{title} {text}", declared.language()),
         links=tuple(links),
         metadata=declared.metadata(resolver),
@@ -53,7 +56,7 @@ def resolver_for(url: str, declared: Declarations, charset: str, limits: Limits)
 
 
 def _title(parsed: PageBlocks, declared: Declarations) -> str:
-    heading = (block.text for block in parsed.blocks if block.box.tag in HEADINGS)
+    heading = (block.text for block in parsed.blocks if block.box.heading)
     title = _TAG.sub(" ", parsed.title[:5000]).strip() or declared.title() or next(heading, "")
     return one_line(title, MAX_TITLE)
 

@@ -1,10 +1,11 @@
 """A page's links, each with the words that say where it leads."""
 
 import re
-from itertools import accumulate, islice
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain, islice
 from typing import Literal
 
-from focuscrawl.extract.blocks import Anchor, PageBlocks
+from focuscrawl.extract.blocks import Anchor, Attributes, PageBlocks
 from focuscrawl.extract.roles import MENU
 from focuscrawl.extract.strings import one_line
 from focuscrawl.extract.targets import LinkResolver
@@ -15,7 +16,25 @@ MAX_ANCHOR = 200  # characters
 WINDOW = 80  # characters of context on each side of a link
 
 _TRIES_PER_LINK = 10  # malformed and repeated links cost time too
-_BARE_URL = re.compile(r"https?://[^\s<>\"]+")
+_TEXT_LINK = re.compile(
+    r"""
+    \[ (?<![\w!\])]\[)  # not in code such as handlers[name](event.x)
+      (?P<words>[^\[\]\n]{1,200}) \]\( <?
+      (?P<inline> (?=[^\s()]{0,300}[./]) (?:[^\s()<>] | \([^\s()]{0,99}\)){1,2000}+ )
+      >? (?:[ ]"[^"\n]{0,200}")? \)
+    | ^[ ]{0,3} \[ (?P<label>[^\[\]^\n]{1,200}) \]: [ ]+ <?
+      (?P<defined> [^\s<>]{0,300} [./] [^\s<>.]{0,300} [^\s<>.] ) >? (?:[ ]+".{0,200}")? $
+    | (?P<bare> (?:https?:// | www\. (?<![\w./@-]www\.) (?=[\w-]{1,63}\.\w)) [^\s<>"]+ )
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_SEQUENCE = frozenset({"next", "prev", "previous", "next-archive", "prev-archive"})
+_STRUCTURE = frozenset(
+    "first last start up top home contents toc index chapter section subsection appendix "  # noqa: SIM905
+    "glossary archives related".split()
+)
+_READABLE_TYPE = re.compile(r"(?:rss|atom|rdf)\+xml|/pdf", re.IGNORECASE)
+_COMMENTS = re.compile("[ck]omm?ent", re.IGNORECASE)
 _REGION_RANK = {"text": 0, "list": 1, "frame": 2, "menu": 3}
 
 
@@ -48,18 +67,66 @@ def links_of(parsed: PageBlocks, resolver: LinkResolver, limit: int) -> tuple[li
     return list(links.values()), len(parsed.anchors) <= limit * _TRIES_PER_LINK
 
 
-def links_in_text(text: str, resolver: LinkResolver, limit: int) -> tuple[list[Link], bool]:
-    """The same for URLs that are spelt out in plain text."""
+def links_in_text(
+    text: str, resolver: LinkResolver, limit: int, marked: Iterable[Link] = ()
+) -> tuple[list[Link], bool]:
+    """The same for a text's URLs and Markdown links, after those that a PDF has `marked`."""
     links: dict[str, Link] = {}
-    for tries, match in enumerate(_BARE_URL.finditer(text)):
-        href = match[0].rstrip(".,;:!?'’”]}")
-        url = resolver.page(href if "(" in href else href.rstrip(")"))
-        if len(links) >= limit or tries >= limit * _TRIES_PER_LINK:
+    for tries, link in enumerate(chain(marked, _spelt_out(text))):
+        url = resolver.page(link.url)
+        known = links.get(url)
+        if (url and not known and len(links) >= limit) or tries >= limit * _TRIES_PER_LINK:
             return list(links.values()), False
-        if url and url not in links:
-            context = _context(text, *match.span())
-            links[url] = Link(url, context=context, position=match.start() / len(text))
+        if known:
+            links[url] = known._replace(context=known.context or link.context)
+        elif url:
+            links[url] = link._replace(url=url)
     return list(links.values()), True
+
+
+def with_declared(
+    links: list[Link], declared: Iterable[Attributes], resolver: LinkResolver, limit: int
+) -> list[Link]:
+    """Add the <link> elements and Link headers that lead to other documents."""
+    added: dict[str, Link] = {}
+    for attributes in islice(declared, limit):
+        relations = set(attributes.get("rel", "")[:100].lower().split())
+        is_next = not relations.isdisjoint(_SEQUENCE)
+        if "nofollow" in relations or not (is_next or _is_document(relations, attributes)):
+            continue
+        if url := resolver.page(attributes.get("href", "")):
+            anchor = one_line(attributes.get("title") or min(relations), MAX_ANCHOR)
+            language = language_code(attributes.get("hreflang", ""))
+            added[url] = Link(url, anchor, "", "", 1.0, "list" if is_next else "menu", language)
+    if added:
+        for link in links:
+            added.pop(link.url, None)
+    return links + list(added.values())[: max(0, limit - len(links))]
+
+
+def _is_document(relations: set[str], attributes: Attributes) -> bool:
+    """A part of the same work, a translation, a PDF or a feed; not a style or an API."""
+    if "alternate" not in relations or "stylesheet" in relations:
+        return not relations.isdisjoint(_STRUCTURE)
+    if "hreflang" in attributes:
+        return True
+    # Blogs have a feed of comments for every post, which leads only back to it.
+    names = f"{attributes.get('href', '')} {attributes.get('title', '')}"
+    return bool(_READABLE_TYPE.search(attributes.get("type", ""))) and not _COMMENTS.search(names)
+
+
+def _spelt_out(text: str) -> Iterator[Link]:
+    for match in _TEXT_LINK.finditer(text):
+        href = match["inline"] or match["defined"] or match["bare"].rstrip(".,;:!?'’”]}*`")
+        if href.count(")") > href.count("("):
+            href = href.rstrip(")")
+        anchor = one_line(match["words"] or match["label"] or "")
+        yield Link(
+            f"http://{href}" if href.startswith("www.") else href,
+            anchor,
+            _context(text, *match.span()),
+            position=match.start() / len(text),
+        )
 
 
 def _label(anchor: Anchor) -> str:

@@ -9,9 +9,14 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from operator import sub
 
+from focuscrawl.extract import roles
 from focuscrawl.extract.blocks import Block, Box, PageBlocks
-from focuscrawl.extract.roles import COMMENTS, HIDDEN, MENU, NOISE
+from focuscrawl.extract.metadata import Declarations
+from focuscrawl.extract.roles import MENU
 
+COMMENTS = roles.NAMED_COMMENTS
+HIDDEN = roles.HIDDEN | roles.UNSEEN
+NOISE = roles.NAMED_BOILERPLATE & ~COMMENTS | roles.CONTROL | roles.DIALOG
 _SHORT = 40  # characters that any block has before it counts as prose
 _ARTICLE = 400  # characters of prose that make a page an article
 _LINK_COST = 0.5  # of a linked character, against one of prose
@@ -28,7 +33,7 @@ def visible_blocks(parsed: PageBlocks) -> list[Block]:
     return [block for block in parsed.blocks if not block.box.within & HIDDEN] or parsed.blocks
 
 
-def main_blocks(parsed: PageBlocks) -> list[Block]:
+def main_blocks(parsed: PageBlocks, declared: Declarations) -> list[Block]:
     blocks = parsed.blocks
     prose = [max(0, _size(block) - 2 * block.linked - _SHORT) for block in blocks]
     wanted = _wanted(parsed, prose)
@@ -98,20 +103,3 @@ def _article_box(parsed: PageBlocks, prose: Sequence[int], wanted: Sequence[bool
         return parsed.boxes[0]
     good = (box for box in worth if worth[box] >= _NEARLY_ALL * best)
     return min(good, key=lambda box: box.last - box.first)
-
-
-def join_blocks(blocks: Iterable[Block]) -> str:
-    """A blank line between paragraphs, a line for each list item or row, a tab between cells."""
-    pieces: list[str] = []
-    last = None
-    for block in blocks:
-        box = block.box
-        if last is None:
-            pass
-        elif box.tag in _CELLS and last.tag in _CELLS and box is not last:
-            pieces.append("\t" if box.parent is last.parent else "\n")
-        else:
-            pieces.append("\n" if box.tag == last.tag == "li" else "\n\n")
-        pieces.append(block.text)
-        last = box
-    return "".join(pieces)

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from focuscrawl.extract.blocks import PageBlocks
+from focuscrawl.extract.blocks import Attributes, PageBlocks
 from focuscrawl.extract.directives import AGENT, robot_rules
 from focuscrawl.extract.strings import one_line, unescape
 from focuscrawl.extract.targets import LinkResolver
@@ -66,7 +66,8 @@ _LINKED_FIELDS = (
     "license",
 )
 _NOT_THE_PAGE = re.compile("Organization|Person|WebSite|ImageObject|Comment|BreadcrumbList")
-_HEADER_LINK = re.compile(r"""<([^<>]*)>[^<]*?\brel\s*=\s*["']?([\w -]+)""", re.IGNORECASE)
+_HEADER_LINK = re.compile(r"<([^<>]*)>([^<]*)")
+_PARAMETER = re.compile(r""";\s*(\w+)\s*=\s*("[^"]*"|[^\s;,]+)""")
 _NUMERIC_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 _PARTIAL_DATE = re.compile(r"[12]\d{3}(?:-(?:0[1-9]|1[0-2]))?")
 _WRITTEN_DATES = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y")
@@ -77,6 +78,7 @@ class Declarations:
 
     def __init__(self, headers: Mapping[str, str], parsed: PageBlocks | None = None) -> None:
         self._values: dict[str, list[str]] = {}
+        self.links: list[Attributes] = []  # <link> elements and Link headers
         if parsed:
             self._read_markup(parsed)
             self._read_linked_data(parsed.linked_data)
@@ -132,12 +134,14 @@ class Declarations:
                     if name and (name != "refresh" or key == "http-equiv"):
                         self.add("robots" if name == "x-robots-tag" else name, get("content", ""))
             elif tag == "link":
-                self._add_relations(get("rel", ""), get("href", ""))
+                self._add_link(attributes)
             elif tag == "base":
                 self.add("<base>", get("href", ""))
             elif tag == "html":
                 self.add("lang", get("lang") or get("xml:lang", ""))
-            elif (
+        for _, attributes in parsed.times:
+            get = attributes.get
+            if (
                 "pubdate" in attributes
                 or "publish" in (get("itemprop") or get("class", "")).lower()
             ):
@@ -152,12 +156,16 @@ class Declarations:
         for name in ("content-language", "refresh", "content-usage", "content-signal"):
             self.add(name, headers.get(name, ""))
         self.add("tdm-reservation", headers.get("tdm-reservation", "").partition("\n")[0])
-        for href, relations in _HEADER_LINK.findall(headers.get("link", "")[:20_000]):
-            self._add_relations(relations, href)
+        for href, rest in _HEADER_LINK.findall(headers.get("link", "")[:20_000]):
+            pairs = _PARAMETER.findall(rest)
+            self._add_link(
+                {name.lower(): value.strip("\"'") for name, value in pairs} | {"href": href}
+            )
 
-    def _add_relations(self, relations: str, href: str) -> None:
-        for relation in relations[:100].lower().split():
-            self.add(f"rel:{relation}", href)
+    def _add_link(self, attributes: Attributes) -> None:
+        self.links.append(attributes)
+        for relation in attributes.get("rel", "")[:100].lower().split():
+            self.add(f"rel:{relation}", attributes.get("href", ""))
 
     def _read_linked_data(self, scripts: Iterable[str]) -> None:
         things = _things_in(scripts)

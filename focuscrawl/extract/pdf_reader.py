@@ -6,9 +6,26 @@ runs in a process of its own. Each page is printed at once: what came before a l
 Arguments: most pages, most characters, most seconds of CPU, most bytes of memory.
 """
 
+import ctypes
 import json
+import re
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby, islice
+from typing import Any
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+_MAX_LINKS = 500  # on a page
+_MAX_BOOKMARKS = 2000
+_MAX_URL = 4096
+_LAM = "\u0644"
+_RIGHT_TO_LEFT_WORD = re.compile(
+    "[\u0591-\u05f2\u0620-\u065f\u066e-\u06d3\u200c\ufb1d-\ufdfb\ufe70-\ufefc]{2,}"
+)
+_NUMBER = re.compile(r"\d(?:(?:\r\n)?[-−]?\d){1,12}(?:\r\n)?")
 
 
 def _print(**fields: object) -> None:
@@ -26,28 +43,96 @@ def _limit_self(seconds: int, memory: int) -> None:
             resource.setrlimit(kind, (most, most))
 
 
-def main(max_pages: int, max_text: int, seconds: int, memory: int) -> None:
-    import pypdfium2
+def _text_of(page: Any) -> str:
+    text: str = page.get_text_range()
+    if len(text) != page.count_chars():  # positions in the text must be those of the glyphs
+        codes = (pdfium.FPDFText_GetUnicode(page, index) for index in range(page.count_chars()))
+        text = "".join(chr(min(code, sys.maxunicode)) for code in codes)
+    text = _RIGHT_TO_LEFT_WORD.sub(lambda word: _in_reading_order(page, word), text)
+    text = _NUMBER.sub(lambda number: _with_exponent(page, number), text)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
 
+
+def _in_reading_order(page: Any, word: re.Match[str]) -> str:
+    """PDFium turns the letters of a ligature round, and in some files those of whole words."""
+    first, last = page.get_charbox(word.start()), page.get_charbox(word.end() - 1)
+    is_backwards = first[2] < last[2] and first[0] < last[0]
+    glyphs = list(word[0])
+    if _LAM in word[0]:
+        places = groupby(range(*word.span()), page.get_charbox)
+        glyphs = ["".join(word.string[index] for index in indexes) for _, indexes in places]
+        # No ligature in common use ends with lam.
+        glyphs = [glyph[::-1] if glyph[-1] == _LAM != glyph[0] else glyph for glyph in glyphs]
+    return "".join(glyphs[::-1] if is_backwards else glyphs)
+
+
+def _with_exponent(page: Any, number: re.Match[str]) -> str:
+    """Digits that are raised above those before them are an exponent: 10^6, not 106."""
+    left, bottom, _, top = page.get_charbox(number.start())
+    start = end = number.start() + len(number[0].rstrip())
+    for index in range(end - 1, number.start(), -1):
+        box = page.get_charbox(index)
+        if not (
+            box[0] > left and bottom + 0.3 * (top - bottom) < box[1] < top + (top - bottom) / 2
+        ):
+            break
+        if number.string[index].isspace() or (index == end - 1 and box[3] - box[1] >= top - bottom):
+            break
+        start = index
+    if start < end and number.string[start - 1] in "-−":
+        start -= 1
+    base = number.string[number.start() : start].rstrip()
+    if start == end or not base or page.get_charbox(number.start() + len(base) - 1)[1] > bottom + 1:
+        return number[0]
+    return f"{base}^{number.string[start:end]}{' ' * (end < number.end())}"
+
+
+def _links(document: Any, page: Any, text: Any) -> Iterator[tuple[str, str]]:
+    """The target and the words of each link annotation."""
+    place, link, area = ctypes.c_int(0), pdfium.FPDF_LINK(), pdfium.FS_RECTF()
+    buffer = ctypes.create_string_buffer(_MAX_URL)
+    while pdfium.FPDFLink_Enumerate(page, place, link):
+        action = pdfium.FPDFLink_GetAction(link)
+        size = action and (
+            pdfium.FPDFAction_GetURIPath(document, action, buffer, _MAX_URL)
+            or pdfium.FPDFAction_GetFilePath(action, buffer, _MAX_URL)
+        )
+        if size and size <= _MAX_URL:
+            pdfium.FPDFLink_GetAnnotRect(link, area)
+            words = text.get_text_bounded(area.left, area.bottom, area.right, area.top)
+            yield buffer.value.decode(errors="replace"), words[:300]
+
+
+def _bookmarks(document: Any) -> list[tuple[str, int]]:
+    with suppress(UnicodeError, pypdfium2.PdfiumError):
+        marks = islice(document.get_toc(), _MAX_BOOKMARKS)
+        return [(mark.get_title()[:300], mark.level + 1) for mark in marks]
+    return []
+
+
+def main(max_pages: int, max_text: int, seconds: int, memory: int) -> None:
     _limit_self(seconds, memory)
     try:
         document = pypdfium2.PdfDocument(sys.stdin.buffer.read())
     except pypdfium2.PdfiumError as error:
-        locked = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
+        locked = (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY)
         _print(error="encrypted PDF" if error.err_code in locked else "broken PDF")
         return
     about = {}
     with suppress(UnicodeError):
         about = document.get_metadata_dict(skip_empty=True)
-    _print(pages=len(document), about={key: value[:1000] for key, value in about.items()})
+    about = {key: value[:1000] for key, value in about.items()}
+    _print(pages=len(document), about=about, bookmarks=_bookmarks(document))
     for number in range(min(len(document), max_pages)):
         try:
             page = document[number]
-            text = page.get_textpage().get_text_range()[: max_text + 1]
+            characters = page.get_textpage()
+            text = _text_of(characters)[: max_text + 1]
+            links = list(islice(_links(document, page, characters), _MAX_LINKS))
             page.close()
         except pypdfium2.PdfiumError:
             continue
-        _print(text=text)
+        _print(number=number + 1, text=text, links=links)
         max_text -= len(text)
         if max_text < 0:
             break

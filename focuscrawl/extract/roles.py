@@ -1,44 +1,82 @@
-"""What an element is for, as far as its tag, class and id tell."""
+"""What an element is for, as far as its tag and attributes tell."""
 
 import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-# Bit flags. Plain integers, because every block element of every page gets one.
-MENU = 1  # navigation, headers, footers and side bars
-NOISE = 2  # banners, buttons, captions, teasers
-COMMENTS = 4
-HIDDEN = 8
-CONTENT = 16  # says that it is the main content
+# Bit flags. Plain integers, because every block element of every page gets some.
+(
+    # What the tag or an ARIA role states.
+    NAV,
+    ASIDE,
+    HEADER,
+    FOOTER,
+    DIALOG,
+    MAIN,
+    ARTICLE,
+    FORM,
+    CONTROL,  # a button or label
+    FIGURE,
+    QUOTE,
+    HIDDEN,  # until a click or a script shows it, if ever
+    UNSEEN,  # never shown: for screen readers, or for browsers without scripts
+    # What a word in the class or id suggests. It may just as well be the text's subject.
+    NAMED_MENU,
+    NAMED_SIDEBAR,
+    NAMED_FOOTER,
+    NAMED_RELATED,
+    NAMED_SHARE,
+    NAMED_PROMO,
+    NAMED_BYLINE,
+    NAMED_CAPTION,
+    NAMED_DIALOG,
+    NAMED_COMMENTS,
+    NAMED_CONTENT,
+    NAMED_LEAD,
+    NAMED_NOTE,
+) = (1 << bit for bit in range(26))
+
+MENU = NAV | ASIDE | HEADER | FOOTER | NAMED_MENU | NAMED_SIDEBAR | NAMED_FOOTER
+NAMED_BOILERPLATE = NAMED_CONTENT - NAMED_MENU  # all from NAMED_MENU to NAMED_COMMENTS
 
 TAG_ROLES = {
-    **dict.fromkeys(["nav", "footer", "aside", "header", "search"], MENU),
-    **dict.fromkeys(["button", "label", "figcaption", "dialog"], NOISE),
-    "noscript": HIDDEN,
-    "main": CONTENT,
+    **{"nav": NAV, "search": NAV, "aside": ASIDE, "header": HEADER, "footer": FOOTER},
+    **{"dialog": DIALOG, "main": MAIN, "article": ARTICLE, "form": FORM, "noscript": UNSEEN},
+    **{"button": CONTROL, "label": CONTROL, "figure": FIGURE, "figcaption": NAMED_CAPTION},
+    "blockquote": QUOTE,
 }
 _ARIA_ROLES = {
-    **dict.fromkeys(["navigation", "banner", "contentinfo", "complementary"], MENU),
-    **dict.fromkeys(["menu", "menubar", "search", "toolbar"], MENU),
-    **dict.fromkeys(["dialog", "alertdialog", "button", "tooltip"], NOISE),
-    "main": CONTENT,
+    **dict.fromkeys(["navigation", "menu", "menubar", "search", "toolbar"], NAV),
+    **dict.fromkeys(["dialog", "alertdialog", "tooltip"], DIALOG),
+    **dict.fromkeys(["note", "doc-footnote", "doc-endnotes", "doc-tip"], NAMED_NOTE),
+    **{"banner": HEADER, "contentinfo": FOOTER, "complementary": ASIDE, "button": CONTROL},
+    **{"main": MAIN, "article": ARTICLE},
 }
-_WORD_ROLES = {
-    **dict.fromkeys(
-        "nav navbar navbox navigation menu menubar submenu breadcrumb breadcrumbs footer "  # noqa: SIM905
-        "masthead sidebar toolbar topbar pagination pager toc".split(),
-        MENU,
-    ),
-    **dict.fromkeys(
-        "ad ads advert advertisement advertising author banner bio btn button byline caption "  # noqa: SIM905
-        "consent cookie cookies copyright credit credits cta disclaimer gdpr login meta modal "
-        "newsletter overlay popular popup promo recommended related share sharing signup skip "
-        "social sponsor sponsored subscribe subscription tags timestamp trending".split(),
-        NOISE,
-    ),
-    **dict.fromkeys(["comment", "comments", "commentlist", "disqus", "respond"], COMMENTS),
+_ROLE_WORDS = {
+    NAMED_MENU: "nav navi navbar navbox navigation navheader navfooter docnav menu menubar submenu "
+    "breadcrumb breadcrumbs masthead toolbar topbar pagination pager toc skip",
+    NAMED_SIDEBAR: "sidebar sphinxsidebar",
+    NAMED_FOOTER: "footer copyright disclaimer",
+    NAMED_RELATED: "related relatedposts popular recommended recommendations trending teasers",
+    NAMED_SHARE: "share sharing sharedaddy shariff social likes btn button rating",
+    NAMED_PROMO: "ad ads advert advertisement advertising banner cta newsletter promo signup "
+    "sponsor sponsored subscribe subscription login paywall donate",
+    NAMED_BYLINE: "author bio byline meta metadata postmeta postmetadata tags timestamp categories",
+    NAMED_CAPTION: "caption credit credits",
+    NAMED_DIALOG: "consent cookie cookies gdpr modal overlay popup cmp onetrust cookiebot",
+    NAMED_COMMENTS: "comment comments commentlist disqus respond replies reply",
+    NAMED_CONTENT: "content article entry post story text body",
+    NAMED_LEAD: "lead lede intro standfirst subtitle subheadline summary abstract excerpt dek",
+    NAMED_NOTE: "note footnote footnotes admonition callout warning caution tip",
 }
-_HIDING_CLASSES = frozenset({"hidden", "sr-only", "visually-hidden", "screen-reader-text"})
+_WORD_ROLES = {word: role for role, words in _ROLE_WORDS.items() for word in words.split()}
+_CLASS_ROLES = {
+    "hidden": HIDDEN,
+    **dict.fromkeys(["sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"], UNSEEN),
+    # Line numbers, icons spelt as words, edit links, and second copies of a formula.
+    **dict.fromkeys(["linenos", "lineno", "lnt", "material-icons", "mw-editsection"], UNSEEN),
+    **dict.fromkeys(["katex-html", "mwe-math-mathml-a11y", "MathJax_Preview"], UNSEEN),
+}
 # Class names that describe a state or a subject: "has-sidebar", "tag-social".
 _NOT_A_PURPOSE = ("has-", "with-", "no-", "is-", "tag-", "category-")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
@@ -50,15 +88,15 @@ def role_of(attributes: Mapping[str, str]) -> int:
     if "class" in attributes:
         role = _role_of_names(attributes["class"][:300])
     if "id" in attributes:
-        role |= _role_of_names(attributes["id"][:60])
+        role |= _role_of_names(attributes["id"][:60]) & ~(HIDDEN | UNSEEN)
     if "role" in attributes:
         role |= _ARIA_ROLES.get(attributes["role"], 0)
     if "hidden" in attributes or (
         "style" in attributes and _HIDING_STYLE.search(attributes["style"])
     ):
         role |= HIDDEN
-    if attributes.get("itemprop") == "articleBody":
-        return CONTENT
+    if "itemprop" in attributes and attributes["itemprop"] == "articleBody":
+        return MAIN | NAMED_CONTENT
     return role
 
 
@@ -73,7 +111,7 @@ def _role_of_names(names: str) -> int:
 
 @lru_cache(maxsize=20_000)
 def _role_of_name(name: str) -> int:
-    role = HIDDEN if name in _HIDING_CLASSES else 0
+    role = _CLASS_ROLES.get(name, 0)
     if not name.startswith(_NOT_A_PURPOSE):
         for word in _WORDS.findall(name):
             role |= _WORD_ROLES.get(word.lower(), 0)

@@ -1,6 +1,7 @@
 """From an href to a URL that is worth fetching."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -25,13 +26,19 @@ _UNREADABLE = frozenset(
 # /wiki/Node.js is an article; /wiki/File:Fox.jpg and /wiki/images/fox.jpg are pictures.
 _WIKI_TITLE = re.compile(r"/wiki/[^/:%]+(?:%(?!3A)[^/:%]*)*$", re.IGNORECASE)
 _CACHED_LENGTH = 300
+_URL_LIKE = re.compile(
+    r"(?:https?://|\.{0,2}/)\S+|[\w/.-]+\.(?:s?html?|php|aspx?|jsp|pdf)(?:[?#]\S*)?"
+)
+_GOES_TO = re.compile(
+    r"""(?:location(?:\.href)?\s*=|window\.open\()\s*(["'])([^"'\s]+)\1(?!\s*\+)"""
+)
 
 
 class LinkResolver:
     """Turns the hrefs of one page into absolute http(s) URLs, as a browser would send them."""
 
     def __init__(self, base: str, max_length: int, charset: str = "utf-8") -> None:
-        self._base = base
+        self.base = base
         self._origin = origin_of(base) if base else ""
         self._folder = base.partition("?")[0].rpartition("/")[0] + "/" if base else ""
         self._max_length = max_length
@@ -58,7 +65,7 @@ class LinkResolver:
         elif href[0] == "/":
             base = self._origin
         else:
-            base = self._base if href[0] == "?" or ":" in href else self._folder
+            base = self.base if href[0] == "?" or ":" in href else self._folder
         small = len(href) + len(base) < _CACHED_LENGTH
         found = _cached_target(href, base) if small else _target(href, base)
         return found if len(found[0]) <= self._max_length else ("", False)
@@ -77,6 +84,18 @@ def is_unreadable_file(url: str) -> bool:
     path = "/" + url.partition("?")[0].split("/", 3)[3].partition(";")[0]
     _, dot, extension = path.rpartition(".")
     return bool(dot) and extension.lower() in _UNREADABLE and not _WIKI_TITLE.search(path)
+
+
+def looks_like_url(value: str) -> bool:
+    return _URL_LIKE.fullmatch(value[:2048]) is not None
+
+
+def scripted_target(attributes: Mapping[str, str]) -> str:
+    """Where a clickable row, card or button leads, or what a quotation cites."""
+    if jump := _GOES_TO.search(attributes.get("onclick", "")[:2048]):
+        return jump[2]
+    href = attributes.get("data-href") or attributes.get("cite", "")
+    return href if looks_like_url(href) else ""
 
 
 def _in_charset(href: str, charset: str) -> str:

@@ -13,15 +13,17 @@ HTML = {"content-type": "text/html"}
 WORDS = b"BT /F 12 Tf 20 100 Td (Barn owls hunt voles, see http://b.test/owls.) Tj ET"
 
 
-def make_pdf(content=WORDS, pages=1, trailer=b""):
-    font = b"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+def make_pdf(content=WORDS, pages=1, trailer=b"", page=b"", cmap=b""):
+    font = b"/Type/Font/Subtype/Type1/BaseFont/Helvetica" + (b"/ToUnicode 7 0 R" if cmap else b"")
+    page += b"/Resources<</Font<</F<<%s>>>>>>" % font
     objects = [
         b"<</Type/Catalog/Pages 2 0 R>>",
         b"<</Type/Pages/Count %d/Kids[%s]>>" % (pages, b"3 0 R " * pages),
-        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]/Contents 4 0 R%s>>" % font,
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]/Contents 4 0 R%s>>" % page,
         b"<</Length %d>>stream\n%s\nendstream" % (len(content), content),
         b"<</Title(Owls)/CreationDate(D:20200304050607)>>",
         b"<</Filter/Standard/V 1/R 2/P -4/O(%s)/U(%s)>>" % (b"o" * 32, b"u" * 32),
+        b"<</Length %d>>stream\n%s\nendstream" % (len(cmap), cmap),
     ]
     body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
     return b"%%PDF-1.4\n%strailer\n<</Root 1 0 R/Info 5 0 R%s>>\n%%%%EOF" % (body, trailer)
@@ -38,6 +40,62 @@ def test_pdf():
     assert (page.title, page.metadata.published) == ("Owls", "2020-03-04")
     assert page.text.startswith("Barn owls hunt voles")
     assert [link.url for link in page.links] == ["http://b.test/owls"]
+
+
+def test_a_pdf_s_lam_alef_ligature_is_not_turned_round():
+    # As a word processor writes it: glyphs from left to right, one of them for two letters.
+    glyphs = {"a": "د", "b": "لا", "c": "و", "d": "ف", "e": "ا", "f": "ل", "g": "ح"}
+    pairs = "".join(f"<{ord(k):x}> <{v.encode('utf-16-be').hex()}> " for k, v in glyphs.items())
+    cmap = f"1 begincodespacerange <00> <ff> endcodespacerange 7 beginbfchar {pairs} endbfchar"
+    body = make_pdf(b"BT /F 12 Tf 20 100 Td (abcd) Tj 0 -20 Td (feg) Tj ET", cmap=cmap.encode())
+    assert extract(URL, body).text.split() == ["فولاد", "حال"]
+
+
+def test_a_pdf_s_exponents_and_link_annotations():
+    content = b"BT /F 12 Tf 20 100 Td (Lava of 1902: 10) Tj /F 8 Tf 5 Ts (6) Tj ET"
+    link = b"/Annots[<</Subtype/Link/Rect[19 95 47 112]/A<</S/URI/URI(lava.html)>>>>]"
+    page = extract(URL, make_pdf(content, page=link))
+    assert page.text == "Lava of 1902: 10^6"
+    assert [link[:2] for link in page.links] == [("http://a.test/lava.html", "Lava")]
+
+
+def test_links_in_markdown_and_headers():
+    text = b"See [owls](a/owl_(bird).md), ![x](x/y) f[i](a.b) www.b.test/x.\n\n[voles]: /voles\n"
+    headers = {
+        "content-type": "text/markdown",
+        "link": '<p2>; title="a, b"; rel="next", <s>; rel=icon',
+    }
+    assert [link[:2] for link in extract(URL, text, headers).links] == [
+        ("http://a.test/a/owl_(bird).md", "owls"),
+        ("http://www.b.test/x", ""),
+        ("http://a.test/voles", "voles"),
+        ("http://a.test/p2", "a, b"),
+    ]
+
+
+def test_atom_s_base_source_paging_and_attachments():
+    xml = """<feed xml:base="http://b.test/blog/"><link rel="self" href="me"/>
+        <link rel="next" href="?page=2"/>
+        <entry xml:base="2020/"><source><title>Other</title><link href="http://c.test/"/></source>
+        <title>Owls</title><link href="owls"/><link rel="enclosure" href="owls.pdf"/></entry>
+        <entry><link xml:base="/x/" href="voles"/></entry>
+        <entry><link href="mice"/></entry></feed>"""
+    links = extract(URL, xml.encode()).links
+    assert links[0].anchor == "Owls"
+    assert [link.url.removeprefix("http://b.test") for link in links] == [
+        *("/blog/2020/owls", "/x/voles", "/blog/mice", "/blog/?page=2", "/blog/2020/owls.pdf")
+    ]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("form", ["{}\r\n", "<url><loc>{}</loc></url>"])
+def test_only_a_sitemap_may_pass_the_size_limit(form, pack):
+    urls = [f"http://a.test/{number}" for number in range(3000)]
+    text = "".join(map(form.format, urls))
+    text = f"<urlset>{text}</urlset>" if "<" in form else text
+    page = extract(URL, pack(text.encode("utf-8-sig")), limits=Limits(max_bytes=30_000))
+    assert (page.is_listing, page.note, [link.url for link in page.links]) == (True, "", urls)
+    assert "larger than 30,000 bytes" in reason(pack(b"<p>" + text.encode()), max_bytes=30_000)
 
 
 def test_unreadable_pdfs_have_their_own_reasons():

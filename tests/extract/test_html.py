@@ -43,6 +43,23 @@ def test_frames_maps_and_base():
     ) == ["/b/f", "/b/n", "/b/i", "/b/m"]
 
 
+def test_links_that_are_no_anchors():
+    head = [
+        *("rel=next href=/2", "rel=alternate hreflang=el href=/el", "rel=next href=/a"),
+        *("rel=alternate type=application/rss+xml href=/feed", "rel=stylesheet href=/no"),
+        *("rel=alternate type=application/rss+xml href=/comments/feed", "rel=preload href=/no"),
+        *("rel='next nofollow' href=/no", "rel=alternate type=application/json href=/no"),
+    ]
+    body = (
+        "<a href=/a>a</a><object data=/o.pdf></object><svg><a xlink:href=/svg></a></svg>"
+        "<select><option value=2>x<option value=/jump>y</select>"
+        """<div onclick="location.href='/card'">z</div><div onclick="location='/no' + x">z</div>"""
+    )
+    assert urls("".join(f"<link {link}>" for link in head) + body) == [
+        *("/a", "/o.pdf", "/svg", "/jump", "/card", "/2", "/el", "/feed")
+    ]
+
+
 def test_links_to_one_url_are_joined():
     (link,) = read("<a href=x#1>Owl</a> <a href=x>owl</a> <a href=x#2>Tyto</a>").links
     assert link.anchor == "Owl Tyto"
@@ -147,6 +164,8 @@ def test_precise_text():
 PIECES = ["<a href=", "<p>", "</a>", "<svg>", "</svg>", "<span hidden>", "</span>", "<title>", ">"]
 PIECES += ["&#0;", "&#xD800;", "\0", "x y", "<li>", "<td>", "<pre>", "<!--", "-->", "<h1>", "<br>"]
 PIECES += ['<script type=ld+json>{"author":"\\ud800\\u0000"}</script>', "<base href=", "é", "</p>"]
+PIECES += ["<sup>", "</sup>", "<math><mfrac>", "<mi>", "<td rowspan=0 colspan=3>", "<tr>", "<b>"]
+PIECES += ["<ol reversed>", "<code>", "<select><option value=/x>", "<blockquote>", "<a href=#x>¶"]
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

@@ -1,0 +1,318 @@
+"""Builds `PageBlocks` from the events of lxml's parser."""
+
+from focuscrawl.extract import roles
+from focuscrawl.extract.blocks import Anchor, Attributes, Block, Box, PageBlocks, root_box
+from focuscrawl.extract.inline import LINE_BREAK, MARKED, image_text, marks, math_text, tidy
+from focuscrawl.extract.roles import HIDDEN, MAIN, TAG_ROLES, UNSEEN, role_of
+from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT
+from focuscrawl.extract.targets import looks_like_url, scripted_target
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = frozenset(_HEADINGS) | frozenset(
+    "address article aside blockquote body button caption center dd details dialog dir "  # noqa: SIM905
+    "div dl dt fieldset figcaption figure footer form header hgroup hr label legend li "
+    "listing main menu nav noscript ol p plaintext pre search section summary table tbody td "
+    "tfoot th thead tr ul xmp".split()
+)
+_PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
+_LISTS = frozenset({"ul", "ol", "dl", "dir", "menu"})
+# Elements whose content is no part of the page's text.
+_SILENT = frozenset(
+    "audio canvas datalist iframe noembed rp rt script select style svg template textarea "  # noqa: SIM905
+    "title video".split()
+)
+_DECLARING = frozenset({"base", "html", "link", "meta"})
+_FRAMES = {"frame": "src", "iframe": "src", "embed": "src", "object": "data"}
+_SPECIAL = _SILENT | _DECLARING | MARKED | {*_FRAMES, "a", "area", "br", "img", "input", "math"}
+_STYLES = {"b": "**", "strong": "**", "i": "*", "em": "*"}
+_STYLES |= dict.fromkeys(["code", "kbd", "samp", "tt"], "`")
+_TOGGLES = frozenset({"aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"})
+_LINKING = frozenset({"onclick", "data-href", "cite"})
+_HIDDEN_SENTENCE = 40  # characters; less than this, hidden within a line, is a label or sort key
+_RESET_BY_MAIN = roles.MENU | roles.NAMED_BOILERPLATE & ~roles.NAMED_COMMENTS
+
+# An open inline element: what to do at its end, where its text starts, and its attributes.
+_Inline = tuple[str, int, Attributes]
+
+
+class BlockBuilder:
+    """`page` is whole after `close()`. The public methods are lxml's target interface."""
+
+    def __init__(self, max_nesting: int) -> None:
+        self.page = PageBlocks(boxes=[root_box()])
+        self.too_deep = False
+        self._parts = self.page.parts
+        self.data = self._parts.append
+        self._max_nesting = max_nesting
+        self._open: list[Box | Anchor | _Inline | None] = []
+        self._box = self.page.boxes[0]
+        self._anchor: Anchor | None = None
+        self._heading = ""
+        self._silent = self._in_math = False
+        self._hidden: list[str] = []  # text of hidden inline elements
+        self._room = MAX_TEXT
+        self._block_start = self._link_start = self._silent_start = self._linked = 0
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        opened: Box | Anchor | _Inline | None = None
+        if self._silent:
+            if tag in ("a", "option"):
+                self._add_unseen_link(tag, attributes)
+        elif tag in _BLOCKS:
+            opened = self._open_box(tag, attributes)
+        elif tag in _SPECIAL:
+            opened = self._open_special(tag, attributes)
+        elif self._in_math:
+            opened = (f"math:{tag}", len(self._parts), attributes)
+        elif attributes:
+            if role_of(attributes) & (HIDDEN | UNSEEN):
+                opened = ("hidden", len(self._parts), attributes)
+            if tag in ("time", "abbr") or "itemprop" in attributes or "property" in attributes:
+                self.page.times.append((len(self.page.blocks), attributes))
+        self._open.append(opened)
+        if len(self._open) > self._max_nesting:
+            self.too_deep = True
+
+    def end(self, tag: str) -> None:
+        opened = self._open.pop() if self._open else None
+        if opened is None:
+            return
+        if isinstance(opened, Box):
+            self._end_block()
+            opened.last = len(self.page.blocks)
+            self._box = opened.parent
+        elif isinstance(opened, Anchor):
+            if opened is self._anchor:
+                self._end_anchor()
+        else:
+            self._end_inline(*opened)
+
+    def close(self) -> None:
+        while self._open:
+            self.end("")
+        self._end_block()
+        if not self.page.blocks:
+            self._parts += self._hidden
+            self._end_block()
+        self.page.boxes[0].last = len(self.page.blocks)
+
+    def _open_box(self, tag: str, attributes: Attributes) -> Box | _Inline | None:
+        parent, page = self._box, self.page
+        if parent.preformatted:
+            # Highlighters wrap each line of code, and add a button to copy it.
+            return ("hidden" if tag == "button" else "line", len(self._parts), {"class": "sr-only"})
+        if tag in ("button", "label") and parent.tag in ("p", "li", "td") and self._text_before():
+            return None
+        self._end_block()
+        role = TAG_ROLES.get(tag, 0)
+        if attributes and tag != "body":
+            role |= role_of(attributes)
+            if not _LINKING.isdisjoint(attributes) and (href := scripted_target(attributes)):
+                self._add_anchor(href, attributes)
+        # A wrapper such as "page-with-menu" says nothing about the article in it.
+        around = parent.within & ~_RESET_BY_MAIN if role & MAIN else parent.within
+        box = self._box = Box(
+            tag,
+            attributes,
+            parent,
+            len(page.boxes),
+            role,
+            role | around,
+            len(page.blocks),
+            parent.lists + (tag in _LISTS),
+            _HEADINGS.get(tag, 0) or (0 if tag == "p" else parent.heading),
+            tag in _PREFORMATTED,
+        )
+        page.boxes.append(box)
+        return box
+
+    def _open_special(self, tag: str, attributes: Attributes) -> Anchor | _Inline | None:
+        parts = self._parts
+        if tag == "a":
+            self._end_anchor()
+            if "href" in attributes:
+                self._anchor = self._add_anchor(attributes["href"], attributes)
+                self._link_start = len(parts)
+            return self._anchor
+        if tag == "br":
+            parts.append(LINE_BREAK)
+        elif tag == "img":
+            self._add_image(attributes)
+        elif tag in _DECLARING:
+            if not (self._box.within & (HIDDEN | UNSEEN) and "http-equiv" in attributes):
+                self.page.declarations.append((tag, attributes))
+        elif tag in MARKED:
+            parts.append("")  # a place for the opening mark
+            return (tag, len(parts) - 1, attributes)
+        elif tag == "input":
+            self._add_field(attributes)
+        elif tag == "math":
+            self._in_math = True
+            return ("math:math", len(parts), attributes)
+        elif tag == "area":
+            self._add_anchor(attributes.get("href", ""), attributes).alt = attributes.get("alt", "")
+        elif tag in _FRAMES:
+            frame = self._add_anchor(attributes.get(_FRAMES[tag], ""), attributes, is_frame=True)
+            frame.alt = attributes.get("title") or attributes.get("name", "")
+        elif tag == "svg" and "aria-label" in attributes:
+            self._box.icon = attributes["aria-label"]
+        kind = attributes.get("type", "").lower() if tag == "script" else ""
+        if tag not in _SILENT or "shadowrootmode" in attributes or kind.startswith("math/tex"):
+            return None
+        self._silent, self._silent_start = True, len(parts)
+        return ("json" if "ld+json" in kind else tag, len(parts), attributes)
+
+    def _add_image(self, attributes: Attributes) -> None:
+        name = attributes.get("alt") or attributes.get("title", "")
+        if self._anchor:
+            self._anchor.alt = self._anchor.alt or name
+        elif name:
+            self._box.icon = name
+            if text := image_text(attributes, self._text_before().endswith(" ")):
+                self._parts.append(text)
+
+    def _add_field(self, attributes: Attributes) -> None:
+        kind = attributes.get("type", "text").lower()
+        if kind == "checkbox" and self._box.tag in ("li", "td", "p") and "disabled" in attributes:
+            self._parts.append("☑ " if "checked" in attributes else "☐ ")
+        elif kind in ("text", "email", "password", "search"):
+            self.page.fields.append(len(self.page.blocks))
+
+    def _text_before(self, place: int | None = None) -> str:
+        """The end of the block's text so far; "" if that is blank."""
+        place = len(self._parts) if place is None else place
+        text = "".join(self._parts[max(self._block_start, place - 6) : place])
+        return "" if text.isspace() else text[-12:]
+
+    def _add_anchor(self, href: str, attributes: Attributes, is_frame: bool = False) -> Anchor:
+        here, block = len(self._parts), len(self.page.blocks)
+        anchor = Anchor(href, attributes, is_frame, self._box, block, self._heading, here, here)
+        self.page.anchors.append(anchor)
+        return anchor
+
+    def _add_unseen_link(self, tag: str, attributes: Attributes) -> None:
+        """One in a drawing, or a choice in a menu that jumps to a page."""
+        href = attributes.get("href") or attributes.get("xlink:href") or attributes.get("value", "")
+        if href and "{" not in href and (tag == "a" or looks_like_url(href)):
+            anchor = self._add_anchor(href, attributes)
+            anchor.start = anchor.end = self._silent_start
+
+    def _end_anchor(self) -> None:
+        if anchor := self._anchor:
+            if anchor.href[:1] == "#" or self._box.heading:
+                sign = "".join(self._parts[self._link_start :]).strip()
+                if "#" in anchor.href and sign in (
+                    "¶",
+                    "#",
+                    "§",
+                    "🔗",
+                    "↩",
+                    "↩︎",
+                    "↑",
+                    "^",
+                    "\uf0c1",
+                ):
+                    self._blank(self._link_start)
+            self._count_linked_text(anchor)
+            anchor.end = len(self._parts)
+            self._anchor = None
+
+    def _count_linked_text(self, anchor: Anchor) -> None:
+        # A heading that links to itself, or a question that opens its answer, leads nowhere.
+        if anchor.href[:1] != "#" or (
+            not self._box.heading and _TOGGLES.isdisjoint(anchor.attributes)
+        ):
+            self._linked += len(" ".join("".join(self._parts[self._link_start :]).split()))
+        self._link_start = len(self._parts)
+
+    def _end_inline(self, kind: str, start: int, attributes: Attributes) -> None:
+        parts = self._parts
+        if self._silent:
+            self._silent = False
+            if kind == "json":
+                self.page.linked_data.append("".join(parts[start:]))
+            elif kind == "title" and not self.page.title:
+                self.page.title = "".join(parts[start:])
+            del parts[start:]
+            return
+        self._in_math &= kind != "math:math"
+        if start < self._block_start:
+            return  # it held blocks, whose text is already taken
+        text = "".join(parts[start:])
+        has_link = bool(self.page.anchors) and self.page.anchors[-1].end > start
+        if kind == "hidden":
+            is_label = role_of(attributes) & UNSEEN
+            if is_label or not (has_link or len(" ".join(text.split())) > _HIDDEN_SENTENCE):
+                self._hidden.append(text)
+                self._blank(start)
+        elif kind == "line":
+            if not text.endswith(("\n", LINE_BREAK)):
+                parts.append("\n")
+        elif kind in MARKED:
+            if text := text.strip():
+                has_link |= self._anchor is not None and self._anchor.start == start
+                parts[start], closing = marks(kind, text, self._text_before(start), has_link)
+                parts.append(closing)
+        elif not has_link and (not self._anchor or self._link_start <= start):
+            parts[start:] = [math_text(kind.removeprefix("math:"), attributes, parts[start:])]
+
+    def _blank(self, start: int) -> None:
+        """Drop text, and leave the places of links and spans as they are."""
+        self._parts[start:] = [""] * (len(self._parts) - start)
+
+    def _end_block(self) -> None:
+        parts, start = self._parts, self._block_start
+        if len(parts) == start:
+            return
+        raw = "".join(parts[start:])
+        if self._anchor:
+            self._count_linked_text(self._anchor)
+        if not raw.isspace() and (text := self._tidy(raw)):
+            box, blocks = self._box, self.page.blocks
+            linked = min(self._linked, len(text))
+            blocks.append(Block(text, box, len(blocks), linked, start, len(parts)))
+            if box.tag in _HEADINGS:
+                self._heading = text.partition("\n")[0][:120]
+        parts.append(" ")
+        self._block_start = self._link_start = len(parts)
+        self._linked = 0
+
+    def _tidy(self, raw: str) -> str:
+        text = tidy(raw[: 2 * self._room], self._box.preformatted)
+        if len(text) > self._room or len(raw) > 2 * self._room:
+            text = text[: self._room]
+            if TEXT_CUT not in self.page.notes:
+                self.page.notes.append(TEXT_CUT)
+        self._room -= len(text)
+        return text
+
+
+class DetailedBuilder(BlockBuilder):
+    """Also notes the ids that chunks point to, and the spans that Markdown keeps."""
+
+    def __init__(self, max_nesting: int) -> None:
+        super().__init__(max_nesting)
+        self._styles: list[tuple[int, str]] = []
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        is_text = not self._silent and not self._in_math
+        super().start(tag, attributes)
+        place = len(self._parts)
+        self._styles.append((place, _STYLES.get(tag, "") if is_text else ""))
+        name = attributes.get("id") or (attributes.get("name") if tag == "a" else "")
+        if name and is_text and tag not in _SILENT and tag not in _DECLARING:
+            self.page.ids.append((place, name))
+        if tag == "code" and self._box.preformatted:
+            # The language may be named on either element.
+            names = [source.get("class", "") for source in (attributes, self._box.attributes)]
+            self._box.attributes = {
+                **attributes,
+                **self._box.attributes,
+                "class": " ".join(names)[:300],
+            }
+
+    def end(self, tag: str) -> None:
+        start, style = self._styles.pop() if self._styles else (0, "")
+        if style:
+            self.page.spans.append((start, len(self._parts), style))
+        super().end(tag)
