@@ -19,7 +19,7 @@ from focuscrawl.text.stemming import term_of
 from focuscrawl.text.stopwords import stop_words
 
 # Raise this whenever a text's terms change: models and search indexes record it.
-ANALYSER_VERSION = 1
+ANALYSER_VERSION = 2
 
 MAX_WORD = 64  # characters; anything longer is data, not a word
 _CACHED_CHUNKS = 150_000  # over all languages, about 30 MB

@@ -1,5 +1,6 @@
 """From a word to its term: the stemmer is chosen by the word's script, then by the language."""
 
+import re
 import threading
 from functools import lru_cache
 
@@ -15,6 +16,8 @@ _RELATIVES = {
 }
 # Often typed without accents, and their stemmers do about as well without them.
 _ACCENTS_GO_FIRST = frozenset({"en", "el", "fr", "es", "it", "de", "nl", "ca"})
+# No vowels, so no ending either: French would make HTTPS into HTTP.
+_ACRONYM = re.compile(r"[b-df-hj-np-tv-xz0-9]+")
 _PERSIAN_LETTERS = frozenset("پچژگ")
 _ARABIC_FORMS = str.maketrans("یک", "يك")
 _lock = threading.Lock()  # a Snowball stemmer keeps its state between calls
@@ -22,8 +25,8 @@ _lock = threading.Lock()  # a Snowball stemmer keeps its state between calls
 
 def term_of(word: str, language: str) -> str:
     word = fold_case(word, language)
-    if not word:
-        return ""
+    if not word or _ACRONYM.fullmatch(word):
+        return word
     own = _language_of(word, language)
     if own in _ACCENTS_GO_FIRST:
         return _stem(strip_accents(word), own)
@@ -36,6 +39,11 @@ def term_of(word: str, language: str) -> str:
         stem = fold_case(_stem(word, own))
         return stem.removesuffix("ه") if len(stem) > 3 else stem
     return strip_accents(_stem(word, own), language)
+
+
+def former_term(word: str, language: str) -> str:
+    """The term of an acronym under analyser 1, which stemmed them; "" for any other word."""
+    return _stem(word, _language_of(word, language)) if _ACRONYM.fullmatch(word) else ""
 
 
 def _language_of(word: str, language: str) -> str:

@@ -11,7 +11,8 @@ import json
 import pickle
 import pickletools
 import zlib
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -19,7 +20,9 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import replacing
 from focuscrawl.inputs.textfile import MEGABYTE, read_bytes
 from focuscrawl.text.analyser import ANALYSER_VERSION
-from focuscrawl.topic.model import TopicModel
+from focuscrawl.text.stemming import former_term
+from focuscrawl.topic.features import BODY, OPENING, TITLE, hashed
+from focuscrawl.topic.model import TopicModel, pack_table
 
 FORMAT = "focuscrawl topic"
 FORMAT_VERSION = 2
@@ -74,10 +77,29 @@ def topic_from_bytes(content: bytes, source: str = "The stored topic") -> TopicM
         if not newer:
             if zlib.crc32(envelope["topic"].encode()) != envelope["crc32"]:
                 raise damaged
-            return TopicModel.from_data(json.loads(envelope["topic"], object_hook=_unpack))
+            topic = TopicModel.from_data(json.loads(envelope["topic"], object_hook=_unpack))
+            return _with_whole_acronyms(topic) if envelope["analyser_version"] == 1 else topic
     except Exception as error:  # damaged pickles and data fail in every way there is
         raise damaged from error
     raise FocusCrawlError(f"{source} was made by a newer focuscrawl. Upgrade to use it.")
+
+
+def _with_whole_acronyms(topic: TopicModel) -> TopicModel:
+    """Analyser 1 stemmed some acronyms. Their new terms get the weights of the old ones."""
+    languages = sorted({sample.language for sample in topic.samples})
+    moves = [
+        (hashed(word) + offset, hashed(old) + offset)
+        for word, language in product(topic.words, languages)
+        if (old := former_term(word, language)) not in ("", word)
+        for offset in (BODY, OPENING, TITLE)
+    ]
+    if not moves:
+        return topic
+    weights, rarity = topic.weights.copy(), topic.rarity.copy()
+    for new_id, old_id in moves:
+        if not weights[new_id]:
+            weights[new_id], rarity[new_id] = weights[old_id], rarity[old_id]
+    return replace(topic, table=pack_table(weights, rarity, topic.unseen_rarity))
 
 
 class _NoGlobals(pickle.Unpickler):

@@ -97,7 +97,7 @@ def _acronyms(phrase: str, language: str) -> list[re.Pattern[str]]:
         flags = 0 if match[0].lower() in stop_words(language) else re.IGNORECASE
         word = re.escape(match[0])
         start = r"(?<![A-Za-z])" if match[0][0].isalpha() else ""
-        patterns.append(re.compile(rf"{start}{word}s?(?![A-Za-z])", flags))
+        patterns.append(re.compile(rf"{start}{word}(?-i:s)?(?![A-Za-z])", flags))
     return patterns
 
 

@@ -49,6 +49,7 @@ def test_load_topic_takes_a_description_and_exclusions():
     ("keyword", "match", "other", "language"),
     [
         ("HTTPS", "https", "HTTP", "fr"),
+        ("http", "HTTP", "HTTPS", "fr"),
         ("AIDS", "Aids", "aid", "en"),
         ("WHO", "WHO", "who", "en"),
         ("C++", "c++", "C", "en"),

@@ -1,12 +1,17 @@
 import pickle
+import re
 from pathlib import Path
 
 import joblib
 import pytest
 
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.records import Page
+from focuscrawl.text import analyser, stemming
+from focuscrawl.topic import features
 from focuscrawl.topic.file import FORMAT, load_model, save_model, topic_from_bytes, topic_to_bytes
 from focuscrawl.topic.model import keyword_topic
+from focuscrawl.topic.training.fit import Example, train
 
 TOPIC = keyword_topic(["owl", "πουλιά"])
 
@@ -62,3 +67,23 @@ def test_no_cut_or_flipped_bit_gives_another_topic():
         except FocusCrawlError:
             continue
         assert topic.to_data() == TOPIC.to_data()
+
+
+def test_a_model_of_analyser_1_still_knows_its_acronyms(monkeypatch):
+    def page(text):
+        return Page("", text=f"Le serveur et les clients avec {text}.", language="fr")
+
+    def forget_terms():
+        analyser._lexicon.cache_clear()
+        features.term_ids.cache_clear()
+
+    with monkeypatch.context() as former:
+        former.setattr(stemming, "_ACRONYM", re.compile("$^"))
+        former.setattr("focuscrawl.topic.file.ANALYSER_VERSION", 1)
+        forget_terms()
+        assert analyser.terms("TLS", "fr") == ["tl"]
+        old, _ = train([Example(page("TLS"), True), Example(page("SQL"), False)], "tls")
+        stored, score = topic_to_bytes(old), old.score_page(page("TLS"))
+    forget_terms()
+    assert topic_from_bytes(stored).score_page(page("TLS")) == pytest.approx(score)
+    assert old.score_page(page("TLS")) < score - 0.05
