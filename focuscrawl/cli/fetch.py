@@ -1,23 +1,60 @@
 """Fetching a list of URLs, as politely as any crawl."""
 
+import argparse
+import json
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from focuscrawl.cli.main import main
+from focuscrawl.config.access import Access
+from focuscrawl.console.terminal import warn
 from focuscrawl.engine.stops import cause_of
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
+from focuscrawl.inputs.credentials import read_logins
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.job.url_record import State
 from focuscrawl.records import Page
-from focuscrawl.urls import resolve
+from focuscrawl.urls import host_of, origin_of, resolve
+
+
+def access_words(arguments: argparse.Namespace, urls: list[str]) -> list[str]:
+    """A crawl's arguments for --cookies, --header, -s and the passwords in label files' URLs."""
+    settings = dict(pair.partition("=")[::2] for pair in arguments.set)
+    access = Access(arguments.cookies, tuple(arguments.header))
+    access.bind(urls, settings)
+    # Example pages come from strangers' sites too, which must not all be handed one secret.
+    if len(set(map(host_of, urls))) > 1:
+        header = access.has_secret_header and not settings.get("FOCUS_HEADER_HOST")
+        if header or access.logins:
+            secret, name = (
+                ("--header", "FOCUS_HEADER_HOST") if header else ("password", "HTTPAUTH_DOMAIN")
+            )
+            raise FocusCrawlError(
+                f"The URLs are on several hosts. Name the one that gets the {secret}: -s {name}=HOST."
+            )
+    for line in access.notices(was_signed_in=False):
+        warn(line)
+    words = [f"--header={header}" for header in arguments.header]
+    words += [f"--set={pair}" for pair in arguments.set]
+    words += [f"--cookies={arguments.cookies}"] if arguments.cookies else []
+    first = {origin_of(url): url for url in reversed(urls)}
+    for origin, login in read_logins(map(str, arguments.labels)).items():
+        if origin in first:
+            words.append(f"--seeds={first[origin].replace('://', f'://{login}@', 1)}")
+    return words
 
 
 def fetch_pages(
-    urls: Iterable[str], *, delay: float = 1.0, contact: str | None = None
+    urls: Iterable[str],
+    *,
+    delay: float = 1.0,
+    contact: str | None = None,
+    access: Sequence[str] = (),
 ) -> dict[str, Page | str]:
     """Each URL's page, or the reason that there is none."""
     resolved = {url: resolve(url) for url in urls}
@@ -28,12 +65,16 @@ def fetch_pages(
     with TemporaryDirectory(prefix="focuscrawl-") as folder:
         seeds = Path(folder, "seeds.txt")
         seeds.write_text("\n".join(wanted.values()), encoding="utf-8")
-        # In a process of its own, because Twisted's reactor can run only once.
-        command = [sys.executable, "-m", "focuscrawl", "crawl", "--keywords=page", "--max-depth=0"]
+        command = ["crawl", *access, "--keywords=page", "--max-depth=0"]
         command += ["--strategy=breadth-first", "--wordnet=off", "-s", "FOCUS_QUIET=1"]
         command += [f"--seeds={seeds}", f"--job={folder}", f"--delay={delay}"]
         command += [f"--contact={contact}"] if contact else []
-        crawl = subprocess.run(command, capture_output=True, text=True, check=False)
+        # In a process of its own, because Twisted's reactor can run only once. The arguments
+        # go through a pipe, as anyone on the machine can read a command line.
+        child = [sys.executable, "-m", __name__]
+        crawl = subprocess.run(
+            child, input=json.dumps(command), capture_output=True, text=True, check=False
+        )
         failure = FocusCrawlError(crawl.stderr.strip().removeprefix("focuscrawl: "))
         if not Path(folder, FILE_NAME).exists():
             raise failure
@@ -52,3 +93,7 @@ def _page(job: Job, url: str) -> Page | str:
         return cause_of(job, entry)
     response = job.pages.response(entry.id)
     return extract(response.url, response.body, response.headers)
+
+
+if __name__ == "__main__":
+    sys.exit(main(json.load(sys.stdin)))

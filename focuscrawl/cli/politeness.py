@@ -18,3 +18,10 @@ def _seconds(text: str) -> float:
     if not 0 <= seconds <= 3600:
         raise argparse.ArgumentTypeError("give a number of seconds from 0 to 3600")
     return seconds
+
+
+def add_access_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("signing in, for rows with only a URL").add_argument
+    add("--cookies", metavar="FILE", help="a Netscape cookies.txt")
+    add("--header", action="append", default=[], metavar='"NAME: VALUE"', help="for the URLs' host")
+    add("-s", "--set", action="append", default=[], metavar="NAME=VALUE", help="a Scrapy setting")

@@ -1,0 +1,31 @@
+"""What cookies and credentials change in a job. Only the fact of signing in is stored."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from focuscrawl.engine.plan import Plan
+from focuscrawl.job.store import Job
+from focuscrawl.job.url_record import UrlRecord
+from focuscrawl.records import FetchResponse
+
+_HOPS_OF_A_COOKIE_CHECK = 4
+
+
+def sign_in(
+    job: Job, plan: Plan, settings: Mapping[str, Any], notify: Callable[[str], None]
+) -> None:
+    """Seeds given to this run get its secrets; the job's older ones, only if none is given."""
+    plan.access.bind(plan.seeds or job.seeds().values(), settings)
+    for line in plan.access.notices(job.metadata("signed_in", False)):
+        notify(line)
+    if plan.access.signs_in:
+        with job.transaction():
+            job.set_metadata("signed_in", True)
+
+
+def is_cookie_check(job: Job, source: UrlRecord, url: str, response: FetchResponse) -> bool:
+    """Whether a redirect closes a loop that may open now that we hold the site's cookies."""
+    if not response.has_cookies or source.hops >= _HOPS_OF_A_COOKIE_CHECK:
+        return False
+    target = job.frontier.find(url)
+    return target is not None and job.frontier.destination(target).id == source.id
