@@ -35,7 +35,7 @@ def access_words(arguments: argparse.Namespace, urls: list[str]) -> list[str]:
                 ("--header", "FOCUS_HEADER_HOST") if header else ("password", "HTTPAUTH_DOMAIN")
             )
             raise FocusCrawlError(
-                f"The URLs are on several hosts. Name the one that gets the {secret}: -s {name}=HOST."
+                f"The URLs are on several hosts. Say which gets the {secret}: -s {name}=HOST."
             )
     for line in access.notices(was_signed_in=False):
         warn(line)

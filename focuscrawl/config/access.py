@@ -48,9 +48,7 @@ class Access:
             }
             self._header_origins = named or {origin_of(resolve(f"https://{host}") or "")}
             if self._header_origins == {""} or "/" in host:
-                raise FocusCrawlError(
-                    "FOCUS_HEADER_HOST takes a host's name, as in wiki.example.org."
-                )
+                raise FocusCrawlError("FOCUS_HEADER_HOST takes a host's name, such as a.org.")
         if user or password:
             login = f"{quote(user)}:{quote(password)}"
             domain = str(settings.get("HTTPAUTH_DOMAIN") or "").lower()
@@ -109,7 +107,7 @@ class Access:
                 " Links there that sign out, delete or buy are not followed."
             )
         elif was_signed_in:
-            yield "This job was crawled signed in, and keeps no secrets: give your credentials again."
+            yield "This job was signed in, and keeps no secrets: give your credentials again."
         if self._cookie_file and self.cookies.keys().isdisjoint(map(cookie_site, self._seeds)):
             expired = sum(cookie.is_expired() for cookie in self._all_cookies)
             yield (

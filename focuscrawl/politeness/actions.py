@@ -9,7 +9,8 @@ _SIGN_OUT = re.compile(
     r"\b(?:user|do|wp)?(?:(?:log|sign) ?(?:me )?(?:out|off)|abmelden|abmeldung|ausloggen|afmelden"
     r"|uitloggen|d[eé]connexion|d[eé]connecter|cerrar sesi[oó]n|desconectar|terminar sessão|esci"
     r"|disconnetti|logga ut|logg ut|log ud|kirjaudu ulos|wyloguj|odhlásit|çıkış|выйти|выход|вийти"
-    r"|αποσύνδεση|έξοδος|خروج|đăng xuất|로그아웃)\b|^(?:sair|salir|exit|keluar)$|ログアウト|退出|登出|注销"
+    r"|αποσύνδεση|έξοδος|خروج|đăng xuất|로그아웃)\b"
+    r"|^(?:sair|salir|exit|keluar)$|ログアウト|退出|登出|注销"
 )
 _VERBS = frozenset(
     "delete del remove destroy erase trash purge wipe cancel revoke deactivate unsubscribe "  # noqa: SIM905

@@ -152,7 +152,7 @@ ACTIONS = """/logout /users/sign_out /wp-login.php?action=logout /ucp.php?mode=l
 /delete_widget.php?id=3 /account/deleteAccount /deletepost/4 /?add-to-cart=7 /cart/add/7 /checkout
 /buy/7 /x?_wpnonce=1a /doku.php?do=x&sectok=1 /index.php?route=account/logout /7|Log_out_(me)
 /7|Delete_widget /7|Beitrag_löschen /7|Αποσύνδεση /7|Se_déconnecter /7|Buy_now /7|退出登录"""
-ARTICLES = """/wiki/Delete_key|Delete_key /docs/sql-delete.html /git-checkout.html /order/Passeriformes
+ARTICLES = """/wiki/Delete_key|Delete_key /docs/sql-delete.html /git-checkout.html /order/Aves
 /how-to-log-out-of-any-site /catalog-outline /blog/outdoors /search?q=delete /design-office
 /7|How_to_buy_a_good_telescope /wiki/Louisiana_Purchase|Louisiana_Purchase /?page=2&mode=list"""
 
