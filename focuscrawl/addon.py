@@ -21,7 +21,6 @@ DEFAULTS: dict[str, Any] = {
     "DEFAULT_REQUEST_HEADERS": {
         "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
     },
-    "COOKIES_ENABLED": False,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_TIMEOUT": 30,
     "DOWNLOAD_MAXSIZE": _LIMITS.max_bytes,
@@ -44,6 +43,7 @@ DEFAULTS: dict[str, Any] = {
     "FOCUS_NETWORK_WAIT": _POLICY.network_wait,
     "FOCUS_ANALYSTS": min(max((os.cpu_count() or 1) - 1, 1), 3),
     "FOCUS_ANALYSIS_TIMEOUT": 30,
+    "FOCUS_HEADER_HOST": "",
     "FOCUS_QUIET": False,
 }
 
@@ -60,9 +60,11 @@ _REQUIRED: dict[str, Any] = {
 _COMPONENTS: dict[str, dict[str, Any]] = {
     "DOWNLOADER_MIDDLEWARES": {
         "focuscrawl.middlewares.RelevanceMiddleware": 540,
+        "focuscrawl.download.sessions.SessionMiddleware": 580,
         "focuscrawl.download.middlewares.CompressionMiddleware": 590,
         "focuscrawl.download.middlewares.ProxyMiddleware": 749,
         f"{_STOCK}.httpcompression.HttpCompressionMiddleware": None,
+        f"{_STOCK}.cookies.CookiesMiddleware": None,
         f"{_STOCK}.offsite.OffsiteMiddleware": None,
         f"{_STOCK}.httpauth.HttpAuthMiddleware": None,
         f"{_STOCK}.downloadtimeout.DownloadTimeoutMiddleware": None,
@@ -166,6 +168,8 @@ def apply_options(settings: BaseSettings, options: CrawlOptions, policy: Policy)
     slot = {"concurrency": policy.concurrency, "delay": 0}
     settings.set("DOWNLOAD_SLOTS", {"focus": slot}, priority=final)
     settings.set("CONCURRENT_REQUESTS", 2 * policy.concurrency, priority=final)
+    for secret in ("HTTPAUTH_USER", "HTTPAUTH_PASS"):  # already read, and Scrapy would log them
+        settings.set(secret, "", priority=final)
     if options.insecure:
         settings.set("DOWNLOAD_VERIFY_CERTIFICATES", False, priority=final)
     if options.contact:

@@ -12,7 +12,7 @@ from focuscrawl.analysis.pool import AnalysisPool
 from focuscrawl.download.failures import classify
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.job.pages import StoredResponse
-from focuscrawl.meta import LEASE, PAGE, RECORD, REFUSAL, VERDICT, is_robots
+from focuscrawl.meta import HAS_COOKIES, LEASE, PAGE, RECORD, REFUSAL, VERDICT, is_robots
 from focuscrawl.records import FetchResponse, Verdict
 from focuscrawl.scheduler import FocusScheduler
 
@@ -65,7 +65,8 @@ class RelevanceMiddleware:
             )
         latency = request.meta.get("download_latency", 0.0)
         body = response.body if is_robots(request) else b""
-        fetched = FetchResponse(response.status, headers, latency, body)
+        has_cookies = request.meta.get(HAS_COOKIES, False)
+        fetched = FetchResponse(response.status, headers, latency, body, has_cookies)
         if page := await self._scheduler.report(FetchResult(lease, fetched, finished_at, analysis)):
             request.meta[VERDICT] = Verdict(page.score, page.exported)
             request.meta[RECORD], request.meta[PAGE] = page.record, page

@@ -74,6 +74,7 @@ class FetchResponse:
     headers: dict[str, str] = field(default_factory=dict)
     latency: float = 0.0
     body: bytes = b""  # of robots.txt only
+    has_cookies: bool = False  # for a redirect: whether we now hold cookies of its site
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from focuscrawl.console.summary import summary_lines, summary_row
 from focuscrawl.console.terminal import silence_stdout, warn
 from focuscrawl.download.handler import check_guard
 from focuscrawl.engine import stops
+from focuscrawl.engine.access import sign_in
 from focuscrawl.engine.plan import prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.stops import Stop
@@ -54,6 +55,7 @@ class JobRunner:
         with _interruptible():
             job, plan = prepare(raw_options, policy, limits, notify)
             try:
+                sign_in(job, plan, settings, notify)
                 self.engine = CrawlEngine(job, replace(plan, wants_records=records), notify)
                 self._stop_review = (
                     serve_in_background(options.job or job.name, warn if quiet else notify)

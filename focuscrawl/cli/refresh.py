@@ -8,9 +8,8 @@ from focuscrawl.cli.crawl import add_options, run_spider
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("job", metavar="JOB", help="a job's folder or postgresql:// URL")
     parser.add_argument("--all", action="store_true", help="also the pages that are not yet due")
-    add_options(
-        parser, ["output", "max_pages", "max_time", "delay", "contact", "allow_private", "insecure"]
-    )
+    access = ["allow_private", "insecure", "cookies", "header", "seeds"]
+    add_options(parser, ["output", "max_pages", "max_time", "delay", "contact", *access])
 
 
 def run(arguments: argparse.Namespace) -> int:

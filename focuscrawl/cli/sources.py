@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from focuscrawl.cli.politeness import add_politeness_arguments
+from focuscrawl.cli.politeness import add_access_arguments, add_politeness_arguments
 from focuscrawl.console.terminal import warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.textfile import typed_path
@@ -22,6 +22,7 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     add("--wanted", metavar="CLASS", help="the on-topic class, where the labels are class names")
     add("--skip-blank", action="store_true", help="leave out rows whose label is blank")
     add_politeness_arguments(parser, "to one host, for rows with only a URL")
+    add_access_arguments(parser)
 
 
 def path(text: str) -> Path:
@@ -44,10 +45,11 @@ def sources_of(arguments: argparse.Namespace, unlabelled: Sequence[Path] = ()) -
 
 
 def fetch(arguments: argparse.Namespace, urls: list[str]) -> Mapping[str, Page | str]:
-    from focuscrawl.cli.fetch import fetch_pages
+    from focuscrawl.cli.fetch import access_words, fetch_pages
 
     warn(f"Fetching {counted(len(urls), 'URL')}...")
-    return fetch_pages(urls, delay=arguments.delay, contact=arguments.contact)
+    access = access_words(arguments, urls)
+    return fetch_pages(urls, delay=arguments.delay, contact=arguments.contact, access=access)
 
 
 def report_skipped(source: str, reason: str) -> None:

@@ -59,6 +59,13 @@ def _phrases(value: Any) -> str:
     return _text(", ".join(map(str, value)) if isinstance(value, list | tuple) else value)
 
 
+def _headers(value: Any) -> tuple[str, ...]:
+    """It refuses nothing, as the message would show a secret. `Access` checks them."""
+    if isinstance(value, Mapping):
+        return tuple(f"{name}: {content}" for name, content in value.items())
+    return (value,) if isinstance(value, str) else tuple(map(str, value))
+
+
 def _patterns(value: Any) -> tuple[str, ...]:
     try:
         return tuple(re.compile(pattern).pattern for pattern in _several(value))
@@ -167,6 +174,8 @@ class CrawlOptions:
     contact: str | None = _option(None, _contact, "ADDRESS", "your address, for the user agent")
     allow_private: bool = _flag("follow links to private and local addresses")
     insecure: bool = _flag("do not verify TLS certificates")
+    cookies: str | None = _option(None, _text, "FILE", "sign in with a Netscape cookies.txt")
+    header: tuple[str, ...] = _option((), _headers, '"NAME: VALUE"', "for the seeds' hosts alone")
     refresh: str | None = _option(None, _refresh, "WHICH", "revisit the pages that are due, or all")
 
     @property
@@ -175,13 +184,16 @@ class CrawlOptions:
 
     def lasting(self) -> dict[str, Any]:
         """What a job stores. Its own location is left out, as that may hold a password."""
-        return {name: getattr(self, name) for name in OPTIONS if name not in _NEVER_STORED}
+        return {
+            name: getattr(self, name) for name in OPTIONS if name not in (*_NEVER_STORED, *_SECRETS)
+        }
 
 
 OPTIONS = {option.name: option for option in fields(CrawlOptions)}
-REPEATED = ("seeds", "allow", "deny")
+REPEATED = ("seeds", "allow", "deny", "header")
 _TOPIC_OPTIONS = ("topic", "keywords", "ontology", "concept")
 _NEVER_STORED = ("job", "layers_from", "output", "refresh", "review", "save_model", "seeds")
+_SECRETS = ("cookies", "header")
 # The job holds the topic itself, and a limit belongs to the run that it was given for.
 NEVER_INHERITED = (*_TOPIC_OPTIONS, "exclude", "max_pages", "max_time", "min_yield")
 

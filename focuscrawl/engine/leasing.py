@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+from focuscrawl.config.access import Access
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.config.policy import ROBOTS_LIFETIME, Policy
 from focuscrawl.engine.tasks import FetchTask
@@ -11,6 +12,7 @@ from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import REVISIT_PRIORITY, State, UrlRecord
+from focuscrawl.politeness.actions import ACTION_REASON, is_action
 from focuscrawl.politeness.robots import RulesCache
 from focuscrawl.politeness.traps import TrapDetector
 from focuscrawl.urls import host_of
@@ -36,6 +38,7 @@ class Leaser:
         self._rules = RulesCache(job.origins)
         self._waste = WasteLearner(job)
         self._granted = 0
+        self.access = Access()
         self.least_priority = REVISIT_PRIORITY if refreshing else -math.inf
         self.unfinished = False  # whether the last call ran out of look-ups
 
@@ -121,6 +124,12 @@ class Leaser:
         is_link = entry.depth and not (entry.revisit or entry.hops)
         if not self._rules.of(origin).allows(entry.url):
             finish_url(self._job, entry, State.DISALLOWED, "robots.txt disallows it")
+        elif (
+            (entry.depth or entry.hops)
+            and self.access.is_signed_in(entry.url)
+            and is_action(entry.url, entry.anchor)
+        ):
+            finish_url(self._job, entry, State.OUT_OF_SCOPE, ACTION_REASON)
         elif (
             origin.traps
             and entry.depth

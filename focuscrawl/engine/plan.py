@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from focuscrawl.config.access import Access
 from focuscrawl.config.options import NEVER_INHERITED, OPTIONS, CrawlOptions, parse_options
 from focuscrawl.config.policy import Policy
 from focuscrawl.engine.context_layers import adopt_layers
 from focuscrawl.engine.job_topic import adopt_topic, stored_topic
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.inputs.credentials import read_logins
 from focuscrawl.inputs.naming import list_path, slug
 from focuscrawl.inputs.seeds import read_seeds
 from focuscrawl.job.sqlite import FILE_NAME
@@ -39,6 +41,7 @@ class Plan:
     policy: Policy = Policy()
     limits: Limits = Limits()
     wants_records: bool = False  # building them takes time, and `-o` reads the job instead
+    access: Access = field(default_factory=Access)
 
     @property
     def refresh(self) -> str | None:
@@ -89,7 +92,8 @@ def prepare(
     if topic is None and not resumed and not refresh:
         missing = f"There is no job in {options.job} to resume. " if options.job else ""
         raise FocusCrawlError(missing + _NO_TOPIC)
-    seeds = _seeds(options, required=not resumed and not refresh)
+    access = Access(options.cookies, options.header)
+    seeds = _seeds(options, access, required=not resumed and not refresh)
     focus = focus_options(options)
     if topic:
         _check_focus(topic, focus, notify)
@@ -116,7 +120,7 @@ def prepare(
             current = adopt_topic(job, topic, notify)
         notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
         adopt_layers(job, options, notify)
-        return job, Plan(options, focus, current, seeds, policy, limits)
+        return job, Plan(options, focus, current, seeds, policy, limits, access=access)
     except BaseException:
         job.close()
         raise
@@ -153,11 +157,12 @@ def default_seeds_file(options: CrawlOptions) -> Path | None:
     return path if name and (path := list_path(name)).is_file() else None
 
 
-def _seeds(options: CrawlOptions, required: bool) -> list[str]:
+def _seeds(options: CrawlOptions, access: Access, required: bool) -> list[str]:
     default = default_seeds_file(options)
     sources = options.seeds or ([str(default)] if default else [])
     if required and not sources:
         raise FocusCrawlError(_NO_SEEDS)
+    access.logins = read_logins(sources)
     return [url for source in sources for url in read_seeds(source)]
 
 

@@ -3,6 +3,7 @@
 from urllib.request import getproxies
 
 from focuscrawl.analysis.page import Analysis
+from focuscrawl.engine.access import is_cookie_check
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.checks import SiteChecks
 from focuscrawl.engine.leasing import finish_url
@@ -161,7 +162,10 @@ class ResultHandler:
         refresh = analysis.document.page.redirect if isinstance(analysis, Analysis) else ""
         if status in _REDIRECTS:
             url = _location(response, entry.url, self._plan.limits)
-            self._redirect(origin, entry, url, permanent=status in _PERMANENT)
+            if url and is_cookie_check(job, entry, url, response):
+                self._queuer.redirect(entry, url, ask_again=True)
+            else:
+                self._redirect(origin, entry, url, permanent=status in _PERMANENT)
         elif isinstance(analysis, Analysis):
             if refresh and refresh != entry.url and analysis.signs.wall is not Wall.CHALLENGE:
                 self._redirect(origin, entry, refresh, permanent=False)

@@ -58,6 +58,7 @@ class CrawlEngine:
         self.worker = uuid.uuid4().hex
         self._hosts = HostPolicy(job.origins, plan.policy, plan.options.delay)
         self._leaser = Leaser(job, plan.options, plan.policy, self.worker, bool(plan.refresh))
+        self._leaser.access = plan.access
         self._heartbeat_at = self._probed_at = 0.0
         self._revisiting, self.left_last = bool(plan.refresh), False
         self._yield = RecentYield(plan.options.min_yield)

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import zlib
 from pathlib import Path
 
@@ -20,7 +21,8 @@ def mistake_at(path: Path | str, line: int, problem: str) -> FocusCrawlError:
 
 
 def quoted(value: str) -> str:
-    """A value from a file, short enough for a message."""
+    """A value from a file, short enough for a message, and without a URL's password."""
+    value = re.sub(r"[^\s/:]*:(?!/).*@", "...@", value[:1000])
     return repr(value if len(value) <= 70 else f"{value[:67]}...")
 
 

@@ -40,7 +40,7 @@ def test_a_crawl_killed_at_50_random_moments_exports_the_same_pages(web, cli):
         if chance.random() < 0.2:
             time.sleep(chance.random())
         else:
-            web.wait_for(len(web.fetched()) + chance.randint(1, 14))
+            web.wait_for(len(web.fetched()) + chance.randint(1, 24))
             time.sleep(chance.random() / 100)
         process.kill()
         cli.wait(process, status=-signal.SIGKILL)
