@@ -1,0 +1,247 @@
+"""Chat completions from an OpenAI-compatible API."""
+
+import asyncio
+import base64
+import json
+import math
+import os
+import re
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import aiohttp
+from scrapy.settings import Settings
+
+from focuscrawl import __version__
+from focuscrawl.config.teacher import without_secrets
+from focuscrawl.download.client import HttpClient, ProxyChooser
+from focuscrawl.download.failures import FetchError, classify
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.politeness.hosts import retry_after
+from focuscrawl.records import FetchResponse
+from focuscrawl.urls import resolve
+
+KEY, TIMEOUT = "FOCUS_TEACHER_KEY", "FOCUS_TEACHER_TIMEOUT"
+
+_DEFAULT_TIMEOUT = 60.0
+_BACKOFF_SECONDS = (1.0, 2.0, 4.0)
+_LONGEST_WAIT = 65.0
+_LARGEST_BODY = 1024 * 1024
+# Room for a reasoning model to think. OpenAI's own refuse both settings, and are asked without.
+_SAMPLING = {"temperature": 0, "max_tokens": 2048}
+_HEADERS = {
+    "User-Agent": f"focuscrawl/{__version__}",
+    "Content-Type": "application/json",
+    "Accept-Encoding": "identity",
+}
+_LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
+_ABOUT_SAMPLING = re.compile(r"temperature|max_tokens|max_completion_tokens|in the completion")
+_ABOUT_MODEL = re.compile(
+    r"(?:invalid|unknown|provide a|missing) model"
+    r"|\bmodel\b.*(?:not found|not exist|required)|not a valid model",
+    re.IGNORECASE,
+)
+_ABOUT_KEY = re.compile(r"api.?key", re.IGNORECASE)
+
+
+class TeacherError(Exception):
+    """There was no reply. The message holds no secret."""
+
+    def __init__(self, message: str, permanent: bool = False) -> None:
+        super().__init__(message)
+        self.permanent = permanent
+
+
+class Completion(NamedTuple):
+    text: str
+    model: str = ""  # as the server names it
+    remark: str = ""  # why the text may hold no answer
+
+
+class _HttpReply(NamedTuple):
+    status: int  # 0 if the connection failed
+    body: Any  # decoded JSON, or else text
+    retry_after: float = 0.0
+
+
+class ChatClient:
+    """Sends prompts to one model, with bounded retries. Use it as an async context manager."""
+
+    def __init__(self, url: str, model: str | None) -> None:
+        parts = urlsplit(url)
+        self.address, self._model = without_secrets(url), model
+        base = self.address.rstrip("/").removesuffix("/chat/completions")
+        self._url = resolve(f"{base}/chat/completions?{parts.query}".removesuffix("?")) or base
+        # As in a browser, a server on this machine is never reached through a proxy.
+        is_local = _LOOPBACK.fullmatch(parts.hostname or "")
+        self._proxy = None if is_local else ProxyChooser().choose(self._url)
+        self._timeout, key = _timeout(), _key()
+        login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
+        basic = base64.b64encode(login.encode()).decode() if "@" in parts.netloc else ""
+        self._headers = dict(_HEADERS)
+        if basic or key:
+            self._headers["Authorization"] = f"Basic {basic}" if basic else f"Bearer {key}"
+        password = parts.password or parts.username or ""
+        in_query = [value for _, value in parse_qsl(parts.query)]
+        self._secrets = [key, basic, password, unquote(password), parts.query, *in_query]
+        self._sampling: dict[str, int] = _SAMPLING
+        self._quiet_until = 0.0
+
+    async def __aenter__(self) -> Self:
+        self._http = HttpClient(Settings({"DOWNLOAD_VERIFY_CERTIFICATES": True}))
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._http.close()
+
+    async def complete(self, prompts: Sequence[str]) -> Completion:
+        """The reply to the first of these prompts that the server accepts."""
+        sampling = self._sampling
+        messages = [{"role": "user", "content": prompts[0]}]
+        named = {"model": self._model} if self._model else {}
+        reply = await self._post_with_retries(named | {"messages": messages} | sampling)
+        if reply.status == 200 and (completion := _completion(reply.body)):
+            return completion._replace(model=self.redact(completion.model))
+        message = _error_message(reply.body)
+        is_bad_request = reply.status in (400, 413, 422)
+        if is_bad_request and sampling and _ABOUT_SAMPLING.search(message):
+            self._sampling = {}
+            return await self.complete(prompts)
+        if is_bad_request and not (_ABOUT_MODEL.search(message) or _ABOUT_KEY.search(message)):
+            if len(prompts) > 1:
+                return await self.complete(prompts[1:])
+            return Completion("", remark=f"HTTP {reply.status}: {self.redact(message)}")
+        raise self._explained(reply, message)
+
+    async def _post_with_retries(self, request: dict[str, Any]) -> _HttpReply:
+        for backoff in (*_BACKOFF_SECONDS, 0.0):
+            while (pause := self._quiet_until - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            reply = await self._post(request)
+            if not _may_pass(reply):
+                break
+            wait = max(backoff, reply.retry_after)
+            self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
+        return reply
+
+    async def _post(self, request: dict[str, Any]) -> _HttpReply:
+        try:
+            async with self._http.open(
+                self._url,
+                self._headers.items(),
+                method="POST",
+                body=json.dumps(request).encode(),
+                timeout=self._timeout,
+                guarded=False,
+                proxy=self._proxy,
+            ) as response:
+                body = bytearray()
+                while len(body) < _LARGEST_BODY and (chunk := await response.content.readany()):
+                    body += chunk
+                headers = {name.lower(): value for name, value in response.headers.items()}
+                wait = retry_after(FetchResponse(response.status, headers, 0, b""), time.time())
+                return _HttpReply(response.status, _decoded(body), wait)
+        except TimeoutError:
+            advice = f"For a slow model, raise ${TIMEOUT}"
+            raise TeacherError(f"it timed out after {self._timeout:g} s. {advice}") from None
+        except (aiohttp.ClientError, FetchError, OSError, ValueError) as error:
+            cause = classify(error, bool(self._proxy)).reason
+            return _HttpReply(0, cause.removesuffix(" (see --insecure)"))  # it is for sites alone
+
+    def _explained(self, reply: _HttpReply, message: str) -> TeacherError:
+        status = reply.status
+        if status == 0:
+            problem = "it cannot be reached" + (" through the proxy" if self._proxy else "")
+            advice = "Check --teacher, and that the server is running"
+        elif status in (401, 403) or (status == 400 and _ABOUT_KEY.search(message)):
+            problem = "it refused the key" if "Authorization" in self._headers else "it wants a key"
+            advice = f"Set ${KEY} to a key that may use this model"
+        elif status < 500 and _ABOUT_MODEL.search(message):
+            problem = f"it has no model {self._model!r}" if self._model else "it wants a model"
+            advice = "Name one of its models with --teacher-model"
+        elif status in (402, 429):
+            problem = "its rate limit or quota is used up"
+            advice = "Check the account, or wait"
+        elif status >= 500 or status == 408:
+            problem, advice = "it failed", "See the server's log"
+        else:
+            problem = "it gave no chat completion"
+            advice = "Check --teacher-model, and that --teacher is the API's base, often ending /v1"
+        if reply.retry_after > _LONGEST_WAIT:
+            advice = f"It asks for a wait of {reply.retry_after:.0f} s"
+        details = [f"HTTP {status}" if status else "", self.redact(message)]
+        cause = ": ".join(filter(None, details))
+        return TeacherError(f"{problem} ({cause}). {advice}", permanent=not _may_pass(reply))
+
+    def redact(self, text: str) -> str:
+        """A server's words as one short line, without the secrets that it may echo."""
+        for secret in sorted(filter(None, self._secrets), key=len, reverse=True):
+            # A short one is hidden only as a whole word, or it would spoil every message.
+            pattern = re.escape(secret) if len(secret) > 3 else rf"\b{re.escape(secret)}\b"
+            text = re.sub(pattern, "***", text)
+        line = " ".join(re.sub(r"//[^/\s]*@", "//", text[:2000]).split())
+        return re.sub("[\0\ud800-\udfff]", "", line)[:200]
+
+
+def _may_pass(reply: _HttpReply) -> bool:
+    """Whether the same request may succeed in a little while."""
+    if reply.retry_after > _LONGEST_WAIT:
+        return False
+    if reply.status == 429:
+        return "insufficient_quota" not in str(reply.body)
+    return reply.status in (0, 408) or reply.status >= 500
+
+
+def _decoded(body: bytearray) -> Any:
+    text = body.decode(errors="replace")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _completion(body: Any) -> Completion | None:
+    match body:
+        case {"choices": [{"message": dict(message)} as choice, *_]}:
+            is_cut = choice.get("finish_reason") == "length"
+            remark = "it ran out of tokens" if is_cut else ""
+            return Completion(_text(message.get("content")), str(body.get("model") or ""), remark)
+        case {"choices": _}:
+            return Completion("")
+    return None
+
+
+def _text(content: Any) -> str:
+    """Content is text, null, or a list of parts, of which thinking is one type."""
+    match content:
+        case str(text) | {"type": "text", "text": str(text)}:
+            return text
+        case list(parts):
+            return "".join(_text(part) for part in parts if not isinstance(part, list))
+    return ""
+
+
+def _error_message(body: Any) -> str:
+    match body:
+        case {"error": inner} | {"message": inner} | {"detail": inner} | [inner]:
+            return _error_message(inner)
+    return str(body)[:10_000]
+
+
+def _key() -> str:
+    key = os.environ.get(KEY, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise FocusCrawlError(f"${KEY} holds a character that no key has. Copy the key again.")
+    return key
+
+
+def _timeout() -> float:
+    try:
+        seconds = float(os.environ.get(TIMEOUT) or _DEFAULT_TIMEOUT)
+    except ValueError:
+        seconds = 0.0
+    if not 0 < seconds < math.inf:
+        raise FocusCrawlError(f"${TIMEOUT} takes a number of seconds above 0.")
+    return seconds
