@@ -3,14 +3,27 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.addresses import typed_url
 from focuscrawl.inputs.table import SEPARATORS, TableRow, column_name, opening_rows, rows
-from focuscrawl.inputs.textfile import MEGABYTE, exists, mistake_at, quoted, read_text, typed_path
+from focuscrawl.inputs.textfile import (
+    LONGEST_ROW,
+    MEGABYTE,
+    exists,
+    mistake_at,
+    quoted,
+    row_too_long,
+    split_lines,
+    stream_text,
+    typed_path,
+)
 
 LIMIT = 512 * MEGABYTE
 
@@ -33,6 +46,9 @@ _COLUMNS = {
 }
 _YES = re.compile(r"1|y|yes|t|true|relevant|pos(?:itive)?|on[ _-]?topic")
 _NO = re.compile(r"0|-1|n|no|f|false|(?:ir|no[nt][ _-]?)relevant|neg(?:ative)?|off[ _-]?topic")
+_JSON = re.compile(r'\s*(?:(?:#|//|```).*+\s*+)*(?:\[\s*)?\{\s*["}]')
+_BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]]+|(?:#|//|```).*)*+")
+_CLASSES_NAMED = 12
 _NEEDED = "a 'label' and a 'text', 'path' or 'url'"
 
 
@@ -46,32 +62,65 @@ class LabelledRow(NamedTuple):
     line: int
     title: str = ""
 
+    @property
+    def is_url_alone(self) -> bool:
+        return bool(self.url) and not (self.text or self.path)
+
 
 Fields = dict[str, str]
 
 
+class LabelFile:
+    """A label file that has been checked to its end. Each iteration streams its rows again."""
+
+    def __init__(
+        self, path: Path | str, wanted: str | None = None, skip_blank: bool = False
+    ) -> None:
+        self.path, self._wanted, self._skip_blank = Path(path), wanted, skip_blank
+        # A pipe can be read only once.
+        self._kept = None if exists(self.path) and self.path.is_file() else list(self._stream())
+        self._places: Container[int] | None = None
+        self.counts: Counter[bool] = Counter()  # of rows, by label
+        self.urls_alone = 0
+        for row in self:
+            self.counts[row.label] += 1
+            self.urls_alone += row.is_url_alone
+
+    def __iter__(self) -> Iterator[LabelledRow]:
+        for place, row in enumerate(self._stream() if self._kept is None else self._kept):
+            if self._places is None or place in self._places:
+                yield row
+
+    def keep_only(self, places: Container[int]) -> None:
+        """From now on, give only the rows at these places, counted from 0."""
+        self._places = places
+
+    def _stream(self) -> Iterator[LabelledRow]:
+        return read_labels(self.path, self._wanted, skip_blank=self._skip_blank)
+
+
 def read_labels(
     path: Path | str, wanted: str | None = None, *, skip_blank: bool = False
-) -> list[LabelledRow]:
-    """The file's rows. With `wanted`, labels are class names and that class is on topic."""
+) -> Iterator[LabelledRow]:
+    """The file's rows, as a stream that raises where it meets a mistake.
+
+    With `wanted`, labels are class names and that class is on topic.
+    """
     path = Path(path)
-    text = read_text(path, LIMIT)
-    is_json = re.match(r'\s*(?:(?:#|//|```).*+\s*+)*(?:\[\s*)?\{\s*["}]', text[:10_000])
-    records = list(_json_records(path, text) if is_json else _table_records(path, text))
-    if skip_blank:
-        records = [(line, fields) for line, fields in records if fields.get("label")]
-    if not records:
-        raise FocusCrawlError(f"{path} has no labelled rows.")
-    labels = _labels(path, [(line, fields.get("label", "")) for line, fields in records], wanted)
-    return [
-        _row(path, line, fields, label)
-        for (line, fields), label in zip(records, labels, strict=True)
-    ]
+    head, blocks = stream_text(path, LIMIT)
+    is_json = _JSON.match(head[:10_000])
+    labels = _LabelReader(path, wanted)
+    for line, fields in (
+        _json_records(path, blocks) if is_json else _table_records(path, head, blocks)
+    ):
+        if (value := fields.get("label", "")) or not skip_blank:
+            yield _row(path, line, fields, labels.read(line, value))
+    labels.check_end()
 
 
 def _row(path: Path, line: int, fields: Fields, label: bool) -> LabelledRow:
     text, file, address = (fields.get(name, "") for name in ("text", "path", "url"))
-    url = typed_url(address) or ""
+    url = address and (typed_url(address) or "")
     if address and not (url or text or file):
         raise mistake_at(path, line, f"{quoted(address)} is not an http(s) URL.")
     place = _locate(path.parent, file) if file else None
@@ -85,39 +134,53 @@ def _locate(folder: Path, name: str) -> Path:
     return next(filter(exists, places), places[0])
 
 
-def _labels(path: Path, values: Sequence[tuple[int, str]], wanted: str | None) -> list[bool]:
-    for line, value in values:
+class _LabelReader:
+    """Reads one file's labels as on or off the topic."""
+
+    def __init__(self, path: Path, wanted: str | None) -> None:
+        self._path, self._wanted = path, wanted
+        self._classes: set[str] = set()  # the first few
+        self._negative_numbers: set[str] = set()
+        self._has_wanted = False
+
+    def read(self, line: int, value: str) -> bool:
+        path = self._path
         if not value:
             raise mistake_at(path, line, "the label is blank. Fill it in, or use --skip-blank.")
-    if wanted is not None:
-        labels = [_class_key(value) == _class_key(wanted) for _, value in values]
-        if not any(labels):
-            classes = sorted({value for _, value in values})
-            raise FocusCrawlError(
-                f"No row of {path} has the label {quoted(wanted)}. "
-                f"Its labels are {', '.join(map(quoted, classes[:12]))}."
-            )
-        return labels
-    labels = []
-    negative_numbers = set()
-    for line, value in values:
-        key = _class_key(value)
-        if not (_YES.fullmatch(key) or _NO.fullmatch(key)):
+        if len(self._classes) < _CLASSES_NAMED:
+            self._classes.add(value)
+        key = _class_key(value[:1000])
+        if self._wanted is not None:
+            is_wanted = key == _class_key(self._wanted)
+            self._has_wanted |= is_wanted
+            return is_wanted
+        if _YES.fullmatch(key):
+            return True
+        if not _NO.fullmatch(key):
             raise mistake_at(
                 path,
                 line,
                 f"the label {quoted(value)} is neither yes nor no. "
                 "Use 1 and 0, or name the on-topic class with --wanted.",
             )
-        negative_numbers |= {key[0]} & {"0", "-"}
-        if len(negative_numbers) > 1:
+        self._negative_numbers |= {key} & {"0", "-1"}
+        if len(self._negative_numbers) > 1:
             raise mistake_at(
                 path, line, "both 0 and -1 are labels. If both mean off topic, use --wanted 1."
             )
-        labels.append(bool(_YES.fullmatch(key)))
-    return labels
+        return False
+
+    def check_end(self) -> None:
+        if not self._classes:
+            raise FocusCrawlError(f"{self._path} has no labelled rows.")
+        if self._wanted is not None and not self._has_wanted:
+            raise FocusCrawlError(
+                f"No row of {self._path} has the label {quoted(self._wanted)}. "
+                f"Its labels include {', '.join(map(quoted, sorted(self._classes)))}."
+            )
 
 
+@lru_cache(maxsize=1000)
 def _class_key(label: str) -> str:
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     key = key.replace("i\u0307", "i").replace("ı", "i").replace("−", "-")
@@ -141,12 +204,12 @@ def _names_a_page(columns: dict[str, int]) -> bool:
     return not columns.keys().isdisjoint({"text", "path", "url"})
 
 
-def _table_records(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
-    if not text.strip():
+def _table_records(path: Path, head: str, blocks: Iterator[str]) -> Iterator[tuple[int, Fields]]:
+    if not head.strip():
         return
-    header, separator, columns = _header(path, text)
+    header, separator, columns = _header(path, head)
     width = len(header.cells)
-    for row in rows(path, text, separator, after_line=header.line):
+    for row in rows(path, split_lines(path, blocks), separator, after_line=header.line):
         fields = {role: row.cell(column) for role, column in columns.items()}
         is_comment = row.cells[0].startswith(("#", "//", "```")) and not any(row.cells[1:])
         if row.cells == header.cells or is_comment:
@@ -173,26 +236,42 @@ def _header(path: Path, text: str) -> tuple[TableRow, str, dict[str, int]]:
     raise mistake_at(path, line, f"no header names {_NEEDED} column. Add one, such as: label,text")
 
 
-def _json_records(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
-    """Objects on lines of their own, spread over several, or in one array."""
-    decoder = json.JSONDecoder(strict=False)
-    between = re.compile(r"(?:[\s,\[\]]+|(?:#|//|```).*)*+")
-    position, line = 0, 1
-    while gap := between.match(text, position):
-        line += gap[0].count("\n")
-        if gap.end() == len(text):
-            return
-        try:
-            record, position = decoder.raw_decode(text, gap.end())
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "too deep or too long").removesuffix(" at")
-            raise mistake_at(path, line, f"this is not valid JSON ({cause}).") from None
-        columns = _columns(path, line, list(record)) if isinstance(record, dict) else {}
+def _json_records(path: Path, blocks: Iterator[str]) -> Iterator[tuple[int, Fields]]:
+    keys: list[str] = []
+    columns: dict[str, int] = {}
+    for line, record in _json_values(path, blocks):
+        items = list(record.items()) if isinstance(record, dict) else []
+        if (names := [key for key, _ in items]) != keys:
+            keys, columns = names, _columns(path, line, names)
         if not _names_a_page(columns):
             raise mistake_at(path, line, f"each line must be an object with {_NEEDED}.")
-        items = list(record.items())
         yield line, {role: _json_text(path, line, *items[at]) for role, at in columns.items()}
-        line += text.count("\n", gap.end(), position)
+
+
+def _json_values(path: Path, blocks: Iterator[str]) -> Iterator[tuple[int, object]]:
+    """Values on lines of their own, spread over several, or in one array."""
+    decoder = json.JSONDecoder(strict=False)
+    text, position, line = "", 0, 1
+    while gap := _BETWEEN_OBJECTS.match(text, position):
+        start = line + gap[0].count("\n")
+        try:
+            value, end = decoder.raw_decode(text, gap.end())
+        except (ValueError, RecursionError) as error:
+            # It may only be cut off by the end of the block.
+            text, position = text[position:], 0
+            more = list(islice(blocks, 1 + len(text) // (4 * MEGABYTE)))
+            cause = getattr(error, "msg", "too deep or too long").removesuffix(" at")
+            if more and len(text) <= LONGEST_ROW:
+                text = "".join([text, *more])
+            elif more and cause.startswith("Unterminated"):
+                raise row_too_long(path, start) from None
+            elif more or len(gap[0]) < len(text):
+                raise mistake_at(path, start, f"this is not valid JSON ({cause}).") from None
+            else:
+                return
+        else:
+            yield start, value
+            line, position = start + text.count("\n", gap.end(), end), end
 
 
 def _json_text(path: Path, line: int, key: str, value: object) -> str:

@@ -1,14 +1,22 @@
 """Start URLs, from a list or from a spreadsheet's export."""
 
 import re
-from collections.abc import Iterator
-from itertools import takewhile
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.addresses import has_scheme, typed_url
 from focuscrawl.inputs.table import SEPARATORS, TableRow, column_name, rows, split_line
-from focuscrawl.inputs.textfile import exists, mistake_at, quoted, read_text, typed_path
+from focuscrawl.inputs.textfile import (
+    exists,
+    mistake_at,
+    quoted,
+    split_lines,
+    stream_text,
+    typed_path,
+)
 
 # Best first, for a table with several columns of addresses.
 _URL_COLUMNS = (
@@ -20,35 +28,54 @@ _COMMENT = re.compile(r"\s#.*")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _NEXT_URL = re.compile(r"[,;|](?=https?://)", re.IGNORECASE)
 _MEANT_AS_URL = re.compile(r"^\W*(?:\w+:?//|\w+:/|www\.|mailto:|javascript:)", re.IGNORECASE)
+# Most lines of a long list are URLs that resolving would not change, and it takes far longer.
+_RESOLVED = re.compile(
+    r"https?://(?:(?!xn--)[a-z0-9-]{1,63}\.){1,9}[a-z]{2,63}"
+    r"(?:/(?!\.|%2[eE])[\w.~%=+:-]{0,200}){1,20}(?:\?[\w.~%=+:&/-]{1,2000})?",
+    re.ASCII,
+)
+_TITLE_ROWS = 1000
 _SAMPLE_LINES = 200
 _WHAT_TO_DO = "Give an http(s) URL, or start the line with # to skip it."
 
 
 def read_seeds(file_or_url: str) -> list[str]:
     """The resolved URLs, in order and each once."""
+    return list(dict.fromkeys(stream_seeds(file_or_url)))
+
+
+def stream_seeds(file_or_url: str) -> Iterator[str]:
+    """The resolved URLs, repeats included, as a stream that raises where it meets a mistake."""
     if "://" in file_or_url:
         urls = _urls_in_line(file_or_url)
         if not urls:
             raise FocusCrawlError(f"The seed {quoted(file_or_url)} is not a valid http(s) URL.")
-        return list(dict.fromkeys(urls))
+        yield from urls
+        return
     path = typed_path(file_or_url)
     if not exists(path):
         raise FocusCrawlError(
             f"There is no seed file {file_or_url}. "
             "Name a file of URLs, or one URL that starts with http:// or https://."
         )
-    text = _COMMENT_LINE.sub("", read_text(path))
-    separator = _separator(text, is_spreadsheet=path.suffix.lower() in (".csv", ".tsv"))
-    found = _from_table(path, text, separator) if separator else _from_list(path, text)
-    urls = list(dict.fromkeys(found))
-    if not urls:
+    head, blocks = stream_text(path)
+    is_spreadsheet = path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
+    separator = _separator(_COMMENT_LINE.sub("", head), is_spreadsheet)
+    lines = ("" if _COMMENT_LINE.match(line) else line for line in split_lines(path, blocks))
+    found = _from_table(path, lines, separator) if separator else _from_list(path, lines)
+    if (first := next(found, None)) is None:
         raise FocusCrawlError(f"{path} has no URLs. Put one start URL on each line.")
-    return urls
+    yield first
+    yield from found
 
 
-def _from_list(path: Path, text: str) -> Iterator[str]:
+def _from_list(path: Path, lines: Iterable[str]) -> Iterator[str]:
     started = False
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(lines, 1):
+        if _RESOLVED.fullmatch(line):
+            started = True
+            yield line
+            continue
         line = _BULLET.sub("", _COMMENT.sub("", line).strip())
         if not line.strip(SEPARATORS):
             continue
@@ -111,8 +138,9 @@ def _rank(name: str) -> int | None:
     return _URL_COLUMNS.index(plain) if plain in _URL_COLUMNS else None
 
 
-def _from_table(path: Path, text: str, separator: str) -> Iterator[str]:
-    table = rows(path, text, separator)
+def _from_table(path: Path, lines: Iterable[str], separator: str) -> Iterator[str]:
+    rest = rows(path, lines, separator)
+    table = _opening(rest)
     start = next((at for at, row in enumerate(table) if any(map(_is_address, row.cells))), None)
     if start is None:
         return
@@ -130,9 +158,9 @@ def _from_table(path: Path, text: str, separator: str) -> Iterator[str]:
     if not data:
         return
     column = _url_column(path, header, data)
-    for row in data:
+    for row in chain(data, (row for row in rest if row.cells != header.cells)):
         cell = _COMMENT.sub("", row.cell(column))
-        url = typed_url(cell)
+        url = cell if _RESOLVED.fullmatch(cell) else typed_url(cell)
         if url and named and any(row.cells[len(header.cells) :]):
             raise mistake_at(
                 path,
@@ -145,6 +173,16 @@ def _from_table(path: Path, text: str, separator: str) -> Iterator[str]:
             raise mistake_at(
                 path, row.line, f"{quoted(cell)} in column {column + 1} is not a URL. {_WHAT_TO_DO}"
             )
+
+
+def _opening(table: Iterator[TableRow]) -> list[TableRow]:
+    """Takes the rows up to the first with an address, and enough after it to tell the columns."""
+    above: deque[TableRow] = deque(maxlen=_TITLE_ROWS)
+    for row in table:
+        above.append(row)
+        if any(map(_is_address, row.cells)):
+            break
+    return [*above, *islice(table, _SAMPLE_LINES)]
 
 
 def _is_address(cell: str) -> bool:

@@ -1,14 +1,15 @@
 """Rows of a spreadsheet's text export, with the lines they stand on."""
 
 import csv
-import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from focuscrawl.inputs.textfile import mistake_at
+from focuscrawl.inputs.textfile import LONGEST_ROW, mistake_at
 
 SEPARATORS = "\t;,|"
 _MOST_TITLE_LINES = 50
@@ -40,40 +41,46 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def rows(path: Path | str, text: str, separator: str, after_line: int = 0) -> list[TableRow]:
+def rows(
+    path: Path | str, lines: Iterable[str], separator: str, after_line: int = 0
+) -> Iterator[TableRow]:
     """The rows that hold something. A quote left open is an error, as it would swallow rows."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    body = "".join(text.split("\n", after_line)[after_line:])
-    found: list[TableRow] = []
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
     line = after_line + 1
-    for cells, lines_read in _records(body, separator):
+    for cells, length in _records(islice(lines, after_line, None), separator):
         if cells is None:
             raise mistake_at(
                 path, line, 'a quote is not closed. Inside a quoted cell, write each " as "".'
             )
         if any(cells := [cell.strip() for cell in cells]):
-            found.append(TableRow(line, cells))
-        line = after_line + lines_read + 1
-    return found
+            yield TableRow(line, cells)
+        line += length
 
 
-def _records(body: str, separator: str) -> Iterator[tuple[list[str] | None, int]]:
-    """Each record's cells (None if its quotes are wrong), and the lines read so far."""
-    lines = io.StringIO(body, newline="\n").readlines()
-    position = 0
-    while position < len(lines):
-        rest = (lines[index] for index in range(position, len(lines)))
-        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-        start = position
+def _records(lines: Iterator[str], separator: str) -> Iterator[tuple[list[str] | None, int]]:
+    """Each record's cells (None if its quotes are wrong), and how many lines it takes."""
+    record: list[str] = []
+    unread: deque[str] = deque()  # the lines that a wrong quote had swallowed
+
+    def feed() -> Iterator[str]:
+        while (line := unread.popleft() if unread else next(lines, None)) is not None:
+            record.append(line)
+            yield line + "\n"
+
+    while True:
         try:
-            for cells in reader:
-                position = start + reader.line_num
-                yield cells, position
+            for cells in csv.reader(
+                feed(), delimiter=separator, skipinitialspace=True, strict=True
+            ):
+                yield cells, len(record)
+                record.clear()
+            return
         except csv.Error:
-            line = lines[position].rstrip("\n")
-            position += 1
+            line = record[0]
+            unread.extendleft(reversed(record[1:]))
+            record.clear()
             if separator == "\t" and line.count('"') % 2:  # many TSV writers never quote
-                yield line.split("\t"), position
+                yield line.split("\t"), 1
             else:
                 # Balanced quotes with something after them, as in: "Yes" she said
-                yield (None if line.count('"') % 2 else split_line(line, separator)), position
+                yield (None if line.count('"') % 2 else split_line(line, separator)), 1

@@ -1,18 +1,23 @@
 import csv
 import io
 import json
+import os
+import threading
+import tracemalloc
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.inputs.labels import read_labels
+from focuscrawl.inputs.labels import LabelFile, read_labels
+from focuscrawl.topic.training import sampling
+from focuscrawl.topic.training.examples import gather_examples, open_sources
 
 
 def labels(folder, text, *wanted, encoding="utf-8", **options):
     (folder / "labels.csv").write_bytes(text.encode(encoding))
-    return read_labels(folder / "labels.csv", *wanted, **options)
+    return list(read_labels(folder / "labels.csv", *wanted, **options))
 
 
 def pairs(rows):
@@ -127,3 +132,38 @@ def test_anything_gives_rows_or_a_message(tmp_path_factory, opening, rest):
         assert labels(tmp_path_factory.getbasetemp(), opening + rest)
     except FocusCrawlError as error:
         assert "labels.csv" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("opening", "row"),
+    [("label,text\n", '1,"{}\nend"\n'), ("[", '{{"label": 1, "text": "{}\\nend"}},')],
+)
+def test_a_large_file_is_streamed(tmp_path, opening, row):
+    (tmp_path / "big").write_text(opening + row.format("owl " * 5000) * 1500)
+    tracemalloc.start()
+    try:
+        lengths = [len(one.text) for one in LabelFile(tmp_path / "big")]
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert lengths == [20_004] * 1500
+    assert peak < (tmp_path / "big").stat().st_size / 2
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_can_be_iterated_twice(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=["label,text\n1,owls\n"], daemon=True).start()
+    file = LabelFile(pipe)
+    assert pairs(file) == pairs(file) == [(True, "owls")]
+
+
+def test_training_samples_only_the_label_that_does_not_fit(tmp_path, monkeypatch):
+    monkeypatch.setattr(sampling, "_ROOM", 7000)
+    rows = "".join(f"{int(number < 3)},page number {number}\n" for number in range(100))
+    (tmp_path / "f.csv").write_text(f"label,text\n{rows}")
+    skipped = []
+    sources = open_sources(label_files=[tmp_path / "f.csv"])
+    examples = gather_examples(sources, None, lambda *notice: skipped.append(notice))
+    assert [one.relevant for one in examples] == [True] * 3 + [False] * 11
+    assert [source[:18] for source, _ in skipped] == ["86 of the 100 rows"]

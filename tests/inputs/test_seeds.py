@@ -2,11 +2,12 @@ import csv
 import io
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.inputs.seeds import read_seeds
+from focuscrawl.inputs.seeds import _RESOLVED, read_seeds, stream_seeds
+from focuscrawl.urls import resolve
 
 BOTH = ["http://a.test/", "http://b.test/x"]
 
@@ -117,3 +118,22 @@ def test_anything_gives_urls_or_a_message(tmp_path_factory, pieces):
         assert "seeds.txt" in str(error)
     else:
         assert found and all(url.startswith("http://") for url in found)
+
+
+@pytest.mark.parametrize("row", ["{}", "A,{}"])
+def test_seeds_come_before_the_file_has_been_read(tmp_path, row):
+    lines = [row.format(f"http://a.test/{number}") for number in range(70_000)]
+    (tmp_path / "s").write_text("\n".join([*lines, row.format("oops")]))
+    stream = stream_seeds(str(tmp_path / "s"))
+    assert next(stream) == "http://a.test/0"
+    with pytest.raises(FocusCrawlError, match="line 70001"):
+        list(stream)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(st.from_regex(_RESOLVED, fullmatch=True))
+@example("http://a.test/.")
+@example("http://a.test/x/%2E%2e/y")
+@example("http://xn--a.test/")
+def test_what_skips_resolving_is_resolved_already(url):
+    assert not _RESOLVED.fullmatch(url) or resolve(url) == url

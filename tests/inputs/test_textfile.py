@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import pytest
 
@@ -41,3 +42,12 @@ def test_what_is_not_text_or_is_too_big_is_refused(tmp_path, name, content, mess
     (tmp_path / name).write_bytes(content)
     with pytest.raises(FocusCrawlError, match=message):
         read_text(tmp_path / name, MEGABYTE)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1253"])
+@pytest.mark.parametrize("shift", [0, 1, 2])
+def test_line_ends_and_letters_may_straddle_blocks(tmp_path, encoding, shift):
+    text = "a" * (MEGABYTE - 3 + shift) + "\r\r\nΤα πουλιά φωλιάζουν\r\n" * 50_000 + "\r"
+    (tmp_path / "f").write_bytes(text.encode(encoding))
+    is_same = read_text(tmp_path / "f") == re.sub("\r{0,2}\n|\r", "\n", text)
+    assert is_same
