@@ -5,11 +5,12 @@ so that a server can cache it from one question to the next.
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from focuscrawl.job.corpus import get_pages
 from focuscrawl.job.store import Job
-from focuscrawl.topic.model import TopicModel
+from focuscrawl.topic.model import LONGEST_DESCRIPTION, TopicModel
 
 _TEXT_LENGTH = 2400
 _SHORT_TEXT_LENGTH = 400
@@ -78,12 +79,13 @@ def shown_examples(topic: TopicModel) -> list[int]:
     return shown
 
 
-def describe_topic(job: Job, topic: TopicModel) -> str:
+def describe_topic(job: Job, topic: TopicModel, excluded: Sequence[str]) -> str:
     """In the user's own words and examples. Empty for pages like the seeds, until one is stored."""
     lines = []
-    if topic.keywords or topic.samples or topic.words:
-        lines.append(f"Topic: {_quote(topic.name, 1000)}")
-    if keywords := [word for word in topic.keywords[:_KEYWORDS_SHOWN] if word not in topic.name]:
+    name = topic.description or topic.name
+    if topic.description or topic.keywords or topic.samples or topic.words:
+        lines.append(f"Topic: {_quote(name, LONGEST_DESCRIPTION if topic.description else 1000)}")
+    if keywords := [word for word in topic.keywords[:_KEYWORDS_SHOWN] if word not in name]:
         lines.append(f"It includes: {_quote(', '.join(keywords), 1000)}")
     strongest = sorted(topic.words, key=lambda word: -topic.words[word])[:_WORDS_SHOWN]
     if typical := [word for word in strongest if topic.words[word] > 0]:
@@ -95,6 +97,8 @@ def describe_topic(job: Job, topic: TopicModel) -> str:
         seeds = get_pages(job, list(job.seeds(given_only=False))[:_SEEDS_TRIED])
         openings = [f"{page.title}\n{page.text}" for page in seeds[: 2 * _EXAMPLES_SHOWN]]
         lines += _listed("The topic is what these pages have in common:", openings)
+    if lines and excluded:
+        lines.insert(0, f"Not wanted: pages about {_quote(', '.join(excluded), 300)}")
     return "\n".join(lines)
 
 

@@ -24,7 +24,7 @@ class QuestionSelector:
     def __init__(self, job: Job, model: str, budget: int) -> None:
         self._job, self._model, self._budget = job, model, budget
         # The first model holds the user's own words and examples, and nothing learned from pages.
-        self.topic = job.topic(0)
+        self._topic, self._excluded = job.topic(0), job.topic().excluded
         self._sampler = UncertaintySampler()
         self._repeated: set[int] = set()
 
@@ -32,10 +32,10 @@ class QuestionSelector:
         """Up to `count`, while the job has had fewer than `due`. None if there is none to ask."""
         job = self._job
         count = min(count, due - count_questions(job))
-        if count <= 0 or not describe_topic(job, self.topic):
+        if count <= 0 or not self._describe():
             return None
         asked = get_questions(job)
-        checks = checks_due(known_answers(job, self.topic), asked, self._budget)[:count]
+        checks = checks_due(known_answers(job, self._topic), asked, self._budget)[:count]
         pages = checks or self._sampler.choose(job, count, {one.page for one in asked})
         reserved = (reserve(job, page, bool(checks), self._model, due) for page in pages)
         return [question for question in reserved if question] if pages else None
@@ -57,9 +57,12 @@ class QuestionSelector:
 
     def prompts(self, question: Question) -> list[str]:
         if question.page < 0:
-            title, _, text = self.topic.samples[-1 - question.page].opening.partition("\n")
+            title, _, text = self._topic.samples[-1 - question.page].opening.partition("\n")
             page = PageText("", title, text)
         else:
             (stored,) = get_pages(self._job, [question.page])
             page = PageText(stored.url, stored.title, stored.text)
-        return prompts(describe_topic(self._job, self.topic), page)
+        return prompts(self._describe(), page)
+
+    def _describe(self) -> str:
+        return describe_topic(self._job, self._topic, self._excluded)

@@ -54,7 +54,8 @@ class Teacher:
     ) -> Self | None:
         if not options.teacher and (options.teacher_model or options.teacher_budget is not None):
             raise FocusCrawlError("--teacher-model and --teacher-budget need --teacher URL too.")
-        return None if options.teacher in (None, OFF) else cls(job, options, notify)
+        is_off = options.teacher in (None, OFF) or options.refresh
+        return None if is_off else cls(job, options, notify)
 
     @property
     def failed(self) -> bool:
