@@ -30,6 +30,7 @@ from focuscrawl.meta import step_done
 from focuscrawl.outputs import Outputs
 from focuscrawl.review.launch import invitation, serve_in_background
 from focuscrawl.scheduler import FocusScheduler
+from focuscrawl.teacher.teacher import Teacher
 
 # These warn of single responses, which the job records and the summary counts.
 _NOISY_LOGGERS = ("scrapy.downloadermiddlewares.httpcompression", "aiohttp")
@@ -56,12 +57,15 @@ class JobRunner:
             job, plan = prepare(raw_options, policy, limits, notify)
             try:
                 sign_in(job, plan, settings, notify)
+                self._teacher = Teacher.if_wanted(job, plan.options, notify)
                 self.engine = CrawlEngine(job, replace(plan, wants_records=records), notify)
                 self._stop_review = (
                     serve_in_background(options.job or job.name, warn if quiet else notify)
                     if options.review
                     else lambda: None
                 )
+                if self._teacher:
+                    self._teacher.start()
             except BaseException:
                 job.close()
                 raise
@@ -80,6 +84,8 @@ class JobRunner:
             advice = "The job is whole: `focuscrawl export` writes its pages"
             stop = Stop("error", f"{error} {advice}", failed=True)
         finally:
+            if self._teacher:
+                self._teacher.cancel()
             self.engine.job.close()
         if stop.failed:
             warn(f"focuscrawl: {stop.sentence}")
@@ -87,6 +93,11 @@ class JobRunner:
 
     def _conclude(self, stop: Stop) -> None:
         notify = self._reporter.notify
+        if self._teacher:
+            if not stop.failed and stop.reason != stops.INTERRUPTED.reason:
+                with _interruptible():
+                    self._teacher.ask_the_rest()
+            self._teacher.finish()
         summary = replace(summarise(self.engine.job), stop=stop.reason, stop_message=stop.message)
         for name, count in summary.urls.items():
             self._crawler.stats.set_value(f"focus/{name}", count)
@@ -95,6 +106,8 @@ class JobRunner:
             self._crawler.stats.set_value(f"focus/{name}", value)
         for line in summary_lines(summary):
             notify(line)
+        if self._teacher:
+            notify(summary_row("Teacher", self._teacher.summary()))
         if summary.fetched or not stop.failed:
             for row in self._outputs.write(self.engine, notify):
                 notify(summary_row(*row))

@@ -21,6 +21,7 @@ ROWS = [
         "meta",
         "items",
         "download",
+        "teacher",
         "scheduler",
         "middlewares",
         "addon",

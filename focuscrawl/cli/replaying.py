@@ -1,6 +1,7 @@
 """What `compare` and `tune` have in common."""
 
 import argparse
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from focuscrawl.engine.plan import focus_options, stored_options
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.evaluation.stored_web import StoredWeb
 from focuscrawl.evaluation.truth import Truth, find_truth
-from focuscrawl.inputs.labels import LabelledRow, read_labels
+from focuscrawl.inputs.labels import LabelFile, LabelledRow
 from focuscrawl.job.store import Job
 from focuscrawl.ranking.interface import FocusOptions
 
@@ -27,9 +28,9 @@ def add_replay_arguments(parser: argparse.ArgumentParser) -> None:
     add_json_argument(parser)
 
 
-def labelled_rows(arguments: argparse.Namespace) -> list[LabelledRow]:
+def labelled_rows(arguments: argparse.Namespace) -> Iterable[LabelledRow]:
     if arguments.labels:
-        return read_labels(arguments.labels, arguments.wanted, skip_blank=arguments.skip_blank)
+        return LabelFile(arguments.labels, arguments.wanted, arguments.skip_blank)
     if arguments.wanted is not None or arguments.skip_blank:
         raise FocusCrawlError("--wanted and --skip-blank apply to a label file. Add --labels FILE.")
     return []
@@ -41,7 +42,7 @@ def replay_options(job: Job, arguments: argparse.Namespace) -> FocusOptions:
     return replace(options, layers=job.blob("layers") or b"")
 
 
-def read_job(job: Job, rows: list[LabelledRow]) -> tuple[StoredWeb, Truth]:
+def read_job(job: Job, rows: Iterable[LabelledRow]) -> tuple[StoredWeb, Truth]:
     warn(f"Reading the pages of {job.name}...")
     web = StoredWeb(job)
     if len(web.pages) < web.stored:

@@ -4,6 +4,7 @@ import argparse
 from contextlib import suppress
 from pathlib import Path
 
+from focuscrawl.cli import teaching
 from focuscrawl.cli.inspecting import add_job_argument, output_file
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     steps = parser.add_argument_group("instead of the page, in this order")
     steps.add_argument("--import-labels", metavar="FILE", help="a table with url and label columns")
     steps.add_argument("--remove-bad", action="store_true", help="label what an audit found bad")
+    teaching.add_arguments(steps)
     steps.add_argument("--retrain", action="store_true", help="retrain and judge the pages again")
     steps.add_argument("--export-labels", metavar="FILE", help="CSV or .jsonl, as train reads them")
     steps.add_argument("--save-model", metavar="FILE", help="write the job's model")
@@ -43,14 +45,14 @@ def run(arguments: argparse.Namespace) -> int:
     with open_job(arguments.job) as job:
         job.topic()  # fails for a job that has not started
         keep_old_sample(job)
-        if arguments.retrain or arguments.remove_bad or any(name is not None for name in files):
-            _run_steps(job, arguments)
-            return 0
+        has_steps = arguments.retrain or arguments.remove_bad or teaching.is_wanted(arguments)
+        if has_steps or any(name is not None for name in files):
+            return _run_steps(job, arguments)
     _serve(arguments)
     return 0
 
 
-def _run_steps(job: Job, arguments: argparse.Namespace) -> None:
+def _run_steps(job: Job, arguments: argparse.Namespace) -> int:
     source, labels, model = arguments.import_labels, arguments.export_labels, arguments.save_model
     as_json = _is_json(labels or "")
     labels_file = None if labels is None else output_file(labels, source)
@@ -60,6 +62,7 @@ def _run_steps(job: Job, arguments: argparse.Namespace) -> None:
         notify(import_labels(job, source))
     if arguments.remove_bad:
         notify(remove_bad_pages(job))
+    status = teaching.run(job, arguments, notify)
     if arguments.retrain:
         notify(retrain(arguments.job, _progress).message)
     if labels_file:
@@ -73,6 +76,7 @@ def _run_steps(job: Job, arguments: argparse.Namespace) -> None:
         with model_file.open() as file:
             file.write(topic_to_bytes(topic))
         notify(f"Wrote the model {topic.fingerprint} to {model}.")
+    return status
 
 
 def _is_json(name: str) -> bool:

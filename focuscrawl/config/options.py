@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from focuscrawl.config.teacher import DEFAULT_BUDGET, teacher_url, without_secrets
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.ranking.interface import DEFAULT_STRATEGY, DEFAULT_TUNNEL
 
@@ -170,6 +171,14 @@ class CrawlOptions:
     encoder: str | None = _option(None, _encoder, "NAME", "ONNX encoder's name or folder, or off")
     repeatable: int | None = _option(None, _whole(0), "N", "same web and number, same crawl")
 
+    teacher: str | None = _option(
+        None, teacher_url, "URL", "an OpenAI-compatible API that labels a few pages, or off"
+    )
+    teacher_model: str | None = _option(None, _text, "NAME", "the teacher's language model")
+    teacher_budget: int | None = _option(
+        None, _whole(0), "N", f"most pages to ask about, over the job's life ({DEFAULT_BUDGET})"
+    )
+
     delay: float = _option(1.0, _seconds, "S", "least gap between requests to one host (1)")
     contact: str | None = _option(None, _contact, "ADDRESS", "your address, for the user agent")
     allow_private: bool = _flag("follow links to private and local addresses")
@@ -184,9 +193,10 @@ class CrawlOptions:
 
     def lasting(self) -> dict[str, Any]:
         """What a job stores. Its own location is left out, as that may hold a password."""
-        return {
+        stored = {
             name: getattr(self, name) for name in OPTIONS if name not in (*_NEVER_STORED, *_SECRETS)
         }
+        return stored | {"teacher": self.teacher and without_secrets(self.teacher)}
 
 
 OPTIONS = {option.name: option for option in fields(CrawlOptions)}
@@ -195,7 +205,8 @@ _TOPIC_OPTIONS = ("topic", "keywords", "ontology", "concept")
 _NEVER_STORED = ("job", "layers_from", "output", "refresh", "review", "save_model", "seeds")
 _SECRETS = ("cookies", "header")
 # The job holds the topic itself, and a limit belongs to the run that it was given for.
-NEVER_INHERITED = (*_TOPIC_OPTIONS, "exclude", "max_pages", "max_time", "min_yield")
+_LIMITS = ("max_pages", "max_time", "min_yield", "teacher_budget")
+NEVER_INHERITED = (*_TOPIC_OPTIONS, "exclude", *_LIMITS)
 
 
 def check_repeats(pairs: Iterable[tuple[str, str]], warn: Callable[[str], None]) -> None:

@@ -1,6 +1,6 @@
 """Which pages a replay gets credit for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from focuscrawl.errors import FocusCrawlError
@@ -18,7 +18,7 @@ class Truth:
     unmatched: int  # rows of label files that name none of the pages
 
 
-def find_truth(job: Job, web: StoredWeb, rows: Sequence[LabelledRow] = ()) -> Truth:
+def find_truth(job: Job, web: StoredWeb, rows: Iterable[LabelledRow] = ()) -> Truth:
     """A label file outranks a review, and that the job's model. A copy never counts."""
     from_file, unmatched = _labels_by_page(web, rows)
     labels = get_labels(job, AUDIT) | get_labels(job, REVIEW) | from_file
@@ -38,19 +38,19 @@ def find_truth(job: Job, web: StoredWeb, rows: Sequence[LabelledRow] = ()) -> Tr
     return Truth(relevant, len(labels.keys() & web.pages.keys()), unmatched)
 
 
-def _labels_by_page(web: StoredWeb, rows: Sequence[LabelledRow]) -> tuple[dict[int, bool], int]:
+def _labels_by_page(web: StoredWeb, rows: Iterable[LabelledRow]) -> tuple[dict[int, bool], int]:
     found: dict[int, LabelledRow] = {}
     unmatched = 0
     for row in rows:
         page_id = web.page_id(row.url) if row.url else None
         if page_id is None:
             unmatched += 1
-        elif (first := found.setdefault(page_id, row)).label != row.label:
+        elif (first := found.setdefault(page_id, row._replace(text=""))).label != row.label:
             raise FocusCrawlError(
                 f"The labels on lines {first.line} and {row.line} disagree about"
                 f" {web.pages[page_id].url}. Remove one."
             )
-    if rows and not found:
+    if unmatched and not found:
         raise FocusCrawlError(
             "No labelled row names a page of this job. Give each row the page's address, in a"
             " 'url' column."

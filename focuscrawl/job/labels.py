@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from focuscrawl.job.store import Job
 
-REVIEW, AUDIT = "review", "audit"
+REVIEW, AUDIT, TEACHER = "review", "audit", "teacher"
 
 
 def get_labels(job: Job, kind: str = REVIEW) -> dict[int, bool]:

@@ -163,6 +163,14 @@ CREATE TABLE canonicals (page {id}, key BIGINT NOT NULL);
 CREATE INDEX canonicals_key ON canonicals (key);
 CREATE TABLE shapes (key {id}, useful BIGINT NOT NULL, wasted BIGINT NOT NULL);
 CREATE TABLE sessionless (key {id}, url BIGINT NOT NULL);
+CREATE TABLE questions (
+    number {id},
+    page BIGINT NOT NULL UNIQUE,
+    is_check INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    state TEXT NOT NULL,
+    answer INTEGER
+);
 """
 
 _FORMATS = (_FORMAT_1, _FORMAT_2)

@@ -8,6 +8,7 @@ from focuscrawl.job import statistics
 from focuscrawl.job.audit import audit
 from focuscrawl.job.corpus import get_pages, timestamp
 from focuscrawl.job.labels import get_labels
+from focuscrawl.job.questions import get_questions
 from focuscrawl.job.store import Job
 from focuscrawl.job.summary import summarise
 from focuscrawl.reports.charts import harvest_curve, score_histogram
@@ -40,6 +41,7 @@ def render_report(job: Job) -> str:
     return render(
         "report.html",
         summary=summary,
+        taught=[one for one in get_questions(job) if one.answer is not None and not one.is_check],
         corpus=corpus,
         audit=audit(job),
         curve=harvest_curve(job),

@@ -66,9 +66,9 @@ def import_labels(job: Job, source: str | Path) -> str:
     return message
 
 
-def _rows(path: Path) -> list[LabelledRow]:
+def _rows(path: Path) -> Iterator[LabelledRow]:
     try:
-        return read_labels(path, skip_blank=True)
+        yield from read_labels(path, skip_blank=True)
     except FocusCrawlError as error:
         # That option is `train`'s alone.
         raise FocusCrawlError(_WANTED_ADVICE.sub("Use 1 and 0.", str(error))) from error

@@ -12,7 +12,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.job.corpus import Selection
-from focuscrawl.job.labels import get_labels
+from focuscrawl.job.labels import TEACHER, get_labels
 from focuscrawl.job.scores import move_threshold, page_scores
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.job.url_record import State
@@ -55,35 +55,47 @@ def retrain(
 ) -> Outcome:
     """It opens the job for itself, as only closing a job gives up the claim on it."""
     with open_job(location) as job:
-        options, labels = stored_options(job), get_labels(job)
-        focus = focus_options(options)
-        topic = taught_topic(job, labels)
-        worker = f"review-{uuid.uuid4().hex}"
-        claimed = job.database.claim()
+        return _retrain(job, on_progress)
+
+
+def apply_labels(job: Job) -> None:
+    """Retrain if a teacher's labels have changed."""
+    taught = [list(pair) for pair in get_labels(job, TEACHER).items()]
+    if taught and taught != job.metadata("taught") and _retrain(job, lambda *_: None).applied:
         with job.transaction():
-            keep_first_margins(job)
-            current = job.topic()
-            if (topic.fingerprint, topic.threshold) != (current.fingerprint, current.threshold):
-                job.add_topic(topic)
-            number = len(job.topic_fingerprints())
-            # A running crawl goes on writing the old model's scores, and they need its threshold.
-            if not claimed or (job.database.shared and job.leases.live_workers()):
-                return Outcome(number, len(labels), applied=False)
-            # A worker that starts now finds the job in other hands.
-            job.leases.report_alive(worker)
-            job.set_metadata("basis", None)
-        try:
-            before, pruned = _exported(job), _pruned(job)
-            if options.threshold is None:
-                with job.transaction():
-                    move_threshold(job, topic.threshold)
-            rebuild(job, options, focus, on_progress=partial(_report, job, worker, on_progress))
-            after = _exported(job)
-            changes = len(after - before), len(before - after), len(pruned - _pruned(job))
-            return Outcome(number, len(labels), True, len(after), *changes)
-        finally:
+            job.set_metadata("taught", taught)
+
+
+def _retrain(job: Job, on_progress: RetrainProgress) -> Outcome:
+    options, labels = stored_options(job), get_labels(job, TEACHER) | get_labels(job)
+    focus = focus_options(options)
+    topic = taught_topic(job, labels)
+    worker = f"review-{uuid.uuid4().hex}"
+    claimed = job.database.claim()
+    with job.transaction():
+        keep_first_margins(job)
+        current = job.topic()
+        if (topic.fingerprint, topic.threshold) != (current.fingerprint, current.threshold):
+            job.add_topic(topic)
+        number = len(job.topic_fingerprints())
+        # A running crawl goes on writing the old model's scores, and they need its threshold.
+        if not claimed or (job.database.shared and job.leases.live_workers()):
+            return Outcome(number, len(labels), applied=False)
+        # A worker that starts now finds the job in other hands.
+        job.leases.report_alive(worker)
+        job.set_metadata("basis", None)
+    try:
+        before, pruned = _exported(job), _pruned(job)
+        if options.threshold is None:
             with job.transaction():
-                job.leases.keep_only(job.leases.live_workers() - {worker})
+                move_threshold(job, topic.threshold)
+        rebuild(job, options, focus, on_progress=partial(_report, job, worker, on_progress))
+        after = _exported(job)
+        changes = len(after - before), len(before - after), len(pruned - _pruned(job))
+        return Outcome(number, len(labels), True, len(after), *changes)
+    finally:
+        with job.transaction():
+            job.leases.keep_only(job.leases.live_workers() - {worker})
 
 
 def taught_topic(job: Job, labels: Mapping[int, bool]) -> TopicModel:

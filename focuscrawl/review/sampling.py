@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from focuscrawl.job.labels import get_labels
+from focuscrawl.job.labels import TEACHER, get_labels
 from focuscrawl.job.store import Job
 from focuscrawl.review.label_corrector import LabelCorrector
 
@@ -17,14 +17,18 @@ class UncertaintySampler:
         self._fetched = 0
 
     def next(self, job: Job, skipped: Collection[int] = ()) -> int | None:
-        labels, fetched = get_labels(job), job.counters.read()["fetched"]
+        return next(iter(self.choose(job, 1, skipped)), None)
+
+    def choose(self, job: Job, count: int, skipped: Collection[int] = ()) -> list[int]:
+        labels = get_labels(job, TEACHER) | get_labels(job)
+        fetched = job.counters.read()["fetched"]
         settled = {*labels, *skipped}
         if not self._serves(labels, settled, fetched):
             self._corrector, self._fetched = LabelCorrector(job, settled), fetched
         assert self._corrector
         log_odds = self._corrector.log_odds(labels)
         doubts = [(abs(value), page) for page, value in log_odds.items() if page not in settled]
-        return min(doubts)[1] if doubts else None
+        return [page for _, page in sorted(doubts)[:count]]
 
     def _serves(self, labelled: Collection[int], settled: set[int], fetched: int) -> bool:
         if self._corrector is None or fetched > _GROWTH * self._fetched:

@@ -3,7 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from focuscrawl.errors import FocusCrawlError
+
+MOST_DECLARED = 500_000
 _DECIMAL = re.compile(r"(\d+)(?:\.\d+)*")
 
 
@@ -23,6 +27,13 @@ class DeclaredConcept:
 
     def title(self, language: str = "en") -> str:
         return f"{self.number} {self.name(language)}".strip()
+
+
+def check_count(path: Path, count: int) -> None:
+    if count > MOST_DECLARED:
+        raise FocusCrawlError(
+            f"{path} is over the limit of {MOST_DECLARED:,} concepts. Keep the branch you need."
+        )
 
 
 def lineage_rule(numbers: Iterable[str]) -> Callable[[str], list[str]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from focuscrawl.inputs.table import column_name, opening_rows, rows
 from focuscrawl.inputs.textfile import mistake_at
-from focuscrawl.topic.concepts import DeclaredConcept
+from focuscrawl.topic.concepts import DeclaredConcept, check_count
 
 _NUMBER = r"[A-Z]{0,3}\d{1,12}(?:\.\d{1,20}){0,15}"
 _NUMBERED = re.compile(rf'"?({_NUMBER})[.)]?"?(?:[\s,;:|–—]|-\s)+(.*)')
@@ -16,6 +16,7 @@ _SYNONYMS = re.compile(r'[,;|/&()"\t،؛，、；（）]')
 _SYNONYM_COLUMNS = ("synonyms", "altlabel", "altlabels", "keywords", "terms")
 # A classification's filler, which says nothing about a page.
 _FILLER = re.compile(r"\[.*\]|others?|general|miscellaneous|misc|etc|unassigned", re.IGNORECASE)
+_FILLED_LINE = re.compile(r"\w.*")
 _LONGEST_LINE = 2000
 
 Line = tuple[int, str, str]  # depth, class number, caption
@@ -23,6 +24,7 @@ Line = tuple[int, str, str]  # depth, class number, caption
 
 def read_outline(path: Path, text: str) -> list[DeclaredConcept]:
     is_table = path.suffix.lower() in (".csv", ".tsv")
+    check_count(path, sum(1 for _ in _FILLED_LINE.finditer(text)))
     entries: list[DeclaredConcept] = []
     open_levels: list[tuple[int, int]] = []  # depth and place of each concept above this line
     for depth, number, caption in (_table_lines if is_table else _outline_lines)(path, text):
@@ -82,7 +84,8 @@ def _table_lines(path: Path, text: str) -> Iterator[Line]:
     separator = max(
         "\t;,", key=lambda mark: sum(len(row.cells) > 1 for row in opening_rows(text, mark))
     )
-    table = [row for row in rows(path, text, separator) if not row.cells[0].startswith("#")]
+    every_row = rows(path, text.split("\n"), separator)
+    table = [row for row in every_row if not row.cells[0].startswith("#")]
     numbers = _class_numbers([next(filter(_is_number, row.cells), "") for row in table])
     start = next((at for at, number in enumerate(numbers) if number), 0)
     header = table[start - 1].cells if start else []

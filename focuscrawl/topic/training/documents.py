@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -36,7 +36,7 @@ def from_path(path: Path, label: bool | None = None) -> Iterator[SourceDocument]
     yield from _from_path(path, label, seen=set(), named=True)
 
 
-def from_rows(file: Path, rows: Sequence[LabelledRow]) -> Iterator[SourceDocument]:
+def from_rows(file: Path, rows: Iterable[LabelledRow]) -> Iterator[SourceDocument]:
     """The rows that need no request; `fetched` gives the others."""
     for row in rows:
         source = f"{file}, line {row.line}"
@@ -49,10 +49,6 @@ def from_rows(file: Path, rows: Sequence[LabelledRow]) -> Iterator[SourceDocumen
             yield from _from_file(row.path, row.label, row.url)
         elif not row.url:
             yield SourceDocument(source, "no text, path or URL", row.label)
-
-
-def to_fetch(rows: Sequence[LabelledRow]) -> list[LabelledRow]:
-    return [row for row in rows if row.url and not (row.text or row.path)]
 
 
 def fetched(rows: Sequence[LabelledRow], fetch: Fetch) -> Iterator[SourceDocument]:

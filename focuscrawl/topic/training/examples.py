@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.inputs.labels import LabelledRow, read_labels
+from focuscrawl.inputs.labels import LabelFile, LabelledRow
 from focuscrawl.inputs.textfile import exists
 from focuscrawl.records import Page
 from focuscrawl.topic.training.documents import (
@@ -14,9 +14,9 @@ from focuscrawl.topic.training.documents import (
     fetched,
     from_path,
     from_rows,
-    to_fetch,
 )
 from focuscrawl.topic.training.fit import Example
+from focuscrawl.topic.training.sampling import sample_places, trimmed
 
 Skip = Callable[[str, str], None]  # told the source and the reason
 
@@ -26,11 +26,13 @@ class Sources:
     positive: Sequence[Path] = ()
     negative: Sequence[Path] = ()
     unlabelled: Sequence[Path] = ()
-    label_files: Sequence[tuple[Path, Sequence[LabelledRow]]] = ()
+    label_files: Sequence[LabelFile] = ()
 
     @property
     def remote(self) -> list[LabelledRow]:
-        return [row for _, rows in self.label_files for row in to_fetch(rows)]
+        return [
+            row for file in self.label_files if file.urls_alone for row in file if row.is_url_alone
+        ]
 
     def local_documents(self) -> Iterator[SourceDocument]:
         for paths, label in (
@@ -40,8 +42,8 @@ class Sources:
         ):
             for path in paths:
                 yield from from_path(path, label)
-        for file, rows in self.label_files:
-            yield from from_rows(file, rows)
+        for file in self.label_files:
+            yield from from_rows(file.path, file)
 
 
 def open_sources(
@@ -64,15 +66,20 @@ def open_sources(
                 raise FocusCrawlError(
                     f"{path} is in both --positive and --negative. Keep the two apart."
                 )
-    tables = [(file, read_labels(file, wanted, skip_blank=skip_blank)) for file in label_files]
+    tables = [LabelFile(file, wanted, skip_blank) for file in label_files]
     return Sources(positive, negative, unlabelled, tables)
 
 
 def gather_examples(sources: Sources, fetch: Fetch, skip: Skip) -> list[Example]:
     """On-topic examples are needed; so are off-topic ones, if the user named any."""
     needed = [True]
-    if sources.negative or any(not row.label for _, rows in sources.label_files for row in rows):
+    if sources.negative or any(file.counts[False] for file in sources.label_files):
         needed.append(False)
+    for file in sources.label_files:
+        file.keep_only(places := sample_places(file))
+        if left := file.counts.total() - len(places):
+            reason = f"training takes a random {len(places):,} of them, to fit in memory"
+            skip(f"{left:,} of the {file.counts.total():,} rows of {file.path}", reason)
     found = _with_pages(sources.local_documents(), skip)
     labels = [one.relevant for _, one in found] + [row.label for row in sources.remote]
     _require(sources, needed, labels)
@@ -86,7 +93,7 @@ def _with_pages(documents: Iterable[SourceDocument], skip: Skip) -> list[tuple[s
     found = []
     for source, page, label in documents:
         if isinstance(page, Page):
-            found.append((source, Example(page, bool(label))))
+            found.append((source, Example(trimmed(page), bool(label))))
         else:
             skip(source, page)
     return found
@@ -111,7 +118,7 @@ def _require(sources: Sources, needed: list[bool], labels: list[bool]) -> None:
     for label in needed:
         if label not in labels:
             kind, paths = ("on", sources.positive) if label else ("off", sources.negative)
-            places = ", ".join(map(str, [*paths, *(file for file, _ in sources.label_files)]))
+            places = ", ".join(map(str, [*paths, *(file.path for file in sources.label_files)]))
             advice = (
                 "Give pages with --positive, or label some 1."
                 if label
