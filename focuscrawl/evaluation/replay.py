@@ -78,7 +78,8 @@ def replay(
             score = ranker.visit(source, page_features, targets).score
             frontier.save(target for _, target in targets)
             if not answer.is_listing:
-                visits.append(ScoredPage(source, page_features.features, score))
+                anchor, links = frontier.anchors.get(source.id, ""), [t.id for _, t in targets]
+                visits.append(ScoredPage(source, page_features.features, score, anchor, links))
                 result.urls.append(answer.url)
             ranker.revise(frontier)
     return result
@@ -89,6 +90,7 @@ class MemoryFrontier:
 
     def __init__(self) -> None:
         self.candidates: list[Candidate] = []  # by id, from 1
+        self.anchors: dict[int, str] = {}  # of the first link to each
         self._by_key: dict[str, Candidate] = {}
         self._by_url: dict[str, Candidate] = {}
         self._links: dict[int, list[Candidate]] = {}
@@ -112,6 +114,7 @@ class MemoryFrontier:
             target = self.add(link.url, source.depth + 1)
             if target is not source:
                 targets.setdefault(target.id, (index, target))
+                self.anchors.setdefault(target.id, link.anchor)
         self._links[source.id] = [target for _, target in targets.values()]
         return list(targets.values())
 

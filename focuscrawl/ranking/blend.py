@@ -70,8 +70,7 @@ def _cut(log_odds: Floats) -> float:
     excess = 4 * (min(max(passing, _USUAL_HARVEST), 0.7) - _USUAL_HARVEST)
     cut = float(np.clip(_CUT_FOLLOWS * (typical - _USUAL_FIND) + excess, *_CUT_RANGE))
     # There are no near misses to speak of if hardly a page fails, or hardly one is in doubt.
-    doubtful = min(10 * float(np.mean(np.abs(log_odds) < _USUAL_FIND)), 1)
-    return cut * _contrast(log_odds) * doubtful * maturity(len(log_odds))
+    return cut * contrast(log_odds) * doubt(log_odds) * maturity(len(log_odds))
 
 
 def link_nudges(link_log_odds: Floats, linked: NDArray[np.bool_], prior: Floats) -> Floats:
@@ -81,11 +80,16 @@ def link_nudges(link_log_odds: Floats, linked: NDArray[np.bool_], prior: Floats)
     centred = (link_log_odds - link_log_odds[linked].mean()) * linked
     spreads = float(centred.std() * prior.std())
     agreement = float(np.mean(centred * (prior - prior.mean()))) / (spreads + 1e-9)
-    trust = min(max(agreement / _GOOD_AGREEMENT, 0), 1) * _contrast(prior) * maturity(len(prior))
+    trust = min(max(agreement / _GOOD_AGREEMENT, 0), 1) * contrast(prior) * maturity(len(prior))
     nudges: Floats = trust * np.clip(_LINK_SHARE * centred, -_MOST_NUDGE, _MOST_NUDGE)
     return nudges
 
 
-def _contrast(log_odds: Floats) -> float:
+def doubt(log_odds: Floats) -> float:
+    """0 if every page is clear, and 1 once a tenth of them are near the threshold."""
+    return min(10 * float(np.mean(np.abs(log_odds) < _USUAL_FIND)), 1)
+
+
+def contrast(log_odds: Floats) -> float:
     """0 if every page passes, and 1 once a fifth of them fail."""
     return min(5 * float(np.mean(log_odds <= 0)), 1)

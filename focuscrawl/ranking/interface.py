@@ -1,6 +1,6 @@
 """The values that pass between a crawl (or a replay) and its ranker."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -57,6 +57,16 @@ class ScoredPage(NamedTuple):
     candidate: Candidate
     features: bytes
     score: float
+    anchor: str = ""  # of the link that it was found by
+    links: Sequence[int] = ()  # the ids of the URLs that it links to
+
+
+class Amendment(NamedTuple):
+    """A fetched page whose score labels have changed since the ranker learned from it."""
+
+    candidate: Candidate
+    old_score: float
+    new_score: float
 
 
 class FrontierView(Protocol):

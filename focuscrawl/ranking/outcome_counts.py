@@ -1,6 +1,7 @@
 """How pages or links with a given feature have turned out, in a table of fixed size."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,9 @@ class OutcomeCounts:
         self._sum += change
         self._table[ids] += complex(0, change)
         self._table[0] = 0
+
+    def copy(self) -> "OutcomeCounts":
+        return deepcopy(self)
 
     def fade(self) -> None:
         """Halve the past, so that the table never fills up with what no longer matters."""

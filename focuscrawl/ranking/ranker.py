@@ -4,6 +4,7 @@ import struct
 from collections.abc import Sequence
 
 from focuscrawl.ranking.interface import (
+    Amendment,
     Candidate,
     FocusOptions,
     FrontierView,
@@ -20,7 +21,7 @@ from focuscrawl.ranking.tunnels import BARRED, Tunnels
 from focuscrawl.topic.model import TopicModel
 
 # Raise this whenever evidence, features, updates or states change their form or meaning.
-EVIDENCE_VERSION = 5
+EVIDENCE_VERSION = 6
 
 SEED_PRIORITY = 1e9
 _FOREIGN_PENALTY = 1e7  # behind every other URL, whatever the strategy's scale
@@ -29,6 +30,8 @@ _RANKED_AT_ONCE = 400  # pages; until then batches are too small to be worth wai
 _BEST = 150  # URLs ranked again from the top of the frontier, each time
 _SWEEP = 250  # and from a round over all of it
 _LAST_SWEEPS = 40
+_BEST_AFTER_LABELS, _SWEEP_AFTER_LABELS = 1000, 3000
+_AMENDED_PARENTS = 100  # pages whose links are told of their new score
 _OUTCOME = struct.Struct("<?")
 
 
@@ -46,13 +49,10 @@ class LinkRanker:
         self._scorer = PageScorer(topic, options)
         self._strategy = strategy_named(options.strategy)(topic, options, self._scorer)
         self._tunnels = Tunnels(options)
-        if state:
-            tunnels, scorer, strategy = split_parts(state)
-            self._tunnels.restore(tunnels)
-            self._scorer.restore(scorer)
-            self._strategy.restore(strategy)
         self._ranked_at = self._strategy.revision
         self._unranked: dict[int, Candidate] = {}
+        if state:
+            self.restore(state)
 
     def seed(self, candidate: Candidate) -> None:
         candidate.tunnel, candidate.priority, candidate.pruned = 0, SEED_PRIORITY, False
@@ -70,9 +70,12 @@ class LinkRanker:
         Later in a crawl the targets get their priorities from `revise`, a batch at a time.
         """
         listing, languages = page_features.is_listing, self._options.languages
-        score = (
-            self._topic.threshold if listing else self._scorer.score(source, page_features.features)
-        )
+        score, as_source = self._topic.threshold, None
+        if not listing:
+            score, as_source = self._scorer.score(source, page_features.features)
+        # Like a duplicate, an index is no find, but its links are as good as its words say.
+        duplicate |= as_source is not None
+        own_score, score = score, score if as_source is None else as_source
         foreign = (
             bool(languages) and not listing and page_features.language not in (*languages, "und")
         )
@@ -115,7 +118,7 @@ class LinkRanker:
             self._unranked.update((target.id, target) for target in waiting)
         else:
             self.rank(waiting)
-        return Visit(score, update)
+        return Visit(own_score, update)
 
     def redirect(self, source: Candidate, target: Candidate) -> None:
         self._tunnels.reach(target, source.tunnel)
@@ -140,6 +143,12 @@ class LinkRanker:
 
     def state(self) -> bytes:
         return join_parts(self._tunnels.state(), self._scorer.state(), self._strategy.state())
+
+    def restore(self, state: bytes) -> None:
+        tunnels, scorer, strategy = split_parts(state)
+        self._tunnels.restore(tunnels)
+        self._scorer.restore(scorer)
+        self._strategy.restore(strategy)
 
     def revise(self, frontier: FrontierView, final: bool = False) -> None:
         """Rank again, prune and revive, as far as is due. `final`: nothing is left to fetch."""
@@ -184,6 +193,29 @@ class LinkRanker:
         return (
             self._scorer.rescore(pages, self._strategy.link_log_odds(candidates)) if pages else []
         )
+
+    def correct(
+        self, frontier: FrontierView, pages: Sequence[ScoredPage], amended: Sequence[Amendment]
+    ) -> None:
+        """Score and rank as labels have scored `pages`; with none, as if there were no labels."""
+        self._scorer.correct(pages)
+        due: dict[int, Candidate] = {}
+        by_change = sorted(amended, key=lambda one: -abs(one.new_score - one.old_score))
+        for number, (source, old, new) in enumerate(by_change):
+            linked = frontier.children(source.id) if number < _AMENDED_PARENTS else []
+            children = [one for one in linked if one.waiting and one.evidence]
+            self._strategy.amend(source, old, new, children, len(linked))
+            due.update((one.id, one) for one in children)
+        frontier.save(due.values())
+        due.update((one.id, one) for one in frontier.best(_BEST_AFTER_LABELS))
+        due.update((one.id, one) for one in frontier.sweep(_SWEEP_AFTER_LABELS))
+        self._update(frontier, list(due.values()))
+
+    def revive(self, frontier: FrontierView, page_ids: Sequence[int]) -> None:
+        """These fetched pages are relevant after all, so no tunnel begins at them."""
+        for start in range(0, len(page_ids), _SWEEP):
+            self._tunnels.reopen(page_ids[start : start + _SWEEP])
+            self._update(frontier, self._tunnels.spread(frontier, everything=True))
 
     def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
         return self._strategy.explain(candidate)
