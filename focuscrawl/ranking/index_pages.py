@@ -71,5 +71,5 @@ def wants_indexes(topic: TopicModel) -> bool:
     titles = [one.opening.partition("\n")[0] for one in topic.samples if one.relevant]
     named = sum(bool(_ASKED_FOR.search(title.lower())) for title in titles)
     return 3 * named > len(titles) or any(
-        _ASKED_FOR.search(phrase.lower()) for phrase in topic.keywords
+        _ASKED_FOR.search(phrase.lower()) for phrase, _ in topic.weighted_keywords
     )

@@ -62,7 +62,8 @@ class LabelModel:
             self._axes = randomized_svd(matrix, size, n_iter=3, random_state=0)[2].T
         self._centre = (matrix @ self._axes).mean(axis=0)
         self._prior, self._latent = self._log_odds(sample), self._project(matrix)
-        self._labels, self._weights = Labels(), np.zeros(2 + size)
+        self._labels = Labels()
+        self._weights: Floats = np.zeros(2 + size)
 
     def fit(self, labels: Labels, cautious: bool = True) -> Floats:
         """The sample's log-odds. `cautious` allows for labels that were not chosen at random."""
@@ -134,7 +135,7 @@ class LabelModel:
         return log_odds
 
     def _log_odds(self, pages: Sequence[ScoredPage]) -> Floats:
-        log_odds = np.array([logit(page.score) for page in pages]) - self._threshold
+        log_odds: Floats = np.array([logit(page.score) for page in pages]) - self._threshold
         return np.clip(log_odds, -_CLEAR, _CLEAR)
 
     def _project(self, matrix: Any) -> Floats:

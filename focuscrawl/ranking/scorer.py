@@ -120,7 +120,7 @@ class PageScorer:
             prior += _ENCODER_SHARE * (self.encoder.page_log_odds(page) - prior)
         return StoredFeatures(
             prior,
-            0.0,
+            self._topic.exclusion(page),
             not self._wants_indexes and is_index(page),
             hashed(f"{host_of(page.url)} {page.language}", 1 << 32),
             features.packed,
@@ -178,7 +178,7 @@ class PageScorer:
         prior, lifts = self._leave_one_out(seen)
         linked = np.array([page.candidate.depth > 0 for page in pages])
         nudge = link_nudges(np.array(link_log_odds), linked, prior)
-        log_odds = prior + nudge
+        log_odds: Floats = prior + nudge
         if (own := ~np.array([one.is_foreign for one in seen])).any():
             blend = fit_blend(prior[own], lifts[own], self._share)
             log_odds = np.where(own, blend.log_odds(prior, lifts, nudge), log_odds - blend.cut)

@@ -33,7 +33,7 @@ def self_train(pages: Sequence[ScoredPage], log_odds: Floats, examples: Sequence
     log_odds = capped(log_odds, unwanted)
     trust = contrast(log_odds) * doubt(log_odds) * len(pages) / (len(pages) + _YOUNG)
     if not trust or not (log_odds > 0).any():
-        return log_odds
+        return np.asarray(log_odds)
     blocks = PageSpace(pages).blocks
     sites = np.unique([one.site for one in stored], return_inverse=True)[1]
     own = [block.power(2).sum(axis=1) for block in blocks]

@@ -1,34 +1,34 @@
-"""A new model from the user's labels, and putting it to work in the job."""
+"""Having labels take effect in a job, and going back to an earlier model."""
 
-import uuid
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.plan import focus_options, stored_options
-from focuscrawl.engine.rebuild import rebuild
+from focuscrawl.engine.rebuild import evidence_key, needs_other_features, rebuild
+from focuscrawl.engine.scoring import JobScorer
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
+from focuscrawl.job import models, scores
 from focuscrawl.job.corpus import Selection
-from focuscrawl.job.labels import TEACHER, get_labels
-from focuscrawl.job.scores import move_threshold, page_scores
 from focuscrawl.job.store import Job, open_job
-from focuscrawl.job.url_record import State
 from focuscrawl.records import Page
-from focuscrawl.review.label_corrector import LabelCorrector, keep_first_margins
 from focuscrawl.topic.model import TopicModel
-from focuscrawl.topic.training.fit import Example, train
 
-RetrainProgress = Callable[[int, int], None]  # pages scored again so far, and in all
+RetrainProgress = Callable[[int, int], None]  # pages read again so far, and in all
+
+_WAIT_SECONDS = 15.0  # for a running crawl
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
     model: int  # its number in the job, from 1
-    labels: int
-    applied: bool  # False while a crawl has the job
+    labels: int  # that it has learned from, a teacher's included
+    applied: bool  # False while a running crawl has yet to take it up
     exported: int = 0
     added: int = 0
     dropped: int = 0
@@ -36,90 +36,60 @@ class Outcome:
 
     @property
     def message(self) -> str:
-        labels = f"{self.labels:,} label{'s' * (self.labels != 1)}"
-        trained = f"Trained model {self.model} with {labels}; the old one is kept."
         if not self.applied:
-            return (
-                f"{trained} The running crawl still uses the old one: stop it and resume it, and"
-                " it judges its pages again."
-            )
+            return "The running crawl takes this up by itself. If it was killed, the next one does."
+        labels = f"{self.labels:,} label{'s' * (self.labels != 1)}"
         return (
-            f"{trained} Relevant pages: {self.exported:,} ({self.added:,} added,"
+            f"Model {self.model}, which has learned from {labels}, now scores the pages; earlier"
+            f" models are kept. Relevant pages: {self.exported:,} ({self.added:,} added,"
             f" {self.dropped:,} dropped). Pruned links revived: {self.revived:,}."
-            " A resumed crawl uses the new model."
         )
+
+
+class _Before:
+    """What an outcome is measured against."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._exported, self._pruned = job, _exported(job), _pruned(job)
+
+    def outcome(self) -> Outcome:
+        job, before, after = self._job, self._exported, _exported(self._job)
+        number = models.current_model(job)
+        labels = len(models.recipe_of(job, number).labels.merged())
+        changes = len(after - before), len(before - after), max(self._pruned - _pruned(job), 0)
+        return Outcome(number, labels, not models.is_outdated(job), len(after), *changes)
+
+
+def apply_labels(job: Job) -> Outcome | None:
+    """Score the pages by the labels as they now are. None if they have not changed.
+
+    It parses no page, unless the job's topic has changed. A running crawl is left to do it itself.
+    """
+    if not models.is_outdated(job):
+        return None
+    before = _Before(job)
+    _score(job)
+    return before.outcome()
 
 
 def retrain(
     location: str | Path, on_progress: RetrainProgress = lambda done, total: None
 ) -> Outcome:
-    """It opens the job for itself, as only closing a job gives up the claim on it."""
+    """Like `apply_labels`, but it waits for a running crawl, and the model keeps its number."""
     with open_job(location) as job:
-        return _retrain(job, on_progress)
+        labels = models.stored_labels(job)
+        unfinished = models.is_outdated(job) or models.has_old_scores(job)
+        if not (any(labels) or unfinished or needs_other_features(job)):
+            raise FocusCrawlError("There are no labels to retrain with. Label some pages first.")
+        return _switch(job, models.Recipe(job.topic_number(), labels), on_progress)
 
 
-def apply_labels(job: Job) -> None:
-    """Retrain if a teacher's labels have changed."""
-    taught = [list(pair) for pair in get_labels(job, TEACHER).items()]
-    if taught and taught != job.metadata("taught") and _retrain(job, lambda *_: None).applied:
-        with job.transaction():
-            job.set_metadata("taught", taught)
-
-
-def _retrain(job: Job, on_progress: RetrainProgress) -> Outcome:
-    options, labels = stored_options(job), get_labels(job, TEACHER) | get_labels(job)
-    focus = focus_options(options)
-    topic = taught_topic(job, labels)
-    worker = f"review-{uuid.uuid4().hex}"
-    claimed = job.database.claim()
-    with job.transaction():
-        keep_first_margins(job)
-        current = job.topic()
-        if (topic.fingerprint, topic.threshold) != (current.fingerprint, current.threshold):
-            job.add_topic(topic)
-        number = len(job.topic_fingerprints())
-        # A running crawl goes on writing the old model's scores, and they need its threshold.
-        if not claimed or (job.database.shared and job.leases.live_workers()):
-            return Outcome(number, len(labels), applied=False)
-        # A worker that starts now finds the job in other hands.
-        job.leases.report_alive(worker)
-        job.set_metadata("basis", None)
-    try:
-        before, pruned = _exported(job), _pruned(job)
-        if options.threshold is None:
-            with job.transaction():
-                move_threshold(job, topic.threshold)
-        rebuild(job, options, focus, on_progress=partial(_report, job, worker, on_progress))
-        after = _exported(job)
-        changes = len(after - before), len(before - after), len(pruned - _pruned(job))
-        return Outcome(number, len(labels), True, len(after), *changes)
-    finally:
-        with job.transaction():
-            job.leases.keep_only(job.leases.live_workers() - {worker})
-
-
-def taught_topic(job: Job, labels: Mapping[int, bool]) -> TopicModel:
-    """From the labels, the other pages' corrected scores, and the first examples.
-
-    The correction starts from the crawl's scores, so what the old model knew is passed on.
-    """
-    if not labels:
-        raise FocusCrawlError("There are no labels to retrain with. Label some pages first.")
-    old = job.topic()
-    log_odds = LabelCorrector(job, labels).log_odds(labels)
-    examples = [
-        Example(replace(page, links=()), labels.get(page_id, value >= 0))
-        for page_id, value in log_odds.items()
-        if (page := stored_page(job, page_id))
-    ]
-    if not any(example.relevant for example in examples):
-        raise FocusCrawlError(
-            "No page of this job seems to be on the topic. Search for one and label it, or crawl"
-            " on, then retrain."
-        )
-    # The first model's examples, as later ones carry pages that the corrector labelled.
-    topic, _ = train(examples, old.name, old.keywords, base=job.topic(0))
-    return replace(topic, link_weights=old.link_weights, taxonomy=old.taxonomy)
+def restore_model(
+    location: str | Path, number: int, on_progress: RetrainProgress = lambda done, total: None
+) -> Outcome:
+    """It stays the job's model until a label changes."""
+    with open_job(location) as job:
+        return _switch(job, models.recipe_of(job, number), on_progress)
 
 
 def stored_page(job: Job, page_id: int) -> Page | None:
@@ -131,15 +101,78 @@ def stored_page(job: Job, page_id: int) -> Page | None:
         return None
 
 
-def _report(job: Job, worker: str, on_progress: RetrainProgress, done: int) -> None:
+def _switch(job: Job, recipe: models.Recipe, on_progress: RetrainProgress) -> Outcome:
+    before = _Before(job)
     with job.transaction():
-        job.leases.report_alive(worker)
-    on_progress(done, job.counters.read()["fetched"])
+        if recipe.topic != job.topic_number():
+            _check_idle(job)
+        models.request_model(job, recipe)
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while not _score(job, on_progress) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    with job.transaction():
+        models.keep_model(job, models.current_model(job))
+    return before.outcome()
+
+
+def _score(job: Job, on_progress: RetrainProgress = lambda done, total: None) -> bool:
+    """False if it is left to a running crawl. Labels can be stored while this computes."""
+    while models.is_outdated(job):
+        if models.is_crawling(job):
+            return False
+        if needs_other_features(job):
+            _rebuild(job, on_progress)
+            continue
+        version, topic = _version(job), job.topic()
+        scorer = JobScorer(job, topic, _checkpoint(job, topic))
+        new = scorer.compute()
+        with job.transaction():
+            if version == _version(job) and not models.is_crawling(job):
+                scorer.commit(new)
+    return True
+
+
+def _version(job: Job) -> list[object]:
+    facts = map(job.metadata, ("topic", "model", "basis", "labels_seen", "wanted_labels"))
+    return [*facts, scores.last_update(job), scores.last_page(job)]
+
+
+def _checkpoint(job: Job, topic: TopicModel) -> ModelCheckpoint | None:
+    # The crawl's WordNet or encoder may be on another machine.
+    with suppress(FocusCrawlError):
+        focus = focus_options(stored_options(job))
+        if job.metadata("basis") == evidence_key(job, focus):
+            return ModelCheckpoint(job, topic, focus)
+    return None
+
+
+def _rebuild(job: Job, on_progress: RetrainProgress) -> None:
+    """It does not sign in as a worker, so a kill leaves no trace; it gives way to any that does."""
+    options = stored_options(job)
+    if not job.database.claim():
+        raise FocusCrawlError(f"Another process is using the job {job.name}. Wait for it.")
+    with job.transaction():
+        job.leases.keep_only(job.leases.live_workers() if job.database.shared else set())
+    total = job.counters.read()["fetched"]
+    rebuild(
+        job,
+        options,
+        focus_options(options),
+        on_progress=lambda done: on_progress(done, total),
+        check=lambda: _check_idle(job),
+    )
+
+
+def _check_idle(job: Job) -> None:
+    if models.is_crawling(job):
+        raise FocusCrawlError(
+            "That model needs the stored pages read again, and a crawl is running. Stop it first."
+        )
 
 
 def _exported(job: Job) -> set[int]:
-    return set(page_scores(job, Selection()))
+    return set(scores.page_scores(job, Selection()))
 
 
-def _pruned(job: Job) -> set[int]:
-    return {entry for ids in job.frontier.batches(State.PRUNED) for entry in ids}
+def _pruned(job: Job) -> int:
+    return job.counters.read()["state:pruned"]

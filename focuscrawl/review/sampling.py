@@ -1,37 +1,48 @@
-"""Choosing the page whose label would teach most."""
+"""Choosing the pages whose labels would teach most."""
 
 from collections.abc import Collection
 
-from focuscrawl.job.labels import TEACHER, get_labels
+from focuscrawl.job import models, scores
 from focuscrawl.job.store import Job
-from focuscrawl.review.label_corrector import LabelCorrector
+from focuscrawl.ranking.label_model import LabelModel
 
+SAMPLE = 1500  # pages to choose from, in a larger job
 _GROWTH = 1.25  # of a running job, at which its pages are read again
+_PENDING = 10  # the most skipped pages that new questions keep away from
 
 
 class UncertaintySampler:
-    """The most uncertain page first, given all the answers so far."""
+    """The most uncertain pages first, given all the labels so far, and not two that are alike."""
 
     def __init__(self) -> None:
-        self._corrector: LabelCorrector | None = None
-        self._fetched = 0
+        self._model: LabelModel | None = None
+        self._askable: set[int] = set()
+        self._fetched, self._judged = 0, False
 
     def next(self, job: Job, skipped: Collection[int] = ()) -> int | None:
-        return next(iter(self.choose(job, 1, skipped)), None)
+        """For a person, who may also be asked about a page that a teacher has labelled."""
+        chosen = self._choose(job, 1, {*skipped}, ask_again=True)
+        return chosen[0] if chosen else None
 
     def choose(self, job: Job, count: int, skipped: Collection[int] = ()) -> list[int]:
-        labels = get_labels(job, TEACHER) | get_labels(job)
-        fetched = job.counters.read()["fetched"]
-        settled = {*labels, *skipped}
-        if not self._serves(labels, settled, fetched):
-            self._corrector, self._fetched = LabelCorrector(job, settled), fetched
-        assert self._corrector
-        log_odds = self._corrector.log_odds(labels)
-        doubts = [(abs(value), page) for page, value in log_odds.items() if page not in settled]
-        return [page for _, page in sorted(doubts)[:count]]
+        """Up to `count` pages that nobody has labelled. `skipped` may await their answers."""
+        return self._choose(job, count, {*skipped}, ask_again=False)
 
-    def _serves(self, labelled: Collection[int], settled: set[int], fetched: int) -> bool:
-        if self._corrector is None or fetched > _GROWTH * self._fetched:
-            return False
-        pages = set(self._corrector.pages)
-        return pages.issuperset(labelled) and not pages.issubset(settled)
+    def _choose(self, job: Job, count: int, skipped: set[int], ask_again: bool) -> list[int]:
+        labels, fetched = models.stored_labels(job), job.counters.read()["fetched"]
+        labelled = labels.merged()
+        taken = skipped.union(labels.person if ask_again else labelled)
+        judged = job.metadata("judged_to", 0) >= scores.last_page(job)
+        stale = fetched > _GROWTH * self._fetched or (judged and not self._judged)
+        missing = self._model and len(labelled) <= SAMPLE and labelled.keys() - self._model.ids
+        if stale or missing or self._askable <= taken:
+            threshold = job.topic().threshold
+            ids = scores.sample_pages(job, labelled, threshold, SAMPLE, skipped)
+            if not ids:
+                return []
+            self._model = LabelModel(scores.scored_pages(job, ids), threshold)
+            self._askable, self._fetched, self._judged = scores.askable(job, ids), fetched, judged
+        assert self._model
+        pending = sorted(skipped - labelled.keys())[-_PENDING:]
+        closed = taken.union(set(self._model.ids) - self._askable)
+        return self._model.most_uncertain(labels, count, closed, pending)

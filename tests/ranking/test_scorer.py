@@ -1,3 +1,4 @@
+import random
 import re
 from dataclasses import replace
 
@@ -86,3 +87,62 @@ def test_rescoring_changes_nothing_in_the_ranker():
 def test_empty_pages_are_irrelevant_and_harmless():
     pages = [page(f"p{n}", "", f"p{n + 1}") for n in range(12)]
     assert all(0 < score < 0.2 for score in Crawl(pages).scores.values())
+
+
+TOPICAL = [link(f"t{n}", f"{word} {n}") for n, word in enumerate(["bird", "nest", "wing"] * 15)]
+
+
+@pytest.mark.parametrize(
+    "title, text, is_index",
+    [
+        ("Appendix M. Glossary", prose("g"), True),
+        ("Γενικό Γλωσσάρι", prose("g"), True),
+        ("Site map | Birds", "Our bird, nest, feather and wing pages.", True),
+        ("All our pages", "\n".join(one.anchor for one in TOPICAL), True),
+        ("Wing loading index", prose("w"), False),
+        ("Sitemap", prose("s"), False),
+    ],
+)
+def test_an_index_leads_to_the_topic_and_is_not_on_it(title, text, is_index):
+    links = [one._replace(region="list") for one in TOPICAL]
+    pages = [page("start", "birds", "list"), page("list", text, *links, title=title)]
+    crawl = Crawl([*pages, page("t0", "birds")], hard_focus=True)
+    assert "t0" in crawl.exported
+    assert ("list" not in crawl.exported) == is_index
+    assert (crawl.result.visits[1].score < 0.5) == is_index
+
+
+def test_glossaries_can_be_the_topic():
+    pages = [page("list", f"Glossary. {prose('g')}", title="Glossary of birds")]
+    assert Crawl(pages, BIRDS.with_keywords(["glossaries"])).exported == {"list"}
+
+
+def made_up_words(name, count):
+    chance = random.Random(name)
+    return [f"{name}{''.join(chance.choices('bcdfgklmnprst', k=4))}o" for _ in range(count)]
+
+
+def test_a_sites_template_is_not_learned_as_the_topic():
+    footer = " ".join(made_up_words("foot", 150))
+    other = page("last", f"{' '.join(made_up_words('other', 15))} {footer}")
+    pages = site(["birds"], 100, other)
+    pages[:-1] = [replace(one, text=f"{one.text} {footer}") for one in pages[:-1]]
+    crawl = Crawl(pages)
+    assert crawl.exported == set(crawl.fetched) - {"last"}
+    assert crawl.result.visits[-1].score < 0.2
+
+
+def test_a_language_is_not_learned_as_the_topic():
+    """Its pages match by accident, as if a keyword were a common word there."""
+    words = made_up_words("mot", 40)
+
+    def foreign(name):
+        return " ".join(random.Random(name).choices(words, k=120))
+
+    pages = site(["birds"], 120, page("last", foreign("last"), language="fr"))
+    for n in range(10, 120):
+        text = f"bird nest feather wing {foreign(n)}"
+        pages[n] = replace(pages[n], text=text, language="fr")
+    crawl = Crawl(pages)
+    assert "last" not in crawl.exported
+    assert crawl.result.visits[-1].score < 0.2

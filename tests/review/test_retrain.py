@@ -1,18 +1,22 @@
 import pytest
 
+from focuscrawl.engine.score_parts import score_parts
+from focuscrawl.job import models, scores
 from focuscrawl.job.audit import audit
-from focuscrawl.job.corpus import read_pages
-from focuscrawl.job.labels import AUDIT, REVIEW, set_label
+from focuscrawl.job.corpus import Selection, read_pages
+from focuscrawl.job.labels import AUDIT, REVIEW, set_label, set_labels
 from focuscrawl.job.store import open_job
 from focuscrawl.job.url_record import State
 from focuscrawl.records import Page
 from focuscrawl.reports.page import render_report
 from focuscrawl.reports.why import explain
-from focuscrawl.review import label_corrector
-from focuscrawl.review.retrain import retrain
+from focuscrawl.review import sampling
+from focuscrawl.review.retrain import apply_labels, restore_model, retrain
 from focuscrawl.review.sampling import UncertaintySampler
 from focuscrawl.search.run import search
+from focuscrawl.topic.features import logit
 from focuscrawl.topic.file import load_model, save_model
+from focuscrawl.topic.model import keyword_topic
 from focuscrawl.topic.training.fit import Example, train
 from tests.review import site
 from tests.support.pages import bird_page, bird_tree, html, prose
@@ -71,18 +75,92 @@ def test_labels_of_one_kind_are_enough(job, folder, urls):
     assert exported(job).isdisjoint(site.CARS)
 
 
-def test_a_running_crawl_takes_the_model_up_when_it_is_resumed(cli, web, job, folder):
+def all_scores(job):
+    return {page.url: (page.score, page.model) for page in read_pages(job, Selection(threshold=0))}
+
+
+def test_labels_apply_without_parsing_and_any_model_comes_back(job, folder, page_id, monkeypatch):
+    monkeypatch.setattr("focuscrawl.job.pages.Pages.response", None)
+    history = [all_scores(job)]
+    assert apply_labels(job) is None
+    teach(job, site.PLANES[:2])
+    assert apply_labels(job).model == 2
+    teach(job, site.WADERS[:2])
+    assert apply_labels(job).model == 2  # a few labels more take the latest model's place
+    assert retrain(folder).model == 2  # and now none will
+    history.append(all_scores(job))
     teach(job)
-    before = exported(job)
-    with open_job(folder) as crawler:
-        assert crawler.database.claim()
-        outcome = retrain(folder)
-    assert not outcome.applied
-    assert exported(job) == before
-    assert explain(job, site.BIRDS[5]).fate == "exported"
+    assert apply_labels(job).model == 3
+    history.append(all_scores(job))
+    assert len({tuple(one.values()) for one in history}) == 3
+    assert sum(0.05 < score < 0.95 for score, _ in history[-1].values()) >= 10
+
+    plane = page_id(site.PLANES[7])
+    parts = score_parts(job, job.topic(), plane)
+    assert parts.words > 0 > parts.labels
+    assert sum(parts) == pytest.approx(logit(history[-1][site.PLANES[7]][0]))
+
+    for number in (1, 3, 2):
+        assert restore_model(folder, number).model == number
+        assert apply_labels(job) is None
+        assert all_scores(job) == history[number - 1]
+        scoring = [one for one in models.list_models(job) if one.pages]
+        assert [(one.number, one.current) for one in scoring] == [(number, True)]
+    set_labels(job, dict.fromkeys(models.stored_labels(job).person), REVIEW)
+    assert apply_labels(job).model == 1
+    assert all_scores(job) == history[0]
+
+
+def test_a_crawl_goes_on_with_the_labels_unless_it_names_an_earlier_model(cli, web, job, folder):
+    before = all_scores(job)
+    save_model(job.topic(0), f"{folder}/old.joblib")
+    teach(job)
     site.fill(web)
-    assert "judging the stored pages again" in site.crawl(cli)
+    site.crawl(cli)
     assert set(cli.exported()).isdisjoint(site.PLANES)
+    assert "Going back" in cli.crawl(site.FRONT, "--topic", f"{folder}/old.joblib", keywords=None)
+    assert all_scores(job) == before
+
+
+def test_another_topic_is_restored_by_reading_the_pages_again_and_all_at_once(job, folder):
+    def interrupt(done, total):
+        assert not job.leases.live_workers()
+        raise KeyboardInterrupt
+
+    with job.transaction():
+        job.store_model(keyword_topic(["engine", "brake", "tyre"]))
+        job.set_metadata("model", 1)
+    before = all_scores(job)
+    with pytest.raises(KeyboardInterrupt):
+        restore_model(folder, 2, interrupt)
+    assert all_scores(job) == before
+    assert [one.number for one in models.list_models(job) if one.pages] == [1]
+    assert retrain(folder).model == 2
+    assert exported(job) == set(site.CARS)
+
+
+def test_a_teacher_is_evidence_and_a_person_outranks_it(job, page_id):
+    answers = {url: site.on_topic(url) for url in (*site.PLANES[:6], *site.WADERS[:4], *site.BIRDS)}
+    answers[site.BIRDS[3]] = answers[site.BIRDS[4]] = False
+    set_labels(job, {page_id(url): answer for url, answer in answers.items()}, "teacher")
+    set_label(job, page_id(site.BIRDS[4]), REVIEW, True)
+    apply_labels(job)
+    assert exported(job).isdisjoint(site.PLANES)
+    assert exported(job).issuperset(site.WADERS)
+    assert all_scores(job)[site.BIRDS[4]][0] > 0.8
+    asked = UncertaintySampler().choose(job, 100)
+    assert len(asked) > 10 and set(asked).isdisjoint(map(page_id, answers))
+
+
+def test_a_job_larger_than_a_batch_is_scored_whole(job, monkeypatch):
+    monkeypatch.setattr("focuscrawl.engine.scoring.BATCH", 18)
+    with job.transaction():
+        job.set_metadata("judged_to", 0)
+    teach(job)
+    apply_labels(job)
+    assert models.mixed_scores(job) is None
+    assert exported(job).issuperset(site.BIRDS)
+    assert exported(job).isdisjoint(site.PLANES + site.CARS)
 
 
 def test_retraining_revives_what_lay_behind_misjudged_pages(cli, web):
@@ -100,9 +178,9 @@ def test_retraining_revives_what_lay_behind_misjudged_pages(cli, web):
 
 
 def test_questions_start_where_the_model_is_unsure_and_cover_every_page(job, page_id, monkeypatch):
-    monkeypatch.setattr(label_corrector, "POOL", 15)
+    monkeypatch.setattr(sampling, "SAMPLE", 15)
     with job.transaction():
-        sql = "UPDATE pages SET score = ? WHERE id = ?"
+        sql = "UPDATE pages SET base_score = ? WHERE id = ?"
         job.database.execute(sql, job.metadata("threshold"), page_id(site.CARS[3]))
     sampler, asked = UncertaintySampler(), []
     assert sampler.next(job, skipped={page_id(site.CARS[3])}) != page_id(site.CARS[3])
@@ -115,6 +193,7 @@ def test_questions_start_where_the_model_is_unsure_and_cover_every_page(job, pag
 
 
 def test_it_all_works_on_a_job_in_postgresql(cli, web, shared_job, tmp_path, monkeypatch):
+    monkeypatch.setattr("focuscrawl.review.retrain._WAIT_SECONDS", 0)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     site.fill(web)
     cli.job = shared_job
@@ -156,18 +235,21 @@ def test_the_first_models_examples_are_not_forgotten(cli, web, tmp_path):
     with open_job(cli.job) as job:
         teach(job)
         retrain(cli.job)
-        topic = job.topic()
+        topic = job.topic(1)
     assert topic.score_text("An emu is a ratite", "en") > topic.score_text("A cello sonata", "en")
     assert "ratites" in dict(topic.strongest_terms(100))
 
 
-def test_an_interrupted_retraining_is_finished_by_the_next(job, folder):
-    def interrupt(done, total):
+def test_an_interrupted_retraining_changes_no_score(job, folder, monkeypatch):
+    def interrupt(*arguments):
         raise KeyboardInterrupt
 
     teach(job)
-    with pytest.raises(KeyboardInterrupt):
-        retrain(folder, interrupt)
+    before = all_scores(job)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(scores, "missed", interrupt)  # after the scores are written
+        retrain(folder)
+    assert (all_scores(job), len(models.list_models(job))) == (before, 1)
     assert not job.database.is_claimed()
     assert retrain(folder).model == 2
     assert exported(job).isdisjoint(site.PLANES)
@@ -179,7 +261,7 @@ def test_a_job_of_one_page(cli, web, run):
     with open_job(cli.job) as job:
         page = UncertaintySampler().next(job)
         set_label(job, page, REVIEW, False)
-        assert "seems to be on the topic" in run("review", cli.job, "--retrain", status=1)
+        assert "Relevant pages: 0 " in run("review", cli.job, "--retrain")
         set_label(job, page, REVIEW, True)
     assert "Relevant pages: 1 " in run("review", cli.job, "--retrain")
 
@@ -193,7 +275,7 @@ def test_a_live_crawl_can_be_searched_labelled_and_reported(cli, web, run):
         set_label(job, page, REVIEW, False)
         assert "still running" in render_report(job)
         assert search(job, "feather", off_topic=True).hits
-        assert "still uses the old one" in run("review", cli.job, "--retrain")
+        assert run("review", cli.job, "--retrain")
         labelled = job.frontier.get(page).url
     process.terminate()
     process.communicate()

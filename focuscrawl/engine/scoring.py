@@ -1,0 +1,173 @@
+"""Scoring a job's stored pages again from their features: at the end, and when labels change.
+
+A page has a base score, from the topic and the crawl alone, and a score, which labels correct.
+"""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from focuscrawl.engine.checkpoint import ModelCheckpoint
+from focuscrawl.job import models, scores
+from focuscrawl.job.store import Job
+from focuscrawl.ranking.distil import distilled_topic
+from focuscrawl.ranking.interface import Amendment, ScoredPage
+from focuscrawl.ranking.label_model import LabelModel, Labels
+from focuscrawl.ranking.self_training import SCALE
+from focuscrawl.ranking.stored_features import StoredFeatures
+from focuscrawl.topic.features import logit, sigmoid
+from focuscrawl.topic.model import TopicModel
+
+BATCH = 2000  # pages that are compared with each other, and in memory at once
+_POLL_SECONDS = 1.0
+_REST = 4  # times as long as an update took, before the next
+_GROWTH, _LEAST_GROWTH = 1.5, 20  # of a crawl, at which its labels are fitted again
+_WORTH_AMENDING = 0.05  # a change in score
+_LABELLED_LOG_ODDS = 5.0
+
+
+@dataclass(slots=True)
+class NewScores:
+    labels: Labels
+    stamp: list[object]
+    base: dict[int, float] = field(default_factory=dict)  # by page id
+    final: dict[int, float] = field(default_factory=dict)
+    judged_to: int | None = None  # the `seq` up to which every base score is final
+    sample: list[ScoredPage] = field(default_factory=list)  # scored as the ranker should score
+    model: TopicModel | None = None  # if the labels make a new one
+
+
+class JobScorer:
+    """Keeps the stored scores, the job's model and the ranker in line with the labels.
+
+    `compute` only reads. `commit` writes all that it found in the caller's transaction, so a kill
+    leaves the old model or the new one. Without a checkpoint, as for a job from an older release,
+    base scores and priorities stay as they are until the crawl is resumed.
+    """
+
+    def __init__(self, job: Job, topic: TopicModel, checkpoint: ModelCheckpoint | None) -> None:
+        self._job, self._topic, self._checkpoint = job, topic, checkpoint
+        self._poll_at = 0.0
+
+    def poll(self, fetched: int) -> None:
+        """For each step of a crawl: learn new labels, over a sample of the pages."""
+        due = self._checkpoint and self._checkpoint.labelled_at
+        grown = due and fetched >= _GROWTH * due + _LEAST_GROWTH
+        if (started := time.monotonic()) < self._poll_at and not grown:
+            return
+        if grown or models.is_outdated(self._job):
+            self.commit(self.compute(everything=False))
+        self._poll_at = time.monotonic() + max(_POLL_SECONDS, _REST * (time.monotonic() - started))
+
+    def finish(self, judge: bool = True) -> None:
+        """Give every page its final score, by one model."""
+        job = self._job
+        unjudged = judge and scores.last_page(job) > job.metadata("judged_to", 0)
+        if unjudged or models.is_outdated(job) or models.has_old_scores(job):
+            self.commit(self.compute())
+
+    def compute(self, everything: bool = True) -> NewScores:
+        job = self._job
+        stamp = models.label_stamp(job)
+        new = NewScores(models.wanted_labels(job), stamp)
+        self._judge(new, everything)
+        if not (sample := self._sample(new)):
+            if self._was_corrected():
+                new.base = scores.base_scores(job) | new.base
+            new.final = new.base
+            return new
+        model, threshold = LabelModel(sample, self._topic.threshold), logit(self._topic.threshold)
+        log_odds = model.fit(new.labels)
+        new.final = dict(zip(model.ids, sigmoid(log_odds + threshold).tolist(), strict=True))
+        new.base |= {page.candidate.id: page.score for page in sample}
+        rest = scores.base_scores(job) | new.base if everything else new.base
+        for ids in _batches([page for page in rest if page not in new.final]):
+            pages = self._with_base(ids, new)
+            found = sigmoid(model.predict(pages) + threshold).tolist()
+            new.final.update(zip((page.candidate.id for page in pages), found, strict=True))
+        new.base = rest
+        for page, value in zip(sample, (log_odds / SCALE).tolist(), strict=True):
+            if (label := new.labels.person.get(page.candidate.id)) is not None:
+                value = _LABELLED_LOG_ODDS if label else -_LABELLED_LOG_ODDS
+            new.sample.append(page._replace(score=float(sigmoid(value + threshold))))
+        if not models.find_model(job, self._recipe(new)):
+            new.model = distilled_topic(self._topic, sample, log_odds)
+        return new
+
+    def commit(self, new: NewScores) -> None:
+        job, recipe = self._job, self._recipe(new)
+        number = models.find_model(job, recipe)
+        if number is None:
+            number = models.add_model(job, recipe, new.model) if new.model else recipe.topic
+        changed = bool(new.sample) or self._was_corrected()
+        job.set_metadata("model", number)
+        job.set_metadata("labels_seen", new.stamp)
+        job.set_metadata("wanted_labels", None)
+        if new.judged_to is not None:
+            job.set_metadata("judged_to", new.judged_to)
+        name = models.model_name(self._topic.name, models.current_fingerprint(job))
+        scores.store_scores(job, new.base, new.final, name)
+        if checkpoint := self._checkpoint:
+            if changed:
+                checkpoint.ranker.correct(job.frontier, new.sample, self._amendments(new))
+                checkpoint.publish(job.counters.read()["fetched"] if new.sample else 0)
+            self._revive(checkpoint, new)
+
+    def _judge(self, new: NewScores, everything: bool) -> None:
+        """Base scores for the pages that lack a final one; in a running crawl, for the latest."""
+        job = self._job
+        judged, last = job.metadata("judged_to", 0), scores.last_page(job)
+        if not self._checkpoint or last <= judged:
+            return
+        first = max(min(judged if everything else last, last - BATCH), 0)
+        size = math.ceil((last - first) / math.ceil((last - first) / BATCH))
+        for start in range(first, last, size):
+            if pages := scores.scored_pages(job, scores.pages_between(job, start, start + size)):
+                found = self._checkpoint.ranker.rescore(pages)
+                new.base.update(zip((page.candidate.id for page in pages), found, strict=True))
+        if first <= judged:
+            new.judged_to = last
+
+    def _sample(self, new: NewScores) -> list[ScoredPage]:
+        if not any(new.labels):
+            return []
+        ids = scores.sample_pages(self._job, new.labels.merged(), self._topic.threshold, BATCH)
+        return self._with_base(ids, new)
+
+    def _with_base(self, ids: list[int], new: NewScores) -> list[ScoredPage]:
+        pages = scores.scored_pages(self._job, ids)
+        return [one._replace(score=new.base.get(one.candidate.id, one.score)) for one in pages]
+
+    def _recipe(self, new: NewScores) -> models.Recipe:
+        return models.Recipe(self._job.topic_number(), new.labels)
+
+    def _was_corrected(self) -> bool:
+        """Whether the stored scores may be other than the topic's own base scores."""
+        job = self._job
+        return models.current_model(job) != job.topic_number() or models.has_old_scores(job)
+
+    def _amendments(self, new: NewScores) -> list[Amendment]:
+        """What the ranker must unlearn. It has taken indexes and duplicates for misses already."""
+        job = self._job
+        if new.sample:
+            pages = [one for one in new.sample if not StoredFeatures.unpack(one.features).is_index]
+            wanted = {page.candidate.id: page.score for page in pages}
+        else:
+            wanted = scores.first_scores_of_amended(job)
+        learned = scores.learned_scores(job, list(wanted))
+        ids = [n for n, score in learned.items() if abs(wanted[n] - score) >= _WORTH_AMENDING]
+        scores.set_learned_scores(job, {page: wanted[page] for page in ids})
+        entries = job.frontier.get_many(ids)
+        return [Amendment(entry, learned[entry.id], wanted[entry.id]) for entry in entries]
+
+    def _revive(self, checkpoint: ModelCheckpoint, new: NewScores) -> None:
+        job, threshold = self._job, self._topic.threshold
+        relevant = [page for page, score in new.final.items() if score >= threshold]
+        languages = job.metadata("options", {}).get("languages")
+        for ids in _batches(relevant):
+            checkpoint.ranker.revive(job.frontier, scores.missed(job, ids, threshold, languages))
+
+
+def _batches(ids: Sequence[int]) -> Iterator[list[int]]:
+    return (list(ids[start : start + BATCH]) for start in range(0, len(ids), BATCH))
