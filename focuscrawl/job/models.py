@@ -8,12 +8,11 @@ import json
 from typing import NamedTuple
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.labels import REVIEW, get_labels
+from focuscrawl.job.labels import REVIEW, TEACHER, get_labels
 from focuscrawl.job.store import Job
 from focuscrawl.ranking.label_model import Labels
 from focuscrawl.topic.model import TopicModel
 
-_TEACHER = "teacher"
 # A model replaces the one before it until it is so many labels, or this share, from the last kept.
 _LABELS_PER_KEPT, _SHARE_PER_KEPT = 10, 0.25
 _NO_LABELS = [0, None, None]
@@ -115,13 +114,13 @@ def label_stamp(job: Job) -> list[object]:
     ((count, latest, total),) = job.database.query(
         "SELECT count(*), max(labelled_at), sum(page * (1 + relevant)) FROM labels"
         " WHERE kind = ANY(?)",
-        [REVIEW, _TEACHER],
+        [REVIEW, TEACHER],
     )
     return [count, latest, total and int(total)]
 
 
 def stored_labels(job: Job) -> Labels:
-    return Labels(get_labels(job), get_labels(job, _TEACHER))
+    return Labels(get_labels(job), get_labels(job, TEACHER))
 
 
 def is_outdated(job: Job) -> bool:
