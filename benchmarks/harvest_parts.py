@@ -60,6 +60,7 @@ def variants(encoder: str | None) -> Iterator[Variant]:
     as_given = (
         ("focuscrawl.ranking.scorer.fit_blend", lambda *_: Blend()),
         ("focuscrawl.ranking.scorer.link_nudges", lambda *_: 0),
+        ("focuscrawl.ranking.self_training.contrast", lambda *_: 0),
     )
     yield Variant("no page learning", options, patches=as_given)
     yield Variant("no example links", options, lambda topic: replace(topic, citations=b""))

@@ -30,6 +30,7 @@ class Outputs:
         """Write each, and yield a row for the summary that says where it is."""
         options = self._options
         if options.save_model:
+            engine.checkpoint.catch_up()  # a teacher's last labels come after the last step
             save_model(engine.checkpoint.ranker.learned_topic(), Path(options.save_model))
             yield "Model", options.save_model
         if options.output:

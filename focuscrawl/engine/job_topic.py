@@ -3,21 +3,29 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from focuscrawl.config.options import CrawlOptions
+from focuscrawl.engine.restoring import describe_model, restore_named_model
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.store import Job
 from focuscrawl.topic.lookup import as_keywords, exclusion_lines, with_excluded
 from focuscrawl.topic.model import TopicModel
 
 
-def adopt_topic(job: Job, topic: TopicModel, notify: Callable[[str], None]) -> TopicModel:
+def adopt_topic(
+    job: Job, topic: TopicModel, options: CrawlOptions, notify: Callable[[str], None]
+) -> TopicModel:
     """The model to crawl with. Any that the job has had names it; exclusions may change."""
     with job.transaction():
         known = job.topic_fingerprints()
         if not known:
             job.add_topic(topic)
+            job.set_metadata("started_with", options.topic)
+            return job.topic()
+        if restore_named_model(job, topic, options, notify):
             return job.topic()
         current, first = job.topic(), job.topic(0)
         if topic.fingerprint in known or _wanted(topic) in (_wanted(first), _wanted(current)):
+            describe_model(job, notify)
             return _changed(job, current, replace(current, excluded=topic.excluded))
         if topic.description and as_keywords(topic).fingerprint in known:
             notify(
@@ -38,6 +46,7 @@ def stored_topic(job: Job, exclude: str | None, notify: Callable[[str], None]) -
         current = job.topic()
         topic = _changed(job, current, with_excluded(current, exclude))
     notify("\n".join([f"Topic: {topic.name}, as stored in the job.", *exclusion_lines(topic)]))
+    describe_model(job, notify)
     return topic
 
 

@@ -117,7 +117,7 @@ def prepare(
             current = stored_topic(job, options.exclude, notify)
             _check_focus(current, focus, notify)
         else:
-            current = adopt_topic(job, topic, notify)
+            current = adopt_topic(job, topic, options, notify)
         notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
         adopt_layers(job, options, notify)
         return job, Plan(options, focus, current, seeds, policy, limits, access=access)

@@ -18,6 +18,7 @@ from focuscrawl.engine.refresh import describe_changes, queue_revisits
 from focuscrawl.engine.reopening import reopen_blocked
 from focuscrawl.engine.results import ResultHandler
 from focuscrawl.engine.resuming import apply_scope, queue_known_sitemaps, reopen_failed
+from focuscrawl.engine.scoring import JobScorer
 from focuscrawl.engine.stops import Stop
 from focuscrawl.engine.tasks import FetchResult, FetchTask, PageResult
 from focuscrawl.errors import FocusCrawlError
@@ -81,13 +82,15 @@ class CrawlEngine:
                     " options as they have, or stop them first."
                 )
             self._register(others)
-            if not stale:
+            if not stale:  # or else it changes with the scores
+                job.set_metadata("threshold", plan.threshold)
                 job.set_metadata("basis", wanted_key)
         if stale:
             self._notify("The model or strategy has changed: judging the stored pages again.")
             rebuild(job, plan.options, plan.focus, plan.limits, lambda _: self._report_alive())
         with job.transaction():
             self.checkpoint = ModelCheckpoint(job, plan.topic, plan.focus)
+            self._scorer = JobScorer(job, plan.topic, self.checkpoint)
             self._queuer = LinkQueuer(job, self.checkpoint.ranker, plan.options)
             for url in plan.seeds:
                 self._queuer.add_seed(url)
@@ -115,7 +118,6 @@ class CrawlEngine:
         if not self.plan.refresh:
             job.set_metadata("options", self.plan.options.lasting())
         job.set_metadata("has_contact", bool(self.plan.options.contact))
-        job.set_metadata("threshold", self.plan.threshold)
         job.set_metadata("max_url_length", self.plan.limits.max_url_length)
         job.set_metadata("started_at", job.metadata("started_at", job.database.now()))
         job.set_metadata("stop", None)
@@ -198,6 +200,7 @@ class CrawlEngine:
         if fetched >= self._max_pages:
             step.stop = stops.MAX_PAGES
             return
+        self._scorer.poll(fetched)
         job.origins.wake(now)
         retries = job.frontier.due_retries(now)
         for entry in retries:
@@ -223,6 +226,8 @@ class CrawlEngine:
             step.pause = 0
             return
         if idle and (wait is None or long_wait) and not self._revisiting:
+            if job.counters.read()["state:pruned"]:
+                self._scorer.finish()  # final scores may bring pruned links back
             self.checkpoint.ranker.revise(job.frontier, final=True)
             step.tasks = self._lease(active, fetched, stalled)
             if not (step.tasks or self._leaser.unfinished):
@@ -299,8 +304,7 @@ class CrawlEngine:
             self.left_last = not others
             if not others:
                 self.checkpoint.snapshot(force=True)
-                if not self._revisiting:
-                    self.checkpoint.rescore()
+                self._scorer.finish(judge=not self._revisiting)
         if self.plan.refresh:
             self._notify(describe_changes(job, self._started_at))
 

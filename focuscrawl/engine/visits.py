@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from focuscrawl.analysis.page import Analysis
-from focuscrawl.engine.checkpoint import ModelCheckpoint, model_name
+from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.leasing import finish_url
 from focuscrawl.engine.links import LinkQueuer
 from focuscrawl.engine.plan import Plan
@@ -34,7 +34,7 @@ class PageRecorder:
         queuer: LinkQueuer,
         walls: WallDetector,
     ) -> None:
-        self._job, self._plan, self._model = job, plan, model_name(plan.topic)
+        self._job, self._plan = job, plan
         self._checkpoint, self._queuer, self._walls = checkpoint, queuer, walls
         self._rules, self._waste = RulesCache(job.origins), WasteLearner(job)
 
@@ -86,7 +86,7 @@ class PageRecorder:
             entry.id,
             document,
             score=score,
-            model=self._model,
+            model=self._checkpoint.model_name,
             grouping=grouping,
             links=links,
             now=now,

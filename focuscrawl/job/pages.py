@@ -302,17 +302,6 @@ class Pages:
             last = rows[-1][0]
             yield from ((row[1], row[2], unpack_ids(row[3])) for row in rows)
 
-    def rescore(self, scores: dict[int, float], model: str, threshold: float, now: float) -> None:
-        """A page that crosses the threshold counts as changed."""
-        self._database.execute_many(
-            "UPDATE pages SET changed_at = CASE WHEN (score >= ?) = (? = 1) THEN changed_at"
-            " ELSE ? END, score = ?, model = ? WHERE id = ?",
-            [
-                (threshold, int(score >= threshold), now, float(score), model, page_id)
-                for page_id, score in scores.items()
-            ],
-        )
-
 
 def _declared(metadata: Metadata) -> dict[str, object]:
     return {name: value for name in _METADATA if (value := getattr(metadata, name))}

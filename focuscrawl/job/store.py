@@ -79,24 +79,36 @@ class Job:
         self.set_blob(name, json.dumps(value).encode())
 
     def topic_fingerprints(self) -> list[str]:
-        """Of every model that the job has had, the current one last."""
+        """Of every model that the job has had, by number. See `models.py`."""
         rows = self.database.query("SELECT fingerprint FROM topics ORDER BY seq")
         return [row[0] for row in rows]
 
-    def topic(self, position: int = -1) -> TopicModel:
-        """The current model, or with position 0 the one that the job began with."""
+    def topic_number(self) -> int:
+        return int(self.metadata("topic") or len(self.topic_fingerprints()))
+
+    def topic(self, position: int | None = None) -> TopicModel:
+        """The topic that the crawl runs on, without its labels; or any model, by position."""
         seqs = self.database.query("SELECT seq FROM topics ORDER BY seq")
         if not seqs:
             raise FocusCrawlError(f"The job {self.name} has not started yet. Crawl it first.")
-        ((model,),) = self.database.query("SELECT model FROM topics WHERE seq = ?", *seqs[position])
+        seq = seqs[self.topic_number() - 1 if position is None else position]
+        ((model,),) = self.database.query("SELECT model FROM topics WHERE seq = ?", *seq)
         return topic_from_bytes(model, f"The model in the job {self.name}")
 
     def add_topic(self, topic: TopicModel) -> None:
-        """Make it the current model. The earlier ones are kept."""
+        """Crawl on with this one, which has yet to learn any labels. The earlier ones are kept."""
+        number = self.store_model(topic)
+        self.set_metadata("topic", number)
+        self.set_metadata("model", number)
+        self.set_metadata("labels_seen", None)
+
+    def store_model(self, topic: TopicModel) -> int:
+        self.set_metadata("topic", self.topic_number())
         seq = len(self.topic_fingerprints()) + 1
         self.database.execute(
             "INSERT INTO topics VALUES (?, ?, ?)", seq, topic.fingerprint, topic_to_bytes(topic)
         )
+        return seq
 
     def seeds(self, given_only: bool = True) -> dict[int, str]:
         """By entry id: the user's seeds, and if asked also where those redirected to."""

@@ -26,7 +26,8 @@ _TEACHER_ERROR, _TEACHER_TRIALS = 0.1, 10  # assumed, until a person's labels sa
 # Labels are taken for corrections where fewer than these are of one kind, or agree with the score.
 _FEW_OF_A_KIND, _FEW_AGREE = 0.15, 0.2
 _PASSED_OVER = 5  # right pages, for each one corrected
-_ALIKE, _UNLIKE = 0.7, 0.4  # cosines
+_LATENT_COSINES, _PLAIN_COSINES = (0.4, 0.7), (0.6, 0.8)  # of unlike pages, and of like ones
+_MOST_COMPARED = 200
 
 
 class Labels(NamedTuple):
@@ -116,9 +117,11 @@ class LabelModel:
         for side in (True, False):
             others, against = passes == side, rows[answers != side]
             if bias and others.any() and len(against):
-                cosines = self._latent[others] @ self._latent[against].T
-                nearness = np.sort(cosines, axis=1)[:, -3:].mean(axis=1)
-                unlike = np.clip((_ALIKE - nearness) / (_ALIKE - _UNLIKE), 0, 1)
+                against = against[-_MOST_COMPARED:]
+                unlike = np.minimum(
+                    _unlikeness(self._latent[others] @ self._latent[against].T, *_LATENT_COSINES),
+                    _unlikeness(self._space.plain_cosines(against)[others], *_PLAIN_COSINES),
+                )
                 counts[others] = bias * min(_PASSED_OVER * len(against) / others.sum(), 1) * unlike
         return counts
 
@@ -149,6 +152,13 @@ def _joined(blocks: Blocks) -> Any:
 
     scaled = [block * weight**0.5 for block, weight in zip(blocks, _WEIGHTS, strict=True)]
     return hstack(scaled, format="csr")
+
+
+def _unlikeness(cosines: Floats, unlike: float, alike: float) -> Floats:
+    """From 0 to 1 for each row, by its three nearest columns."""
+    nearness = np.sort(cosines, axis=1)[:, -3:].mean(axis=1)
+    share: Floats = np.clip((alike - nearness) / (alike - unlike), 0, 1)
+    return share
 
 
 def _inputs(prior: Floats, latent: Floats) -> Floats:

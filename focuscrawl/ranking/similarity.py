@@ -46,6 +46,15 @@ class PageSpace:
             shared = np.flatnonzero(counts > 1)
             self._columns.append((shared, np.log((len(sample) + 1) / counts[shared])))
         self.blocks = self._matrices(rows)
+        self._words = rows[0]
+
+    def plain_cosines(self, rows: Ids) -> Floats:
+        """Of every page with these, by words without IDF, so that what most pages say counts."""
+        ids, values, starts = self._words
+        matrix = sparse_rows(values, ids, starts)
+        lengths = np.sqrt(matrix.power(2).sum(axis=1)) + 1e-9
+        cosines: Floats = (matrix @ matrix[rows].T).toarray() / lengths[:, None] / lengths[rows]
+        return cosines
 
     def transform(self, pages: Sequence[ScoredPage]) -> Blocks:
         """The same for other pages. Their in-links are those from the sample."""

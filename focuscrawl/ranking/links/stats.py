@@ -32,6 +32,12 @@ class LinkStats:
         if self.groups.weight >= 2 * _FADE_EVERY:
             self.groups.fade()
 
+    def amend(self, link: Evidence, change: float) -> None:
+        """Move the outcome that was added for this link."""
+        self.anchors.amend(link["terms"], change)
+        self.kinds.amend(link["kinds"], change)
+        self.groups.amend(np.hstack([link["url_groups"], link["blocks"], link["parents"]]), change)
+
     def features(self, evidence: Evidence, tunnels: Ids, pages: OutcomeCounts) -> Floats:
         """A row for each URL, in the order of `model.FEATURES`. `pages` counts page terms."""
         terms, gloss, kinds = evidence["terms"], evidence["gloss"], evidence["kinds"]

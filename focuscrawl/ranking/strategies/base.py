@@ -53,6 +53,11 @@ class Strategy:
     def pool(self, fetched: Fetched, targets: Targets) -> None:
         """Add these links to the evidence of their targets, waiting or not."""
 
+    def amend(
+        self, source: Candidate, old: float, new: float, waiting: Sequence[Candidate], links: int
+    ) -> None:
+        """Labels have changed a fetched page's score. `waiting` are among its `links` targets."""
+
     def inherit(self, source: Candidate, target: Candidate) -> None:
         """Pass evidence on through a redirect."""
         if not target.evidence or source.priority > target.priority:

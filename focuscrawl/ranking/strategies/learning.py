@@ -13,6 +13,7 @@ from focuscrawl.ranking.links.anchors import ANCHOR_TERMS, id_rows
 from focuscrawl.ranking.links.evidence import (
     EVIDENCE,
     GROUP_IDS,
+    MEANS,
     PARENTS,
     Evidence,
     evidence_of,
@@ -101,6 +102,19 @@ class OnlineLearning(Strategy):
         self._pool_places(evidence, earlier, fetched, rows)
         self._pool_anchors(evidence, link_features, rows)
         store(evidence, candidates)
+
+    def amend(
+        self, source: Candidate, old: float, new: float, waiting: Sequence[Candidate], links: int
+    ) -> None:
+        before, after = self._outcome(old), self._outcome(new)
+        if source.evidence:
+            self._stats.amend(evidence_of([source]), after - before)
+        if waiting:
+            evidence, first = evidence_of(waiting), MEANS.index("parent_log_odds")
+            odds = np.diff(np.clip([logit(before) / 5, logit(after) / 5], -1, 1))[0]
+            change = np.array([odds, (after - before) * 3 / math.sqrt(links + 5)])
+            evidence["means"][:, first : first + 2] += change / evidence["links"][:, None].clip(1)
+            store(evidence, waiting)
 
     def priorities(self, candidates: Sequence[Candidate]) -> list[float]:
         evidence = evidence_of(candidates)
