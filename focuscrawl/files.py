@@ -17,9 +17,10 @@ def replacing(path: Path) -> Iterator[Path]:
     if _is_stream(path):
         yield path
         return
-    with _scratch_file(path) as (scratch, descriptor):
+    with scratch_file(path) as scratch:
         yield scratch
-        os.fsync(descriptor)
+        with scratch.open("r+b") as written:
+            os.fsync(written.fileno())
         scratch.replace(path.resolve())
 
 
@@ -29,13 +30,14 @@ def check_writable(path: Path) -> None:
         return
     if path.is_dir():
         raise FocusCrawlError(f"Cannot write {path}: it is a folder. Name a file.")
-    with _scratch_file(path):
+    with scratch_file(path):
         pass
 
 
 @contextmanager
-def _scratch_file(path: Path) -> Iterator[tuple[Path, int]]:
+def scratch_file(path: Path) -> Iterator[Path]:
     """Locked while it is in use, so that one which a kill has left can be told and removed."""
+    refuse_url(path)
     target = path.resolve()
     scratch = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.focuscrawl.part")
     try:
@@ -46,13 +48,22 @@ def _scratch_file(path: Path) -> Iterator[tuple[Path, int]]:
                 with suppress(OSError):  # Where there are no locks, nothing is removed either.
                     fcntl.flock(held, fcntl.LOCK_EX)
                 if scratch.exists():  # or else it was removed just before it was locked
-                    yield scratch, held.fileno()
+                    yield scratch
                     return
     except OSError as error:
         raise _unwritable(path, error) from error
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def refuse_url(path: Path) -> None:
+    """It would become a folder named after its scheme. The rest may hold a password."""
+    if len(path.parts) > 1 and re.fullmatch(r"[a-z][a-z0-9+]+:", path.parts[0], re.IGNORECASE):
+        raise FocusCrawlError(
+            f"Cannot write to {path.parts[0]}/…: name a file on this machine. Only the pages of"
+            f" export, crawl and refresh can go to a URL, written as -o {path.parts[0]}//…"
+        )
 
 
 def _remove_abandoned(target: Path) -> None:

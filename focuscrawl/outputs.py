@@ -20,7 +20,7 @@ class Outputs:
         self.use_stdout = bool({options.output, *feeds} & _STDOUT)
         if options.output:
             inputs = [*options.seeds, options.job, options.ontology, options.save_model]
-            check_output(options.output, inputs)
+            check_output(options.output, inputs, options.job)
         for path in filter(None, [options.save_model, *map(_local_path, feeds)]):
             check_writable(Path(path))
 
@@ -35,7 +35,7 @@ class Outputs:
             yield "Model", options.save_model
         if options.output:
             written = export(engine.job, options.output, notify=notify)
-            yield "Results", f"{options.output} ({written:,} pages)"
+            yield "Results", f"{written.place} ({written.amount})"
         elif self._feeds:
             yield "Results", f"{', '.join(self._feeds)} (this run's pages)"
         else:

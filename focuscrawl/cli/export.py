@@ -2,11 +2,10 @@
 
 import argparse
 
-from focuscrawl.config.options import parse_options
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.export.filters import exact_time, parse_period, parse_sites, parse_time
-from focuscrawl.export.records import TEXTS
+from focuscrawl.export.filters import exact_time
+from focuscrawl.export.options import NAMES, TEXTS, ExportOptions, parse_export_options
 from focuscrawl.export.run import export
 from focuscrawl.job.corpus import Selection, committed_time, count_pages, read_pages
 from focuscrawl.job.store import Job, open_job
@@ -22,10 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="FILE",
-        help=".jsonl, .json, .csv, .warc, .conllu (each may add .gz) or .parquet;"
+        help=".jsonl, .json, .csv, .warc, .conllu (each may add .gz) or .parquet, also at s3:// or"
+        " gs://; postgresql://…?table=NAME; opensearch://HOST/INDEX;"
         " by default JSON lines go to standard output",
     )
-    add("--text", choices=TEXTS, default="main", help="which text a record holds (main)")
+    add("--text", choices=TEXTS, help="which text a record holds (main)")
+    add("--chunks", metavar="WORDS", help="a record for each passage of at most so many words")
+    add("--chunk-threshold", metavar="P", help="least score of a passage, on any page")
     add("--annotate", metavar="MODEL", help="add CoNLL-U from this spaCy model")
     add(
         "--key-terms",
@@ -41,52 +43,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--all", action="store_true", help="off-topic pages too, in any language")
     add = filters.add_argument
     add("--languages", metavar="CODES", help="such as el,en (the crawl's own)")
-    add("--site", action="append", default=[], metavar="HOST", help="and its subdomains")
+    add("--site", action="append", metavar="HOST", help="and its subdomains")
     add("--fetched", metavar="DATES", help="such as 2025-03, 2024..2025-06-30, 2024.. or 7d")
     add("--published", metavar="DATES", help="likewise, by the date that a page declares")
     add("--since", metavar="WHEN", help="only what has changed since then, and what to delete")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    selection = _selection(arguments)
+    options = parse_export_options({name: getattr(arguments, name) for name in NAMES})
     if arguments.key_terms is not None and arguments.key_terms < 1:
         raise FocusCrawlError(f"--key-terms takes a number, 1 or more, not {arguments.key_terms}.")
     if arguments.key_terms and arguments.output == "-":
         raise FocusCrawlError("--key-terms prints to standard output. Give -o a file.")
     with open_job(arguments.job) as job:
         if arguments.output is not None or not arguments.key_terms:
-            _export(job, selection, arguments)
+            _export(job, "-" if arguments.output is None else arguments.output, options)
         if arguments.key_terms:
-            texts = ((page.text, page.language) for page in read_pages(job, selection))
+            texts = ((page.text, page.language) for page in read_pages(job, options.selection))
             for term, pages in corpus_key_terms(texts, arguments.key_terms):
                 say(f"{pages}\t{term}")
     return 0
 
 
-def _selection(arguments: argparse.Namespace) -> Selection:
-    options = parse_options({"threshold": arguments.threshold, "languages": arguments.languages})
-    fetched, published, since = arguments.fetched, arguments.published, arguments.since
-    return Selection(
-        threshold=0 if arguments.all else options.threshold,
-        languages=options.languages,
-        any_language=arguments.all,
-        sites=parse_sites(arguments.site),
-        fetched=None if fetched is None else parse_period(fetched, "--fetched"),
-        published=None if published is None else parse_period(published, "--published"),
-        changed_since=None if since is None else parse_time(since, "--since"),
-    )
-
-
-def _export(job: Job, selection: Selection, arguments: argparse.Namespace) -> None:
-    target = "-" if arguments.output is None else arguments.output
-    began = committed_time(job)
-    written = export(
-        job, target, selection, text=arguments.text, annotate=arguments.annotate, notify=warn
-    )
-    if target != "-" or selection.changed_since is not None:
-        where = "standard output" if target == "-" else target
-        warn(f"Wrote {written:,} page{'' if written == 1 else 's'} to {where}.")
-        warn(f"For what changes from now on, use --since {exact_time(began)}")
-    if not written and selection.changed_since is None:
-        available = count_pages(job, Selection(threshold=0, any_language=True))
-        warn(f"No page was selected. With --all and no other filter, there are {available:,}.")
+def _export(job: Job, target: str, options: ExportOptions) -> None:
+    began, is_whole = committed_time(job), options.selection.changed_since is None
+    written = export(job, target, options, notify=warn)
+    if target != "-" or not is_whole:
+        warn(f"Wrote {written.amount} to {written.place}.")
+        if written.is_file:
+            warn(f"For what changes from now on, use --since {exact_time(began)}")
+    if is_whole and not written.records:
+        if options.chunk_threshold and count_pages(job, options.selection):
+            warn(f"No chunk scores {options.chunk_threshold:g} or more. Lower --chunk-threshold.")
+        else:
+            available = count_pages(job, Selection(threshold=0, any_language=True))
+            warn(f"No page was selected. With --all and no other filter, there are {available:,}.")

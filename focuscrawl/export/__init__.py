@@ -1,1 +1,1 @@
-"""Writing a job's pages to files."""
+"""Writing a job's pages to files, tables and search indexes."""

@@ -45,8 +45,8 @@ class Annotator:
         own = self.language
         return own in _MULTILINGUAL or language in (own, _SAME_LANGUAGE.get(own), "und")
 
-    def conllu(self, text: str, url: str, number: int) -> str:
-        """One document. `number` keeps its sentences' ids apart from those of other pages."""
+    def conllu(self, text: str, url: str, name: int | str) -> str:
+        """One document. `name` keeps its sentences' ids apart from those of other documents."""
         if len(self._pipeline.vocab.strings) > self._most_strings:
             self._load()  # A pipeline keeps every word that it has seen.
         lines = []
@@ -59,7 +59,7 @@ class Annotator:
                 lines.append("# newpar")
             for sentence in passage.sents:
                 count += 1
-                lines += [f"# sent_id = {number}-{count}", f"# text = {sentence.text}"]
+                lines += [f"# sent_id = {name}-{count}", f"# text = {sentence.text}"]
                 lines += [*(_token_line(token, sentence) for token in sentence), ""]
         return "\n".join([f"# newdoc id = {url}", *lines, ""]) if lines else ""
 

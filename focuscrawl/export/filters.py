@@ -1,9 +1,10 @@
-"""Dates and sites as a user types them."""
+"""Dates and sites as a user types them, or as Python values."""
 
 import re
 import time
+from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.corpus import Period
@@ -16,12 +17,17 @@ _HOURS = {"h": 1, "d": 24, "w": 7 * 24}
 _FORMS = "2025, 2025-03, 2025-03-31, 2025-03-31T14:00:00Z, or an age such as 12h, 7d or 4w"
 
 
-def parse_time(text: str, flag: str) -> float:
-    return _span(text, flag).start
+Moment = str | date | timedelta | float  # a timedelta is an age; a number, a year or Unix time
+Dates = Moment | tuple[Moment | None, Moment | None]
 
 
-def parse_period(text: str, flag: str) -> Period:
+def parse_time(moment: Moment, flag: str) -> float:
+    return _span(_as_text(moment), flag).start
+
+
+def parse_period(dates: Dates, flag: str) -> Period:
     """FROM..TO with both ends included, and either left open; or one year, month or day."""
+    text = "..".join(map(_as_text, dates if isinstance(dates, tuple | list) else [dates]))
     first, dots, last = (part.strip() for part in text.partition(".."))
     if not (first or last):
         raise _bad_date(text, flag)
@@ -32,6 +38,17 @@ def parse_period(text: str, flag: str) -> Period:
     if start >= end:
         raise FocusCrawlError(f"{flag} {text} ends before it starts. Put the earlier date first.")
     return Period(start, end)
+
+
+def _as_text(moment: Moment | None) -> str:
+    with suppress(ValueError, OverflowError, OSError):
+        if isinstance(moment, timedelta):
+            moment = datetime.now(UTC) - moment
+        if isinstance(moment, int | float) and moment not in range(1, 10_000):
+            moment = datetime.fromtimestamp(moment, UTC)
+        if isinstance(moment, datetime):  # With no zone it is local time, as Python has it.
+            return datetime.fromtimestamp(moment.timestamp(), UTC).isoformat()
+    return "" if moment is None else str(moment)
 
 
 def _span(text: str, flag: str) -> Period:
@@ -72,7 +89,7 @@ def exact_time(seconds: float) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def parse_sites(values: list[str]) -> tuple[str, ...]:
+def parse_sites(values: Iterable[str]) -> tuple[str, ...]:
     """Host names from names or URLs, which commas may separate."""
     return tuple(_host(name.strip()) for value in values for name in value.strip(", ").split(","))
 

@@ -143,7 +143,7 @@ class WarcWriter(Writer):
         }
         warc.write_record(warc.create_warcinfo_record("", about))
         for record in records:
-            kind, body, headers = "metadata", b"deleted: true\r\n", {}
+            headers = {}
             if response := record.get("response"):
                 status = f"{response.status} {responses.get(response.status, 'OK')}"
                 kind, body = "response", response.body
@@ -151,6 +151,8 @@ class WarcWriter(Writer):
                     "http_headers": StatusAndHeaders(status, _headers(response), "HTTP/1.1"),
                     "warc_headers_dict": {"WARC-Date": record["fetched_at"]},
                 }
+            else:
+                kind, body = "metadata", f"deleted: true\r\nreason: {record['reason']}\r\n".encode()
             warc.write_record(
                 warc.create_warc_record(record["url"], kind, io.BytesIO(body), len(body), **headers)
             )

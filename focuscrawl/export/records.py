@@ -1,19 +1,20 @@
-"""The records of an export: their fields, with the chosen text and annotations."""
+"""The records of an export: their fields, with the chosen text, chunks and annotations."""
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 from focuscrawl.errors import missing_extra
 from focuscrawl.export.annotation import Annotator
+from focuscrawl.export.chunking import Chunker
+from focuscrawl.export.options import ExportOptions
 from focuscrawl.extract.errors import Unreadable
-from focuscrawl.job.corpus import Selection, StoredPage, read_deletions, read_pages
+from focuscrawl.job.corpus import Deletion, StoredPage, page_batches, read_deletions
 from focuscrawl.job.store import Job
 
-TEXTS = ("main", "precise", "markdown")
 Record = dict[str, Any]
 Columns = dict[str, type]  # `list` is a list of strings
 
@@ -41,56 +42,99 @@ FIELDS: Columns = {
     "other_urls": list,
     "model": str,
 }
+CHUNK_FIELDS: Columns = {"chunk_id": str, "chunk_url": str, "chunk_score": float, "headings": list}
+CHANGE_FIELDS: Columns = {"deleted": bool, "reason": str}
+
+
+def columns_of(options: ExportOptions) -> Columns:
+    return (
+        FIELDS
+        | (CHUNK_FIELDS if options.chunks else {})
+        | ({"conllu": str} if options.annotate else {})
+        | ({} if options.selection.changed_since is None else CHANGE_FIELDS)
+    )
 
 
 class Records:
-    """Streams deletions, then pages, and counts "deletions", "pages" and "unannotated"."""
+    """Iterates over what an export with these options holds, for files, sinks and `read_job`.
 
-    def __init__(self, job: Job, selection: Selection, text: str, model: str | None) -> None:
-        if text == "precise":
+    `fields`, if given, are all that the reader needs, and may include "response".
+    A page's deletions come before its other records.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        options: ExportOptions,
+        notify: Callable[[str], None],
+        fields: tuple[str, ...] = (),
+    ) -> None:
+        if options.text == "precise":
             require("trafilatura", "precise", "--text precise")
-        self._job, self._selection, self._text = job, selection, text
-        self.annotator = Annotator(model) if model else None
-        self.columns = FIELDS | ({"conllu": str} if model else {})
-        if selection.changed_since is not None:
-            self.columns["deleted"] = bool
-        self.counts: Counter[str] = Counter()
+        self._job, self._options, self._fields = job, options, fields
+        self._chunker = Chunker(job, options, notify) if options.chunks else None
+        self.annotator = Annotator(options.annotate) if options.annotate else None
+        self.pages = self.records = self.unannotated = 0
+        self.deletions: Counter[str] = Counter()  # by reason
 
-    def read(self, fields: tuple[str, ...] = ()) -> Iterator[Record]:
-        """`fields`, if given, are all that the reader needs; "response" may be among them."""
-        for url in read_deletions(self._job, self._selection):
-            self.counts["deletions"] += 1
-            yield {"url": url, "deleted": True}
-        for page in read_pages(self._job, self._selection):
-            record = page.record(not fields or "key_terms" in fields)
-            record["text"] = self._text_of(page)
-            if "response" in fields:
-                record["response"] = self._job.pages.response(page.id)
-            if self.annotator:
-                record["conllu"] = self._conllu(page, record["text"])
-            if "deleted" in self.columns:
-                record["deleted"] = False
-            if not fields or any(map(record.get, fields)):
-                self.counts["pages"] += 1
-                yield record
+    def __iter__(self) -> Iterator[Record]:
+        selection, chunker = self._options.selection, self._chunker
+        for deletion in read_deletions(self._job, selection):
+            for chunk_id in chunker.exported_ids(deletion.seq) if chunker else [None]:
+                yield self._deletion(deletion, chunk_id)
+        for pages in page_batches(self._job, selection):
+            cuts = chunker.cut_and_log(pages) if chunker else [([{}], {})] * len(pages)
+            for page, (parts, withdrawn) in zip(pages, cuts, strict=True):
+                for chunk_id, reason in withdrawn.items():
+                    yield self._deletion(Deletion(page.seq, page.url, reason), chunk_id)
+                records = self._records(page, parts)
+                self.pages += bool(records)
+                self.records += len(records)
+                yield from records
+
+    def of_page(self, page: StoredPage) -> list[Record]:
+        """For a sink, which finds by itself what to delete. Nothing is counted or logged."""
+        chunker = self._chunker
+        return self._records(page, chunker.wanted(chunker.cut(page)) if chunker else [{}])
+
+    def _deletion(self, deletion: Deletion, chunk_id: str | None) -> Record:
+        self.deletions[deletion.reason] += 1
+        return deletion.record() | ({"chunk_id": chunk_id} if chunk_id else {})
+
+    def _records(self, page: StoredPage, parts: list[Record]) -> list[Record]:
+        """One for each part, which holds the fields that a chunk adds to its page's."""
+        if not parts:
+            return []
+        fields = self._fields
+        whole = page.record(not fields or "key_terms" in fields)
+        if not self._chunker:
+            whole["text"] = self._text_of(page)
+        if "response" in fields:
+            whole["response"] = self._job.pages.response(page.id)
+        records = [whole | part for part in parts]
+        if self.annotator:
+            self._annotate(self.annotator, page, records)
+        if self._options.selection.changed_since is not None:
+            records = [record | {"deleted": False} for record in records]
+        return [record for record in records if not fields or any(map(record.get, fields))]
 
     def _text_of(self, page: StoredPage) -> str:
-        if self._text == "main" or "html" not in page.content_type:
+        if self._options.text == "main" or "html" not in page.content_type:
             return page.text
         from focuscrawl.extract.markdown import markdown, precise_text
 
-        render = markdown if self._text == "markdown" else precise_text
+        render = markdown if self._options.text == "markdown" else precise_text
         url, body, headers, _ = self._job.pages.response(page.id)
         with suppress(Unreadable):
             return render(url, body, headers) or page.text
         return page.text
 
-    def _conllu(self, page: StoredPage, text: str) -> str | None:
-        assert self.annotator
-        if self.annotator.reads(page.language):
-            return self.annotator.conllu(text, page.url, page.seq)
-        self.counts["unannotated"] += 1
-        return None
+    def _annotate(self, annotator: Annotator, page: StoredPage, records: list[Record]) -> None:
+        readable = annotator.reads(page.language)
+        self.unannotated += not readable
+        for record in records:
+            url, name = record.get("chunk_url", page.url), record.get("chunk_id", page.seq)
+            record["conllu"] = annotator.conllu(record["text"], url, name) if readable else None
 
 
 def require(module: str, extra: str, feature: str) -> None:

@@ -1,54 +1,141 @@
-"""One export, from a job to a file."""
+"""One export, from a job to a file, a table or an index."""
 
+import shlex
+from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from typing import NamedTuple
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.export.records import Records
+from focuscrawl.export.options import ExportOptions, parse_export_options
+from focuscrawl.export.records import Records, columns_of
+from focuscrawl.export.sync import SinkSync, prepare_sink
 from focuscrawl.export.target import Target, target_named
-from focuscrawl.job.corpus import Selection
-from focuscrawl.job.store import Job
+from focuscrawl.job.sink import Sink
+from focuscrawl.job.store import Job, open_job
+
+Notify = Callable[[str], None]
 
 
-def check_output(target: str, inputs: Iterable[str | None] = ()) -> None:
-    """Fail before a crawl if its pages could not go to `target`, or would replace an input."""
-    _checked(target, "main", None, inputs)
+class Exported(NamedTuple):
+    place: str  # holds no password
+    records: int  # that it holds of this job, deletions apart
+    amount: str  # what was written, in words
+    is_file: bool
+
+
+def check_output(name: str, inputs: Iterable[str | None] = (), job: str | None = None) -> None:
+    """Fail before a crawl if its pages could not go to `name`, or would replace an input."""
+    target, options = target_named(name), ExportOptions()
+    if isinstance(target, Target):
+        _check_file(target, options, inputs)
+        return
+    if job:
+        with suppress(FocusCrawlError), open_job(job) as opened:  # It may not exist yet.
+            options = _last_options(opened, target)
+    with closing(target):
+        prepare_sink(target, options)
 
 
 def export(
-    job: Job,
-    target: str,
-    selection: Selection = Selection(),
-    *,
-    text: str = "main",
-    annotate: str | None = None,
-    notify: Callable[[str], None] = lambda line: None,
-) -> int:
-    """Return the number of pages written; `notify` hears of anything else worth knowing."""
-    output = _checked(target, text, annotate, [job.name])
-    records = Records(job, selection, text, annotate)
-    with output.open() as file:
-        writer = output.writer(file, records.columns, notify, output.compressed)
-        writer.write(records.read(writer.fields))
-    counts = records.counts
-    if records.annotator and counts["unannotated"]:
-        language = records.annotator.language
-        notify(
-            f"Pages not annotated, as the model reads only {language}: {counts['unannotated']:,}."
-        )
-    if counts["deletions"]:
-        notify(f"Pages marked as deleted: {counts['deletions']:,}.")
-    return counts["pages"]
-
-
-def _checked(name: str, text: str, annotate: str | None, inputs: Iterable[str | None]) -> Target:
+    job: Job, name: str, options: ExportOptions | None = None, *, notify: Notify = lambda line: None
+) -> Exported:
+    """Without options, a table or index gets those of the job's last export to it."""
     target = target_named(name)
-    if "conllu" in target.writer.fields and not annotate:
+    if isinstance(target, Target):
+        return _to_file(job, target, options or ExportOptions(), notify)
+    if options is None:
+        options = _last_options(job, target)
+        if options.raw:
+            notify(f"As in the last export to {target.name}: {_flags(options)}")
+    with closing(target):
+        return _to_sink(job, target, options, notify)
+
+
+def _check_file(target: Target, options: ExportOptions, inputs: Iterable[str | None]) -> None:
+    fields = target.writer.fields
+    if "conllu" in fields and not options.annotate:
         raise FocusCrawlError(
-            f"CoNLL-U needs a spaCy model: focuscrawl export JOB --annotate MODEL -o {name}"
+            f"CoNLL-U needs a spaCy model: focuscrawl export JOB --annotate MODEL -o {target.name}"
         )
-    if "response" in target.writer.fields and (annotate or text != "main"):
-        raise FocusCrawlError("WARC holds the responses themselves. Drop --text and --annotate.")
-    if annotate and text == "markdown":
-        raise FocusCrawlError("--annotate would take Markdown for words. Use another --text.")
+    if "response" in fields and (options.annotate or options.chunks or options.text != "main"):
+        raise FocusCrawlError(
+            "WARC holds the responses themselves. Drop --text, --chunks and --annotate."
+        )
     target.check(inputs)
-    return target
+
+
+def _to_file(job: Job, target: Target, options: ExportOptions, notify: Notify) -> Exported:
+    _check_file(target, options, [job.name])
+    records = Records(job, options, notify, target.writer.fields)
+    with target.open() as file:
+        target.writer(file, columns_of(options), notify, target.compressed).write(records)
+    _report(records, records.deletions, f"{_unit(options).title()}s marked as deleted", notify)
+    amount = _counted(records.pages, "page")
+    if options.chunks:
+        amount = f"{_counted(records.records, 'chunk')} of {amount}"
+    return Exported(target.name, records.records, amount, True)
+
+
+def _to_sink(job: Job, sink: Sink, options: ExportOptions, notify: Notify) -> Exported:
+    records = Records(job, options, notify)
+    prepare_sink(sink, options)
+    _remember_options(job, sink, options, notify)
+    sync, unit = SinkSync(job, sink, options, records), _unit(options)
+    sync.run()
+    _report(records, sync.deletions, f"{unit.title()}s deleted", notify)
+    if sync.foreign:
+        notify(
+            f"Not written, as {sink.name} already has them from another job or program:"
+            f" {_counted(sync.foreign, unit)}. Delete those there, or name another table or index."
+        )
+    if sync.refused:
+        key, cause = next(iter(sync.refused.items()))
+        raise FocusCrawlError(
+            f"{sink.name} took {_counted(sync.sent, unit)} and refused {len(sync.refused):,}, such"
+            f" as {key} ({cause}). Mend that, and run the export again to send what is missing."
+        )
+    if sync.unchanged:
+        notify(f"{unit.title()}s already up to date: {sync.unchanged:,}.")
+    held = sync.sent + sync.unchanged + sync.foreign
+    return Exported(sink.name, held, _counted(sync.sent, unit), False)
+
+
+def _last_options(job: Job, sink: Sink) -> ExportOptions:
+    return parse_export_options(job.metadata(f"sink:{sink.name}", {}))
+
+
+def _remember_options(job: Job, sink: Sink, options: ExportOptions, notify: Notify) -> None:
+    """A crawl or a refresh has no export options, and must not undo those of an export."""
+    try:
+        if options.raw != _last_options(job, sink).raw:
+            with job.database.transaction():
+                job.set_metadata(f"sink:{sink.name}", options.raw)
+    except FocusCrawlError as error:
+        notify(f"A crawl or refresh into {sink.name} will not know these options. {error}")
+
+
+def _flags(options: ExportOptions) -> str:
+    words = []
+    for name, value in options.raw.items():
+        words.append(f"--{name.replace('_', '-')}")
+        if value is not True:
+            words.append(",".join(value) if isinstance(value, list) else str(value))
+    return shlex.join(words)
+
+
+def _report(records: Records, deletions: Counter[str], heading: str, notify: Notify) -> None:
+    if records.annotator and records.unannotated:
+        language = records.annotator.language
+        notify(f"Pages not annotated, as the model reads only {language}: {records.unannotated:,}.")
+    if deletions:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in deletions.most_common())
+        notify(f"{heading}: {deletions.total():,} ({reasons}).")
+
+
+def _unit(options: ExportOptions) -> str:
+    return "chunk" if options.chunks else "page"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

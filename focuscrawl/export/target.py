@@ -1,35 +1,50 @@
-"""Where an export goes, and the format that its name asks for."""
+"""Where an export goes: a table, an index, or a file in the format that its name asks for."""
 
 import gzip
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
+from urllib.parse import unquote
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.formats import JsonLinesWriter, ParquetWriter, WarcWriter, Writer
 from focuscrawl.export.records import require
-from focuscrawl.files import check_writable, replacing
+from focuscrawl.export.remote import SCHEMES, RemoteFile
+from focuscrawl.files import check_writable, refuse_url, replacing
+from focuscrawl.job.sink import Sink
 from focuscrawl.job.sqlite import FILE_NAME
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+_TABLE_SCHEME = re.compile(r"postgres(ql)?(\+\w+)?")
+_INDEX_SCHEME = re.compile(r"(open|elastic)search(\+https?)?")
 
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    path: Path | None  # None for standard output
+    """A file to write."""
+
+    path: Path | None  # None for standard output, or for a remote file
     writer: type[Writer] = JsonLinesWriter
     compressed: bool = False
+    remote: RemoteFile | None = None
+
+    @property
+    def name(self) -> str:
+        return self.remote.name if self.remote else str(self.path or "standard output")
 
     def check(self, inputs: Iterable[str | None] = ()) -> None:
         """Fail now if it could not be written, or if it is one of these inputs."""
+        if self.writer.requires:
+            require(*self.writer.requires, f"Writing {self.name}")
+        if self.remote:
+            self.remote.check()
         if self.path is None:
             return
-        if self.writer.requires:
-            require(*self.writer.requires, f"Writing {self.path}")
         real = os.path.realpath(self.path)
         taken = {os.path.realpath(name) for name in inputs if name}
         if real in taken or Path(real).name.startswith(FILE_NAME):
@@ -43,7 +58,7 @@ class Target:
     def open(self) -> Iterator[BinaryIO]:
         """A file is whole or untouched. WARC is left to compress itself."""
         try:
-            with _replacement(self.path) if self.path else _standard_output() as file:
+            with self._raw_file() as file:
                 if self.compressed and self.writer is not WarcWriter:
                     # With no name or time in its header, the same pages give the same bytes.
                     with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
@@ -53,26 +68,64 @@ class Target:
         except BrokenPipeError:
             raise
         except OSError as error:
-            place = self.path or "to standard output"
-            raise FocusCrawlError(f"Cannot write {place}: {error.strerror or error}.") from error
+            cause = error.strerror or error
+            raise FocusCrawlError(f"Cannot write to {self.name}: {cause}.") from error
+
+    def _raw_file(self) -> AbstractContextManager[BinaryIO]:
+        if self.remote:
+            return self.remote.open()
+        return _replacement(self.path) if self.path else _standard_output()
 
 
-def target_named(name: str) -> Target:
+def target_named(name: str) -> Target | Sink:
     if name in _STANDARD_OUTPUT:
         return Target(None)
+    if url := re.match(r"\s*([\w+.:-]+)://", name):
+        scheme, rest = url[1].lower(), name[url.end() :]
+        if scheme != "file":
+            return _remote_target(scheme, rest)
+        name = unquote(re.sub("^localhost/", "/", rest))
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for an unknown user)
-    if os.path.isdir(path) or name.endswith(("/", os.sep)):  # noqa: PTH112 (Path's can raise)
+    refuse_url(path)
+    if os.path.isdir(path):  # noqa: PTH112 (Path's can raise)
         raise FocusCrawlError(f"Cannot write {name}: it is a folder. Name a file.")
-    lower = path.name.lower()
-    compressed = lower.endswith(".gz")
-    suffix, writers = Path(lower.removesuffix(".gz")).suffix, Writer.__subclasses__()
+    return Target(path, *_format_of(name))
+
+
+def _remote_target(scheme: str, rest: str) -> Target | Sink:
+    if _TABLE_SCHEME.fullmatch(scheme):
+        require("psycopg", "postgres", "-o postgresql://")
+        from focuscrawl.job.table_sink import TableSink
+
+        return TableSink(f"postgresql://{rest}")
+    if _INDEX_SCHEME.fullmatch(scheme):
+        require("opensearchpy", "opensearch", f"-o {scheme}://")
+        from focuscrawl.export.index_sink import IndexSink
+
+        return IndexSink(f"{scheme}://{rest}")
+    if scheme not in SCHEMES:
+        raise FocusCrawlError(
+            f"-o cannot write to {scheme}://. It takes a file, postgresql://…?table=NAME,"
+            " opensearch://HOST/INDEX, elasticsearch://HOST/INDEX, or a file's URL with one of"
+            f" these schemes: {', '.join(SCHEMES)}."
+        )
+    remote = RemoteFile(f"{scheme}://{rest}")
+    return Target(None, *_format_of(remote.name), remote)
+
+
+def _format_of(name: str) -> tuple[type[Writer], bool]:
+    """Its writer, and whether it is gzipped."""
+    if name.endswith("/"):
+        raise FocusCrawlError(f"Cannot write {name}: it is a folder. Name a file.")
+    compressed = name.lower().endswith(".gz")
+    suffix, writers = Path(name.lower().removesuffix(".gz")).suffix, Writer.__subclasses__()
     found = next((writer for writer in writers if suffix in writer.suffixes), None)
     if found is None or (compressed and found is ParquetWriter):
         raise FocusCrawlError(
             f"Cannot tell a format from the name {name}. End it with one of"
             f" {', '.join(writer.suffixes[0] for writer in writers)}; all but Parquet may add .gz."
         )
-    return Target(path, found, compressed)
+    return found, compressed
 
 
 @contextmanager

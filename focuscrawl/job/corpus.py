@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from focuscrawl.job.database import Row
@@ -41,6 +42,15 @@ class Period(NamedTuple):
 
     start: float
     end: float
+
+
+class Deletion(NamedTuple):
+    seq: int
+    url: str
+    reason: str  # gone, moved, duplicate, noindex, off topic or filtered
+
+    def record(self) -> dict[str, Any]:
+        return {"url": self.url, "deleted": True, "reason": self.reason}
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +124,11 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def stable_id(*values: Any) -> str:
+    """A hash of JSON values, the same on every machine."""
+    return blake2b(json.dumps(values).encode(), digest_size=16).hexdigest()
+
+
 def condition(job: Job, selection: Selection) -> tuple[str, list[Any]]:
     """The selection, but for `published`, as SQL on the table `pages`, with its parameters."""
     if selection.everything:
@@ -124,14 +139,19 @@ def condition(job: Job, selection: Selection) -> tuple[str, list[Any]]:
 def _worth_exporting(job: Job, selection: Selection) -> Iterator[_Clause]:
     """The conditions that a page can cease to meet."""
     yield "noindex = 0 AND duplicate_of IS NULL AND gone = 0", []
-    threshold = job.metadata("threshold") if selection.threshold is None else selection.threshold
-    if threshold:
-        yield f"coalesce({_LABEL}, CASE WHEN score >= ? THEN 1 ELSE 0 END) = 1", [threshold]
+    yield _on_topic(job, selection)
     crawled = () if selection.any_language else job.metadata("options", {}).get("languages")
     if languages := selection.languages or crawled:
         yield "language = ANY(?)", [list(languages)]
     if selection.fetched:
         yield "fetched_at >= ? AND fetched_at < ?", list(selection.fetched)
+
+
+def _on_topic(job: Job, selection: Selection) -> _Clause:
+    threshold = job.metadata("threshold") if selection.threshold is None else selection.threshold
+    if not threshold:
+        return "1 = 1", []
+    return f"coalesce({_LABEL}, CASE WHEN score >= ? THEN 1 ELSE 0 END) = 1", [threshold]
 
 
 def _in_range(selection: Selection) -> Iterator[_Clause]:
@@ -167,14 +187,22 @@ def count_pages(job: Job, selection: Selection = Selection()) -> int:
 
 def read_pages(job: Job, selection: Selection = Selection()) -> Iterator[StoredPage]:
     """In order of fetching, each once, a few at a time."""
+    for pages in page_batches(job, selection):
+        yield from pages
+
+
+def page_batches(job: Job, selection: Selection) -> Iterator[list[StoredPage]]:
+    """The pages of `read_pages`, in lists that are never empty."""
+    period = selection.published
     for rows in _batches(job, _SELECT, *condition(job, selection)):
-        for page in _pages(job, rows):
-            if _is_published_in(selection.published, page.metadata.published):
-                yield page
+        if pages := [
+            p for p in _pages(job, rows) if _is_published_in(period, p.metadata.published)
+        ]:
+            yield pages
 
 
-def read_deletions(job: Job, selection: Selection) -> Iterator[str]:
-    """The URLs of pages that have changed since `changed_since` and are not selected now."""
+def read_deletions(job: Job, selection: Selection) -> Iterator[Deletion]:
+    """The pages that have changed since `changed_since` and are not selected now."""
     if selection.changed_since is None:
         return
     selected, parameters = _all_of(list(_worth_exporting(job, selection)))
@@ -183,10 +211,43 @@ def read_deletions(job: Job, selection: Selection) -> Iterator[str]:
     altered = f"(changed_at <> added_at OR {_LABEL} IS NOT NULL)"
     where, more = _all_of([(altered, []), *_in_range(selection)])
     for rows in _batches(job, select, where, parameters + more):
-        for url, _, metadata, is_selected in rows:
+        urls = {}
+        for url, seq, metadata, is_selected in rows:
             published = json.loads(metadata).get("published", "")
             if not (is_selected and _is_published_in(selection.published, published)):
-                yield url
+                urls[seq] = url
+        reasons = deletion_reasons(job, selection, list(urls))
+        yield from (Deletion(seq, url, reasons[seq]) for seq, url in urls.items())
+
+
+def get_deletions(job: Job, ids: list[int]) -> dict[int, Deletion]:
+    """By URL id, those of these pages that the default export leaves out."""
+    where, parameters = condition(job, Selection())
+    sql = f"SELECT id, seq, url FROM pages WHERE id = ANY(?) AND NOT ({where}) ORDER BY seq"
+    rows = job.database.query(sql, ids, *parameters)
+    reasons = deletion_reasons(job, Selection(), [row[1] for row in rows])
+    return {page_id: Deletion(seq, url, reasons[seq]) for page_id, seq, url in rows}
+
+
+def deletion_reasons(job: Job, selection: Selection, seqs: list[int]) -> dict[int, str]:
+    """Why each of these pages, which the selection leaves out, is left out."""
+    on_topic, parameters = _on_topic(job, selection)
+    rows = job.database.query(
+        "SELECT seq, id, CASE WHEN gone = 1 THEN 'gone' WHEN duplicate_of IS NOT NULL"
+        f" THEN 'duplicate' WHEN noindex = 1 THEN 'noindex' WHEN {on_topic} THEN 'filtered'"
+        " ELSE 'off topic' END FROM pages WHERE seq = ANY(?)",
+        *(*parameters, seqs),
+    )
+    return {
+        seq: "moved" if reason == "gone" and _has_moved(job, page_id) else reason
+        for seq, page_id, reason in rows
+    }
+
+
+def _has_moved(job: Job, page_id: int) -> bool:
+    """Whether its URL redirects to a page that is there."""
+    new_id = job.frontier.destination(job.frontier.get(page_id)).id
+    return bool(job.database.query("SELECT 1 FROM pages WHERE id = ? AND gone = 0", new_id))
 
 
 def _batches(job: Job, select: str, where: str, parameters: list[Any]) -> Iterator[list[Row]]:

@@ -15,7 +15,7 @@ from warcio.archiveiterator import ArchiveIterator
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export import formats
 from focuscrawl.export.formats import MAX_CELL, CsvWriter, json_line
-from focuscrawl.export.records import FIELDS
+from focuscrawl.export.records import CHUNK_FIELDS, FIELDS
 from focuscrawl.export.run import check_output
 from focuscrawl.job.corpus import StoredPage
 from tests.support.commands import CHECKOUT
@@ -38,7 +38,13 @@ def test_records_have_the_declared_fields_and_types(job, records):
 def test_the_reference_page_lists_every_field():
     page = (CHECKOUT / "docs" / "records.md").read_text(encoding="utf-8")
     table = page.split("## Fields")[1].split("\n## ")[0]
-    assert re.findall(r"^\| `(\w+)`", table, re.MULTILINE) == [*FIELDS, "conllu", "deleted"]
+    assert re.findall(r"^\| `(\w+)`", table, re.MULTILINE) == [
+        *FIELDS,
+        *CHUNK_FIELDS,
+        "conllu",
+        "deleted",
+        "reason",
+    ]
 
 
 def test_json_lines_are_the_same_in_a_file_gzipped_and_on_standard_output(job, export):

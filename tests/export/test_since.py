@@ -48,7 +48,8 @@ def test_an_index_follows_a_refresh(cli, web, any_job):
     changes, since = follow(cli, index, since)
 
     assert sorted(changes) == sorted([edited, gone, strayed, hidden, copied, new])
-    assert changes[gone] == {"url": gone}
+    assert changes[gone] == {"url": gone, "reason": "gone"}
+    assert (changes[strayed]["reason"], changes[hidden]["reason"]) == ("off topic", "noindex")
     assert index[copied]["other_urls"] == [mirror]
     assert texts(index) == texts(whole(cli))
     assert follow(cli, index, since)[0] == {}
@@ -96,7 +97,7 @@ def test_a_change_that_is_still_being_stored_is_waited_for(cli, web, any_job):
         thread.start()
         stamped.wait()
         committed_time(reader)
-        assert list(read_deletions(reader, since)) == ["http://a.test/"]
+        assert list(read_deletions(reader, since)) == [(1, "http://a.test/", "gone")]
         thread.join()
 
 

@@ -1,0 +1,96 @@
+"""A page's passages as the fields of records: their ids, URLs and scores."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.export.options import ExportOptions
+from focuscrawl.extract.errors import Unreadable
+from focuscrawl.job.chunk_log import ChunkLog
+from focuscrawl.job.corpus import StoredPage, stable_id
+from focuscrawl.job.store import Job
+
+ChunkFields = dict[str, Any]
+_IN_FRAGMENT = "!$&'()*+,;=:@/?"
+
+
+class Chunker:
+    """Cuts stored pages, and logs the ids that it gives out so that `--since` can delete them."""
+
+    def __init__(self, job: Job, options: ExportOptions, notify: Callable[[str], None]) -> None:
+        from focuscrawl.reports.explainer import ScoreExplainer
+
+        self._job, self._options, self._notify = job, options, notify
+        self._since = options.selection.changed_since
+        self._topic = ScoreExplainer(job).topic
+        self._log = ChunkLog(job, f"{options.chunks} {options.text}")
+        self._can_log = True
+
+    def cut(self, page: StoredPage) -> list[ChunkFields]:
+        from focuscrawl.extract.chunks import chunks, text_chunks
+
+        words, markdown = self._options.chunks or 0, self._options.text == "markdown"
+        url, body, headers, _ = self._job.pages.response(page.id)
+        passages = []
+        with suppress(Unreadable):
+            passages = chunks(url, body, headers, words, markdown=markdown)
+        repeats: Counter[str] = Counter()
+        found = []
+        for text, headings, anchor in passages or text_chunks(page.text, words):
+            repeats[text] += 1
+            found.append(
+                {
+                    "text": text,
+                    "chunk_id": stable_id(page.url, text, repeats[text]),
+                    "chunk_url": f"{page.url}#{quote(anchor, _IN_FRAGMENT)}"
+                    if anchor
+                    else page.url,
+                    "chunk_score": round(self._topic.score_text(text, page.language), 6),
+                    "headings": list(headings),
+                }
+            )
+        return found
+
+    def wanted(self, chunks: list[ChunkFields]) -> list[ChunkFields]:
+        return [chunk for chunk in chunks if chunk["chunk_score"] >= self._options.chunk_threshold]
+
+    def cut_and_log(
+        self, pages: list[StoredPage]
+    ) -> list[tuple[list[ChunkFields], dict[str, str]]]:
+        """For each page: the chunks to export, and the reasons to delete earlier ones, by id."""
+        chunks = {page.seq: self.cut(page) for page in pages}
+        existing = {seq: _ids(found) for seq, found in chunks.items()}
+        exported = {seq: _ids(self.wanted(found)) for seq, found in chunks.items()}
+        self._write_log(existing, exported)
+        return [
+            (
+                self.wanted(found),
+                {
+                    chunk_id: "off topic" if chunk_id in existing[seq] else "changed"
+                    for chunk_id in self.exported_ids(seq)
+                    if chunk_id not in exported[seq]
+                },
+            )
+            for seq, found in chunks.items()
+        ]
+
+    def exported_ids(self, seq: int) -> list[str]:
+        """Those of a page that the reader of a `--since` export may still hold."""
+        return [] if self._since is None else self._log.alive_at(seq, self._since)
+
+    def _write_log(self, existing: dict[int, set[str]], exported: dict[int, set[str]]) -> None:
+        try:
+            if self._can_log:
+                self._log.update(existing, exported)
+        except FocusCrawlError as error:
+            if self._since is not None:
+                raise
+            self._can_log = False
+            self._notify(f"A later --since cannot delete these chunks. {error}")
+
+
+def _ids(chunks: list[ChunkFields]) -> set[str]:
+    return {chunk["chunk_id"] for chunk in chunks}

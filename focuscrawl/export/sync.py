@@ -1,0 +1,120 @@
+"""Making a table or an index follow a job.
+
+The sink's own rows say what it holds, so no record of progress can fall out of step with it:
+whatever stops an export, the next one sends what still differs.
+"""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import TypeVar
+
+from focuscrawl.errors import FocusCrawlError
+from focuscrawl.export.options import ExportOptions
+from focuscrawl.export.records import Record, Records, columns_of
+from focuscrawl.job.corpus import StoredPage, deletion_reasons, page_batches, stable_id
+from focuscrawl.job.sink import JOB, PAGE, TRACKING, VERSION, Sink, SinkRow, SinkUnavailable
+from focuscrawl.job.store import Job
+
+_T = TypeVar("_T")
+_RETRY_SECONDS = (0.5, 1, 2, 4, 8)
+_BATCH_RECORDS = 500
+_SWEPT_PAGES = 2000  # in one request for a sink's rows, which bounds the memory that they take
+_NO_END = 2**62
+
+
+def prepare_sink(sink: Sink, options: ExportOptions) -> None:
+    if options.selection.changed_since is not None:
+        raise FocusCrawlError("A table or index is sent only what it lacks anyway. Drop --since.")
+    present = sink.fields()
+    if JOB in present and ("chunk_id" in present) != bool(options.chunks):
+        held, advice = ("pages", "") if options.chunks else ("chunks", ", or use export --chunks")
+        raise FocusCrawlError(f"{sink.name} holds {held}. Name another{advice}.")
+    sink.prepare(columns_of(options) | TRACKING, _key_field(options))
+
+
+def _key_field(options: ExportOptions) -> str:
+    return "chunk_id" if options.chunks else "url"
+
+
+class SinkSync:
+    """Compares the job with a prepared sink, a range of pages at a time, and sends the rest."""
+
+    def __init__(self, job: Job, sink: Sink, options: ExportOptions, records: Records) -> None:
+        self._job, self._sink, self._options, self._records = job, sink, options, records
+        self._key = _key_field(options)
+        # The same after the job is moved or renamed.
+        self._job_id = stable_id(job.metadata("started_at"), job.topic_fingerprints()[:1])
+        self._outgoing: list[Record] = []
+        self._stale: dict[str, str] = {}  # the reason for each key to delete
+        self.sent = self.unchanged = self.foreign = 0
+        self.deletions: Counter[str] = Counter()
+        self.refused: dict[str, str] = {}
+
+    def run(self) -> None:
+        done = 0
+        for pages in page_batches(self._job, self._options.selection):
+            done = self._compare_up_to(done, pages[-1].seq, pages)
+        done = self._compare_up_to(done, self._job.counters.read()["fetched"], [])
+        self._compare(done, _NO_END, [])
+        self._flush()
+
+    def _compare_up_to(self, done: int, last: int, pages: list[StoredPage]) -> int:
+        for after in range(done, last, _SWEPT_PAGES):
+            end = min(last, after + _SWEPT_PAGES)
+            self._compare(after, end, [page for page in pages if after < page.seq <= end])
+        return max(done, last)
+
+    def _compare(self, after: int, last: int, pages: list[StoredPage]) -> None:
+        """`pages` are all that are selected in the range."""
+        stored: dict[int, list[SinkRow]] = defaultdict(list)
+        for row in _retrying(lambda: self._sink.rows(self._job_id, after, last)):
+            stored[row.page].append(row)
+        for page in pages:
+            self._update(page, stored.pop(page.seq, []))
+        reasons = deletion_reasons(self._job, self._options.selection, list(stored))
+        for seq, rows in stored.items():
+            self._stale |= {row.key: reasons.get(seq, "gone") for row in rows}
+        self._flush()
+
+    def _update(self, page: StoredPage, rows: list[SinkRow]) -> None:
+        options = self._options
+        shape = (options.text, options.annotate, options.chunks, options.chunk_threshold)
+        state = stable_id(page.record(with_key_terms=False), shape)
+        # A version includes the number of the page's rows, so that a missing one shows.
+        if {row.version for row in rows} == {f"{state}-{len(rows)}"}:
+            self.unchanged += len(rows)
+            return
+        records = self._records.of_page(page)
+        tracking = {JOB: self._job_id, PAGE: page.seq, VERSION: f"{state}-{len(records)}"}
+        current = {row.key for row in rows if row.version == tracking[VERSION]}
+        keys = {record[self._key] for record in records}
+        self.unchanged += len(keys & current)
+        self._outgoing += [one | tracking for one in records if one[self._key] not in current]
+        self._stale |= {row.key: "changed" for row in rows if row.key not in keys}
+        if len(self._outgoing) >= _BATCH_RECORDS:
+            self._flush()
+
+    def _flush(self) -> None:
+        records, self._outgoing = self._outgoing, []
+        keys = {record[self._key] for record in records}
+        stale, self._stale = {k: why for k, why in self._stale.items() if k not in keys}, {}
+        if records or stale:
+            foreign, refused = _retrying(lambda: self._sink.apply(self._job_id, records, [*stale]))
+            rejected = foreign | refused.keys()
+            self.sent += len(keys - rejected)
+            self.foreign += len(keys & foreign)
+            self.deletions.update(reason for key, reason in stale.items() if key not in rejected)
+            self.refused |= refused
+
+
+def _retrying(call: Callable[[], _T]) -> _T:
+    for seconds in _RETRY_SECONDS:
+        try:
+            return call()
+        except SinkUnavailable:
+            time.sleep(seconds)
+    try:
+        return call()
+    except SinkUnavailable as error:
+        raise FocusCrawlError(f"{error} Run the export again to send what is missing.") from None

@@ -1,0 +1,170 @@
+"""Real servers to export to, on loopback. Their programs must be on the PATH."""
+
+import base64
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from tests.support.postgres import PASSWORD
+
+
+def _program(name, package):
+    if not (found := shutil.which(name)):
+        pytest.skip(f"{name} is not on the PATH; conda-forge's {package} has it")
+    return Path(found)
+
+
+def _free_ports(count):
+    with ExitStack() as stack:
+        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [probe.getsockname()[1] for probe in probes]
+
+
+def request(port, method, path, body=None):
+    connection = HTTPConnection("127.0.0.1", port, timeout=120)
+    try:
+        data = json.dumps(body) if isinstance(body, dict) else body
+        connection.request(method, path, data, {"Content-Type": "application/json"})
+        reply = connection.getresponse()
+        return reply.status, reply.read()
+    finally:
+        connection.close()
+
+
+@contextmanager
+def _running(command, folder, is_ready, **popen):
+    log = Path(folder, "output")
+    with log.open("wb") as output:
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output, **popen)
+    try:
+        deadline = time.monotonic() + 900
+        while True:
+            with suppress(OSError):
+                if is_ready():
+                    break
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()[-3000:]
+            time.sleep(0.5)
+        yield
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def seaweedfs():
+    """Yields the environment of an S3 client."""
+    weed = _program("weed", "seaweedfs")
+    parts = ("master", "volume", "filer", "s3")
+    names = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
+    ports = dict(zip(names, _free_ports(len(names)), strict=True))
+    keys = {"AWS_ACCESS_KEY_ID": "crawler", "AWS_SECRET_ACCESS_KEY": PASSWORD}
+    with tempfile.TemporaryDirectory() as folder:
+        command = [weed, "server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]
+        command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=50"]
+        command += ["-volume.minFreeSpace=10MiB", "-s3.port.iceberg=0"]
+        command += [f"-{part}.localSocket={folder}/{part}.sock" for part in ("filer", "s3")]
+        command += [f"-{name}={port}" for name, port in ports.items()]
+
+        def is_ready():
+            return request(ports["s3.port"], "GET", "/healthz")[0] == 200
+
+        with _running(command, folder, is_ready, env=keys):
+            yield keys | {
+                "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
+                "AWS_EC2_METADATA_DISABLED": "true",
+            }
+
+
+@contextmanager
+def opensearch():
+    """Yields its port."""
+    program = _program("opensearch", "opensearch")
+    port, transport = _free_ports(2)
+    settings = {
+        "network.host": "127.0.0.1",
+        "http.port": port,
+        "transport.port": transport,
+        "discovery.type": "single-node",
+        "cluster.routing.allocation.disk.threshold_enabled": False,
+    }
+    user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # It writes to its own home, so it runs from a copy.
+        shutil.copytree(program.resolve().parents[1], folder, dirs_exist_ok=True)
+        config = folder / "config"
+        (folder / "plugins").mkdir(exist_ok=True)
+        (config / "opensearch.yml").write_text(json.dumps(settings))
+        (config / "jvm.options").write_text(
+            "-Xms384m\n-Xmx384m\n-XX:+UseSerialGC\n-XX:TieredStopAtLevel=1\n"
+            "-javaagent:agent/opensearch-agent.jar\n"
+            "--add-opens=java.base/java.nio=ALL-UNNAMED\n"
+        )
+        for path in [folder, *folder.rglob("*")] if user else ():
+            shutil.chown(path, user)
+        environment = {"PATH": os.environ["PATH"], "OPENSEARCH_TMPDIR": name}
+        if (java := program.parents[1] / "lib" / "jvm").is_dir():
+            environment["OPENSEARCH_JAVA_HOME"] = str(java)
+
+        def is_ready():
+            return request(port, "GET", "/_cluster/health?wait_for_status=yellow")[0] == 200
+
+        with _running([folder / "bin" / "opensearch"], folder, is_ready, env=environment, user=user):
+            yield port
+
+
+class BulkRelay(ThreadingHTTPServer):
+    """Stands before a search server: asks for a login, and loses replies or refuses items."""
+
+    def __init__(self, port):
+        super().__init__(("127.0.0.1", 0), _RelayHandler)
+        self.upstream = port
+        self.refuse = lambda document_id: None  # may return a status for that item
+        self.after_bulk = lambda: True  # False loses the reply
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def bulk(self, path, body):
+        lines, passed, items = iter(body.splitlines(keepends=True)), b"", []
+        for line in lines:
+            ((verb, action),) = json.loads(line).items()
+            whole = line + (b"" if verb == "delete" else next(lines))
+            status = self.refuse(action["_id"])
+            items.append(status and {verb: {"status": status, "error": {"type": "said_no"}}})
+            passed += b"" if status else whole
+        done = json.loads(request(self.upstream, "POST", path, passed)[1]) if passed else {}
+        replies = iter(done.get("items", ()))
+        return json.dumps({"items": [item or next(replies) for item in items]}).encode()
+
+
+class _RelayHandler(BaseHTTPRequestHandler):
+    def relay(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        login = base64.b64encode(f"crawler:{PASSWORD}".encode()).decode()
+        if self.headers.get("Authorization") != f"Basic {login}":
+            status, reply = 401, b"Unauthorized"
+        elif "_bulk" in self.path:
+            status, reply = 200, self.server.bulk(self.path, body)
+            if not self.server.after_bulk():
+                return
+        else:
+            status, reply = request(self.server.upstream, self.command, self.path, body)
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(reply)
+
+    do_GET = do_POST = do_PUT = do_DELETE = relay
+
+    def log_message(self, *arguments):
+        pass
