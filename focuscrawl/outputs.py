@@ -1,5 +1,6 @@
 """The files that a crawl leaves when it stops: `-o` and `--save-model`."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -37,7 +38,8 @@ class Outputs:
             written = export(engine.job, options.output, notify=notify)
             yield "Results", f"{written.place} ({written.amount})"
         elif self._feeds:
-            yield "Results", f"{', '.join(self._feeds)} (this run's pages)"
+            names = (re.sub("://[^/]*:.*@", "://", feed) for feed in self._feeds)  # no passwords
+            yield "Results", f"{', '.join(names)} (this run's pages)"
         else:
             job = shlex.quote(engine.job.name)
             yield "Results", f"run `focuscrawl export {job} -o pages.jsonl`"

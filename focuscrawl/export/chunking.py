@@ -12,6 +12,7 @@ from focuscrawl.extract.errors import Unreadable
 from focuscrawl.job.chunk_log import ChunkLog
 from focuscrawl.job.corpus import StoredPage, stable_id
 from focuscrawl.job.store import Job
+from focuscrawl.topic.model import TopicModel
 
 ChunkFields = dict[str, Any]
 _IN_FRAGMENT = "!$&'()*+,;=:@/?"
@@ -21,11 +22,9 @@ class Chunker:
     """Cuts stored pages, and logs the ids that it gives out so that `--since` can delete them."""
 
     def __init__(self, job: Job, options: ExportOptions, notify: Callable[[str], None]) -> None:
-        from focuscrawl.reports.explainer import ScoreExplainer
-
         self._job, self._options, self._notify = job, options, notify
         self._since = options.selection.changed_since
-        self._topic = ScoreExplainer(job).topic
+        self._topic = _passage_topic(job)
         self._log = ChunkLog(job, f"{options.chunks} {options.text}")
         self._can_log = True
 
@@ -90,6 +89,16 @@ class Chunker:
                 raise
             self._can_log = False
             self._notify(f"A later --since cannot delete these chunks. {error}")
+
+
+def _passage_topic(job: Job) -> TopicModel:
+    """What a crawl learns from whole pages underrates passages, and drifts with each refresh."""
+    topic = job.topic()
+    if topic.table or not job.metadata("options", {}).get("like_seeds"):
+        return topic
+    from focuscrawl.reports.explainer import ScoreExplainer
+
+    return ScoreExplainer(job).topic  # The crawl alone knows what the seeds are like.
 
 
 def _ids(chunks: list[ChunkFields]) -> set[str]:

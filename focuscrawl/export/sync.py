@@ -45,6 +45,9 @@ class SinkSync:
         self._key = _key_field(options)
         # The same after the job is moved or renamed.
         self._job_id = stable_id(job.metadata("started_at"), job.topic_fingerprints()[:1])
+        # All that a page's rows depend on besides the page. The model scores its chunks.
+        model = job.topic_fingerprints()[-1:] if options.chunks else None
+        self._shape = options.text, options.annotate, options.chunks, options.chunk_threshold, model
         self._outgoing: list[Record] = []
         self._stale: dict[str, str] = {}  # the reason for each key to delete
         self.sent = self.unchanged = self.foreign = 0
@@ -78,9 +81,7 @@ class SinkSync:
         self._flush()
 
     def _update(self, page: StoredPage, rows: list[SinkRow]) -> None:
-        options = self._options
-        shape = (options.text, options.annotate, options.chunks, options.chunk_threshold)
-        state = stable_id(page.record(with_key_terms=False), shape)
+        state = stable_id(page.record(with_key_terms=False), self._shape)
         # A version includes the number of the page's rows, so that a missing one shows.
         if {row.version for row in rows} == {f"{state}-{len(rows)}"}:
             self.unchanged += len(rows)

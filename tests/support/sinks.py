@@ -120,7 +120,9 @@ def opensearch():
         def is_ready():
             return request(port, "GET", "/_cluster/health?wait_for_status=yellow")[0] == 200
 
-        with _running([folder / "bin" / "opensearch"], folder, is_ready, env=environment, user=user):
+        with _running(
+            [folder / "bin" / "opensearch"], folder, is_ready, env=environment, user=user
+        ):
             yield port
 
 
