@@ -61,8 +61,8 @@ class Chunker:
     ) -> list[tuple[list[ChunkFields], dict[str, str]]]:
         """For each page: the chunks to export, and the reasons to delete earlier ones, by id."""
         chunks = {page.seq: self.cut(page) for page in pages}
-        existing = {seq: _ids(found) for seq, found in chunks.items()}
-        exported = {seq: _ids(self.wanted(found)) for seq, found in chunks.items()}
+        existing = {seq: chunk_ids(found) for seq, found in chunks.items()}
+        exported = {seq: chunk_ids(self.wanted(found)) for seq, found in chunks.items()}
         self._write_log(existing, exported)
         return [
             (
@@ -101,5 +101,5 @@ def _passage_topic(job: Job) -> TopicModel:
     return ScoreExplainer(job).topic  # The crawl alone knows what the seeds are like.
 
 
-def _ids(chunks: list[ChunkFields]) -> set[str]:
+def chunk_ids(chunks: list[ChunkFields]) -> set[str]:
     return {chunk["chunk_id"] for chunk in chunks}

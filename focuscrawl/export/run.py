@@ -67,7 +67,7 @@ def _check_file(target: Target, options: ExportOptions, inputs: Iterable[str | N
 
 def _to_file(job: Job, target: Target, options: ExportOptions, notify: Notify) -> Exported:
     _check_file(target, options, [job.name])
-    records = Records(job, options, notify, target.writer.fields)
+    records = Records(job, options, notify, target.writer.fields, progress=notify)
     with target.open() as file:
         target.writer(file, columns_of(options), notify, target.compressed).write(records)
     _report(records, records.deletions, f"{_unit(options).title()}s marked as deleted", notify)
@@ -78,7 +78,7 @@ def _to_file(job: Job, target: Target, options: ExportOptions, notify: Notify) -
 
 
 def _to_sink(job: Job, sink: Sink, options: ExportOptions, notify: Notify) -> Exported:
-    records = Records(job, options, notify)
+    records = Records(job, options, notify, progress=notify)
     prepare_sink(sink, options)
     _remember_options(job, sink, options, notify)
     sync, unit = SinkSync(job, sink, options, records), _unit(options)

@@ -12,7 +12,7 @@ from typing import TypeVar
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.options import ExportOptions
 from focuscrawl.export.records import Record, Records, columns_of
-from focuscrawl.job.corpus import StoredPage, deletion_reasons, page_batches, stable_id
+from focuscrawl.job.corpus import StoredPage, deletion_reasons, stable_id
 from focuscrawl.job.sink import JOB, PAGE, TRACKING, VERSION, Sink, SinkRow, SinkUnavailable
 from focuscrawl.job.store import Job
 
@@ -56,7 +56,7 @@ class SinkSync:
 
     def run(self) -> None:
         done = 0
-        for pages in page_batches(self._job, self._options.selection):
+        for pages in self._records.batches():
             done = self._compare_up_to(done, pages[-1].seq, pages)
         done = self._compare_up_to(done, self._job.counters.read()["fetched"], [])
         self._compare(done, _NO_END, [])
@@ -86,13 +86,14 @@ class SinkSync:
         if {row.version for row in rows} == {f"{state}-{len(rows)}"}:
             self.unchanged += len(rows)
             return
-        records = self._records.of_page(page)
+        records, existing = self._records.of_page(page)
         tracking = {JOB: self._job_id, PAGE: page.seq, VERSION: f"{state}-{len(records)}"}
         current = {row.key for row in rows if row.version == tracking[VERSION]}
         keys = {record[self._key] for record in records}
         self.unchanged += len(keys & current)
         self._outgoing += [one | tracking for one in records if one[self._key] not in current]
-        self._stale |= {row.key: "changed" for row in rows if row.key not in keys}
+        for key in {row.key for row in rows} - keys:
+            self._stale[key] = "off topic" if key in existing else "changed"
         if len(self._outgoing) >= _BATCH_RECORDS:
             self._flush()
 

@@ -1,5 +1,6 @@
 """A PostgreSQL table as the sink of an export."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,9 @@ _BAD_ROW = (
     psycopg.errors.ProgramLimitExceeded,
     psycopg.errors.RaiseException,
 )
+
+# A refused row is reported once, by its cause, and not again as a broken pipeline.
+logging.getLogger("psycopg").addFilter(lambda line: "pipeline aborted" not in line.getMessage())
 
 
 class TableSink:

@@ -64,6 +64,12 @@ def test_a_record_is_one_harmless_line(text):
     assert not re.search("[\x00-\x1f\x7f-\x9f\u2028\u2029]", line)
 
 
+def test_a_long_export_shows_progress(job, export, monkeypatch):
+    monkeypatch.setattr("focuscrawl.job.corpus._BATCH", 4)
+    monkeypatch.setattr("focuscrawl.export.records._FIRST_PROGRESS", 0)
+    assert export(job).err == "Exporting: 4 pages so far.\n"
+
+
 def test_json_is_an_array(job, export, records):
     export(job, "-o", "a.json")
     export(job, "-o", "none.json", "--site", "nowhere.test")

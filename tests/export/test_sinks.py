@@ -87,6 +87,7 @@ def test_a_table_follows_a_job(cli, web, postgres, sql, export, records):
     assert "--chunks 200" in again and reasons(again)["changed"] == 1
     wanted = {one["chunk_id"]: one["text"] for one in records(*chunks[:3])}
     assert dict(sql('SELECT chunk_id, text FROM "Chunks"')) == wanted
+    assert reasons(export(*chunks, "--chunk-threshold", 1).err) == {"off topic": len(wanted)}
     assert "holds chunks" in export(cli.job, "-o", chunks[-1], status=1).err
     assert holds_no_password(cli, told, again)
 
