@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
@@ -10,11 +11,12 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.options import ExportOptions
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.job.chunk_log import ChunkLog
-from focuscrawl.job.corpus import StoredPage, stable_id
+from focuscrawl.job.corpus import StoredPage, get_pages, stable_id
 from focuscrawl.job.store import Job
 from focuscrawl.topic.model import TopicModel
 
 ChunkFields = dict[str, Any]
+_SAMPLED_SEEDS = 50
 _IN_FRAGMENT = "!$&'()*+,;=:@/?"
 
 
@@ -24,7 +26,7 @@ class Chunker:
     def __init__(self, job: Job, options: ExportOptions, notify: Callable[[str], None]) -> None:
         self._job, self._options, self._notify = job, options, notify
         self._since = options.selection.changed_since
-        self._topic = _passage_topic(job)
+        self._topic = _passage_topic(job, options.chunks or 0)
         self._log = ChunkLog(job, f"{options.chunks} {options.text}")
         self._can_log = True
 
@@ -91,14 +93,26 @@ class Chunker:
             self._notify(f"A later --since cannot delete these chunks. {error}")
 
 
-def _passage_topic(job: Job) -> TopicModel:
+def _passage_topic(job: Job, words: int) -> TopicModel:
     """What a crawl learns from whole pages underrates passages, and drifts with each refresh."""
     topic = job.topic()
     if topic.table or not job.metadata("options", {}).get("like_seeds"):
         return topic
+    from scipy.special import logit
+
+    from focuscrawl.extract.chunks import text_chunks
     from focuscrawl.reports.explainer import ScoreExplainer
 
-    return ScoreExplainer(job).topic  # The crawl alone knows what the seeds are like.
+    # The crawl alone knows what the seeds are like. Three in four of their passages should pass.
+    topic = ScoreExplainer(job).topic
+    seeds = get_pages(job, list(job.seeds(given_only=False))[:_SAMPLED_SEEDS])
+    scores = sorted(
+        topic.score_text(chunk.text, page.language)
+        for page in seeds
+        for chunk in text_chunks(page.text, words)
+    )
+    low = scores[len(scores) // 4] if scores else 0
+    return replace(topic, bias=topic.bias - float(logit(low))) if 0 < low < 0.5 else topic
 
 
 def chunk_ids(chunks: list[ChunkFields]) -> set[str]:

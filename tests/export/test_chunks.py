@@ -122,3 +122,14 @@ def test_read_job_takes_the_export_s_options(job, records, options, words):
 def test_read_job_refuses_what_the_command_does(job):
     with pytest.raises(FocusCrawlError, match="--text takes one of"):
         next(read_job(job, text="html"))
+
+
+def test_passages_like_the_seeds_are_found(cli, web, records):
+    seeds = [f"http://a.test/{number}" for number in range(3)]
+    for url in seeds:
+        web[url] = html("Notes", prose(url, words=360), [MIXED])
+    web[MIXED] = manual(cars=prose("cars", "cars", 60), birds=prose("birds", words=60))
+    cli.crawl(seeds, "--like-seeds", keywords=None)
+    chunks = records(cli.job, "--chunks", 70, "--chunk-threshold", 0.5)
+    assert {chunk["url"] for chunk in chunks} >= set(seeds)
+    assert f"{MIXED}#cars" not in [chunk["chunk_url"] for chunk in chunks]
