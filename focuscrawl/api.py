@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -11,8 +12,10 @@ from typing import Any
 from focuscrawl.cli.keywords import parse_keywords
 from focuscrawl.config.options import parse_options
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.export.filters import Dates, Moment
+from focuscrawl.export.options import parse_export_options
+from focuscrawl.export.records import Records
 from focuscrawl.extract.document import extract
-from focuscrawl.job.corpus import Selection, read_pages
 from focuscrawl.job.store import open_job
 from focuscrawl.topic.file import load_model
 from focuscrawl.topic.lookup import MODELS, SUFFIX, find_model, split_keywords
@@ -110,12 +113,20 @@ def read_job(
     *,
     threshold: float | None = None,
     languages: str | Iterable[str] | None = None,
+    all: bool = False,
+    site: str | Iterable[str] | None = None,
+    fetched: Dates | None = None,
+    published: Dates | None = None,
+    since: Moment | None = None,
+    text: str = "main",
+    chunks: int | None = None,
+    chunk_threshold: float | None = None,
+    annotate: str | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """The records that `focuscrawl export` gives, one at a time.
+    """The records that `focuscrawl export` gives with these options, one at a time.
 
     The job, a folder or a postgresql:// URL, is opened when the first one is asked for.
     """
-    options = parse_options({"threshold": threshold, "languages": languages})
+    options = parse_export_options({key: value for key, value in locals().items() if key != "job"})
     with open_job(os.fspath(job)) as opened:
-        for page in read_pages(opened, Selection(options.threshold, options.languages)):
-            yield page.record()
+        yield from Records(opened, options, warnings.warn)

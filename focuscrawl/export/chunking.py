@@ -62,25 +62,25 @@ class Chunker:
         self, pages: list[StoredPage]
     ) -> list[tuple[list[ChunkFields], dict[str, str]]]:
         """For each page: the chunks to export, and the reasons to delete earlier ones, by id."""
-        chunks = {page.seq: self.cut(page) for page in pages}
-        existing = {seq: chunk_ids(found) for seq, found in chunks.items()}
-        exported = {seq: chunk_ids(self.wanted(found)) for seq, found in chunks.items()}
+        chunks = {page.id: self.cut(page) for page in pages}
+        existing = {page_id: chunk_ids(found) for page_id, found in chunks.items()}
+        exported = {page_id: chunk_ids(self.wanted(found)) for page_id, found in chunks.items()}
         self._write_log(existing, exported)
         return [
             (
                 self.wanted(found),
                 {
-                    chunk_id: "off topic" if chunk_id in existing[seq] else "changed"
-                    for chunk_id in self.exported_ids(seq)
-                    if chunk_id not in exported[seq]
+                    chunk_id: "off topic" if chunk_id in existing[page_id] else "changed"
+                    for chunk_id in self.exported_ids(page_id)
+                    if chunk_id not in exported[page_id]
                 },
             )
-            for seq, found in chunks.items()
+            for page_id, found in chunks.items()
         ]
 
-    def exported_ids(self, seq: int) -> list[str]:
+    def exported_ids(self, page_id: int) -> list[str]:
         """Those of a page that the reader of a `--since` export may still hold."""
-        return [] if self._since is None else self._log.alive_at(seq, self._since)
+        return [] if self._since is None else self._log.alive_at(page_id, self._since)
 
     def _write_log(self, existing: dict[int, set[str]], exported: dict[int, set[str]]) -> None:
         try:

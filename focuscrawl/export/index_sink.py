@@ -79,9 +79,11 @@ class IndexSink:
             hits = helpers.scan(self._client, query, index=self._index)
             return [SinkRow(*map(hit["_source"].get, names)) for hit in hits]
 
-    def apply(self, job: str, records: list[dict[str, Any]], deletions: list[str]) -> Rejections:
-        pending: dict[str, dict[str, Any] | None] = {row[self._key]: row for row in records}
-        pending |= dict.fromkeys(deletions)
+    def apply(
+        self, job: str, records: list[dict[str, Any]], deletions: list[SinkRow]
+    ) -> Rejections:
+        pending: dict[str, dict[str, Any] | SinkRow] = {row[self._key]: row for row in records}
+        pending |= {row.key: row for row in deletions}
         rejections = Rejections(set(), {})
         with self._explained():
             while pending:
@@ -94,7 +96,7 @@ class IndexSink:
         return rejections
 
     def _actions(
-        self, job: str, pending: dict[str, dict[str, Any] | None], foreign: set[str]
+        self, job: str, pending: dict[str, dict[str, Any] | SinkRow], foreign: set[str]
     ) -> dict[str, dict[str, Any]]:
         """Each holds only if the document is still as it is read here."""
         ids = [key if len(key.encode()) <= _MAX_ID else stable_id(key) for key in pending]
@@ -102,19 +104,22 @@ class IndexSink:
             index=self._index, body={"ids": ids}, _source_includes=[JOB, VERSION]
         )
         actions = {}
-        for (key, record), stored in zip(pending.items(), found["docs"], strict=True):
+        for (key, change), stored in zip(pending.items(), found["docs"], strict=True):
             if "error" in stored:
                 raise SinkUnavailable(f"Cannot read {self.name} ({_cause(stored)}).")
             action: dict[str, Any] = {"_index": self._index, "_id": stored["_id"]}
             source = stored.get("_source", {})
             if not stored["found"]:
-                if record:
-                    actions[key] = action | {"_op_type": "create", "_source": record}
-            elif source.get(JOB) != job:
+                if isinstance(change, dict):
+                    actions[key] = action | {"_op_type": "create", "_source": change}
+                continue
+            action |= {f"if{name}": stored[name] for name in ("_seq_no", "_primary_term")}
+            if source.get(JOB) != job:
                 foreign.add(key)
-            elif not record or record[VERSION] != source.get(VERSION):
-                action |= {f"if{name}": stored[name] for name in ("_seq_no", "_primary_term")}
-                actions[key] = action | ({"_source": record} if record else {"_op_type": "delete"})
+            elif isinstance(change, dict) and change[VERSION] != source.get(VERSION):
+                actions[key] = action | {"_source": change}
+            elif isinstance(change, SinkRow) and change.version == source.get(VERSION):
+                actions[key] = action | {"_op_type": "delete"}
         return actions
 
     def _bulk(self, actions: dict[str, dict[str, Any]], refused: dict[str, str]) -> dict[str, str]:

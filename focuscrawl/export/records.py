@@ -83,13 +83,13 @@ class Records:
     def __iter__(self) -> Iterator[Record]:
         selection, chunker = self._options.selection, self._chunker
         for deletion in read_deletions(self._job, selection):
-            for chunk_id in chunker.exported_ids(deletion.seq) if chunker else [None]:
+            for chunk_id in chunker.exported_ids(deletion.id) if chunker else [None]:
                 yield self._deletion(deletion, chunk_id)
         for pages in self.batches():
             cuts = chunker.cut_and_log(pages) if chunker else [([{}], {})] * len(pages)
             for page, (parts, withdrawn) in zip(pages, cuts, strict=True):
                 for chunk_id, reason in withdrawn.items():
-                    yield self._deletion(Deletion(page.seq, page.url, reason), chunk_id)
+                    yield self._deletion(Deletion(page.id, page.url, reason), chunk_id)
                 records = self._records(page, parts)
                 self.pages += bool(records)
                 self.records += len(records)

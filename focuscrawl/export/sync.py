@@ -49,7 +49,7 @@ class SinkSync:
         model = job.topic_fingerprints()[-1:] if options.chunks else None
         self._shape = options.text, options.annotate, options.chunks, options.chunk_threshold, model
         self._outgoing: list[Record] = []
-        self._stale: dict[str, str] = {}  # the reason for each key to delete
+        self._stale: dict[SinkRow, str] = {}  # the reason to delete each
         self.sent = self.unchanged = self.foreign = 0
         self.deletions: Counter[str] = Counter()
         self.refused: dict[str, str] = {}
@@ -77,11 +77,11 @@ class SinkSync:
             self._update(page, stored.pop(page.seq, []))
         reasons = deletion_reasons(self._job, self._options.selection, list(stored))
         for seq, rows in stored.items():
-            self._stale |= {row.key: reasons.get(seq, "gone") for row in rows}
+            self._stale |= {row: reasons.get(seq, "gone") for row in rows}
         self._flush()
 
     def _update(self, page: StoredPage, rows: list[SinkRow]) -> None:
-        state = stable_id(page.record(with_key_terms=False), self._shape)
+        state = stable_id(page.record(with_key_terms=False), page.seq, self._shape)
         # A version includes the number of the page's rows, so that a missing one shows.
         if {row.version for row in rows} == {f"{state}-{len(rows)}"}:
             self.unchanged += len(rows)
@@ -92,21 +92,22 @@ class SinkSync:
         keys = {record[self._key] for record in records}
         self.unchanged += len(keys & current)
         self._outgoing += [one | tracking for one in records if one[self._key] not in current]
-        for key in {row.key for row in rows} - keys:
-            self._stale[key] = "off topic" if key in existing else "changed"
+        for row in rows:
+            if row.key not in keys:
+                self._stale[row] = "off topic" if row.key in existing else "changed"
         if len(self._outgoing) >= _BATCH_RECORDS:
             self._flush()
 
     def _flush(self) -> None:
         records, self._outgoing = self._outgoing, []
         keys = {record[self._key] for record in records}
-        stale, self._stale = {k: why for k, why in self._stale.items() if k not in keys}, {}
+        stale, self._stale = {r: why for r, why in self._stale.items() if r.key not in keys}, {}
         if records or stale:
             foreign, refused = _retrying(lambda: self._sink.apply(self._job_id, records, [*stale]))
             rejected = foreign | refused.keys()
             self.sent += len(keys - rejected)
             self.foreign += len(keys & foreign)
-            self.deletions.update(reason for key, reason in stale.items() if key not in rejected)
+            self.deletions.update(why for row, why in stale.items() if row.key not in rejected)
             self.refused |= refused
 
 

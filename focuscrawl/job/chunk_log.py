@@ -8,14 +8,14 @@ _Ids = dict[str, float | None]  # each with the time when an export first found 
 
 
 class ChunkLog:
-    """For one way of cutting, by each page's `seq`. Any number of readers may follow one log."""
+    """For one way of cutting, by page id. Any number of readers may follow one log."""
 
     def __init__(self, job: Job, cut: str) -> None:
         self._database, self._cut = job.database, cut
 
-    def alive_at(self, seq: int, moment: float) -> list[str]:
+    def alive_at(self, page: int, moment: float) -> list[str]:
         """All but the ids that were known to be missing before then."""
-        ids = self._read([seq]).get(seq, {})
+        ids = self._read([page]).get(page, {})
         return [key for key, missing_at in ids.items() if (missing_at or moment) >= moment]
 
     def update(self, existing: dict[int, set[str]], exported: dict[int, set[str]]) -> None:
@@ -24,7 +24,7 @@ class ChunkLog:
             with self._database.transaction():
                 self._database.execute_many(
                     "INSERT INTO chunk_log VALUES (?, ?, ?)"
-                    " ON CONFLICT (cut, seq) DO UPDATE SET ids = excluded.ids",
+                    " ON CONFLICT (cut, page) DO UPDATE SET ids = excluded.ids",
                     self._changes(existing, exported),
                 )
 
@@ -33,14 +33,14 @@ class ChunkLog:
     ) -> list[tuple[str, int, str]]:
         logged, now = self._read(list(existing)), self._database.now()
         rows = []
-        for seq, present in existing.items():
-            old = logged.get(seq, {})
+        for page, present in existing.items():
+            old = logged.get(page, {})
             new = {key: None if key in present else at or now for key, at in old.items()}
-            new |= dict.fromkeys(sorted(exported[seq]))
+            new |= dict.fromkeys(sorted(exported[page]))
             if new != old:
-                rows.append((self._cut, seq, json.dumps(new)))
+                rows.append((self._cut, page, json.dumps(new)))
         return rows
 
-    def _read(self, seqs: list[int]) -> dict[int, _Ids]:
-        sql = "SELECT seq, ids FROM chunk_log WHERE cut = ? AND seq = ANY(?)"
-        return {seq: json.loads(ids) for seq, ids in self._database.query(sql, self._cut, seqs)}
+    def _read(self, pages: list[int]) -> dict[int, _Ids]:
+        sql = "SELECT page, ids FROM chunk_log WHERE cut = ? AND page = ANY(?)"
+        return {page: json.loads(ids) for page, ids in self._database.query(sql, self._cut, pages)}

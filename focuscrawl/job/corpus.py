@@ -45,7 +45,7 @@ class Period(NamedTuple):
 
 
 class Deletion(NamedTuple):
-    seq: int
+    id: int
     url: str
     reason: str  # gone, moved, duplicate, noindex, off topic or filtered
 
@@ -206,18 +206,26 @@ def read_deletions(job: Job, selection: Selection) -> Iterator[Deletion]:
     if selection.changed_since is None:
         return
     selected, parameters = _all_of(list(_worth_exporting(job, selection)))
-    select = f"SELECT url, seq, metadata, CASE WHEN {selected} THEN 1 ELSE 0 END FROM pages"
+    select = f"SELECT url, seq, id, metadata, CASE WHEN {selected} THEN 1 ELSE 0 END FROM pages"
     # A page that still stands as it was first stored cannot have been selected before.
     altered = f"(changed_at <> added_at OR {_LABEL} IS NOT NULL)"
     where, more = _all_of([(altered, []), *_in_range(selection)])
     for rows in _batches(job, select, where, parameters + more):
         urls = {}
-        for url, seq, metadata, is_selected in rows:
+        for url, seq, page_id, metadata, is_selected in rows:
             published = json.loads(metadata).get("published", "")
             if not (is_selected and _is_published_in(selection.published, published)):
-                urls[seq] = url
+                urls[seq] = page_id, url
         reasons = deletion_reasons(job, selection, list(urls))
-        yield from (Deletion(seq, url, reasons[seq]) for seq, url in urls.items())
+        yield from (Deletion(*page, reasons[seq]) for seq, page in urls.items())
+    # A page that turned out to be a login or block page is taken out of `pages`.
+    where, more = _all_of(list(_in_range(selection)))
+    for page_id, url in job.database.query(
+        f"SELECT id, url FROM previous_pages AS pages WHERE {where}"
+        " AND NOT EXISTS (SELECT 1 FROM pages AS stored WHERE stored.id = pages.id) ORDER BY id",
+        *more,
+    ):
+        yield Deletion(page_id, url, "gone")
 
 
 def get_deletions(job: Job, ids: list[int]) -> dict[int, Deletion]:
@@ -226,7 +234,7 @@ def get_deletions(job: Job, ids: list[int]) -> dict[int, Deletion]:
     sql = f"SELECT id, seq, url FROM pages WHERE id = ANY(?) AND NOT ({where}) ORDER BY seq"
     rows = job.database.query(sql, ids, *parameters)
     reasons = deletion_reasons(job, Selection(), [row[1] for row in rows])
-    return {page_id: Deletion(seq, url, reasons[seq]) for page_id, seq, url in rows}
+    return {page_id: Deletion(page_id, url, reasons[seq]) for page_id, seq, url in rows}
 
 
 def deletion_reasons(job: Job, selection: Selection, seqs: list[int]) -> dict[int, str]:

@@ -139,6 +139,10 @@ class Pages:
         if not self.exists(page_id) or self.duplicates.is_labelled(page_id):
             return False
         self._set_aside(page_id)
+        # By this, `export --since` knows to delete it.
+        self._database.execute(
+            "UPDATE previous_pages SET changed_at = ? WHERE id = ?", now, page_id
+        )
         self._counters.add("fetched", -1)
         self.duplicates.regroup_copies(page_id, now)
         return True

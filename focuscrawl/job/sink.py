@@ -39,7 +39,9 @@ class Sink(Protocol):
     def rows(self, job: str, after: int, last: int) -> list[SinkRow]:
         """The job's rows for the pages in this range."""
 
-    def apply(self, job: str, records: list[dict[str, Any]], deletions: list[str]) -> Rejections:
-        """Add or replace the records, and delete the keys."""
+    def apply(
+        self, job: str, records: list[dict[str, Any]], deletions: list[SinkRow]
+    ) -> Rejections:
+        """Add or replace the records, and delete those rows that still have that version."""
 
     def close(self) -> None: ...

@@ -89,7 +89,9 @@ class TableSink:
         with self._transaction() as cursor:
             return [SinkRow(*row) for row in cursor.execute(select, [job, after, last])]
 
-    def apply(self, job: str, records: list[dict[str, Any]], deletions: list[str]) -> Rejections:
+    def apply(
+        self, job: str, records: list[dict[str, Any]], deletions: list[SinkRow]
+    ) -> Rejections:
         rows = {
             record[self._key]: [_storable(record[name]) for name in self._columns]
             for record in records
@@ -97,11 +99,12 @@ class TableSink:
         owners = self._sql(
             "SELECT {key} FROM {table} WHERE {key} = ANY(%s) AND {job} IS DISTINCT FROM %s"
         )
-        delete = self._sql("DELETE FROM {table} WHERE {key} = %s AND {job} = %s")
+        delete = self._sql("DELETE FROM {table} WHERE {key} = %s AND {job} = %s AND {version} = %s")
         with self._transaction() as cursor:
             foreign = {key for (key,) in cursor.execute(owners, [list(rows), job])}
             own = {key: row for key, row in rows.items() if key not in foreign}
-            refused = _execute_each(cursor, delete, {key: [key, job] for key in deletions})
+            stale = {row.key: [row.key, job, row.version] for row in deletions}
+            refused = _execute_each(cursor, delete, stale)
             return Rejections(foreign, refused | _execute_each(cursor, self._upsert(), own))
 
     def close(self) -> None:

@@ -109,3 +109,15 @@ def test_a_review_s_label_is_a_change(cli, web):
         job.database.execute("INSERT INTO labels VALUES (1, 'review', 0, ?)", job.database.now())
     assert list(follow(cli, index, since)[0]) == ["http://a.test/"]
     assert index == {}
+
+
+def test_a_page_that_is_taken_out_of_the_job_is_deleted(cli, web, any_job):
+    cli.job = any_job
+    _, wall = bird_site(web, "a.test", 1)
+    cli.crawl("http://a.test/")
+    _, since = follow(cli, {})
+    with open_job(cli.job) as job, job.transaction():
+        assert job.pages.withdraw(job.frontier.find(wall).id, job.database.now())
+    changes, since = follow(cli, {}, since)
+    assert changes == {wall: {"url": wall, "reason": "gone"}}
+    assert follow(cli, {}, since)[0] == {}

@@ -27,3 +27,9 @@ def test_unspaced_text_gives_whole_words():
 def test_corpus_terms_count_pages():
     pages = [(OWLS, "en"), ("Voles dig. Voles hide.", "en"), ("", "und")]
     assert corpus_key_terms(iter(pages), 1) == [("voles", 2)]
+
+
+def test_a_long_page_s_phrases_keep_their_hyphens_and_end_at_punctuation():
+    rare = " ".join(f"word{number}" for number in range(1000))
+    text = rare + ". Long-eared owls, voles; moss - bark" * 5 + ". A long-eared owls' tree."
+    assert set(key_terms(text, "en", 4)) == {"long-eared owls", "voles", "moss", "bark"}
