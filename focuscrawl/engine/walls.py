@@ -63,7 +63,8 @@ class WallDetector:
             self._walls.remove_suspect(entry.id)
         if was is None and not (original or signs.hashes):
             return False
-        if was is None and document.word_count < _LEAST_WORDS and not signs.hint:
+        is_blank = document.word_count < _LEAST_WORDS and not signs.hint
+        if was is None and is_blank:
             return False
         text, numberless = signs.hashes or (original or entry.id, 0)
         links = digest(" ".join(url.partition("?")[0] for url, _, _ in analysis.targets[:50]))
@@ -91,6 +92,8 @@ class WallDetector:
             return True
         is_named = bool(signs.hint or shrunk)
         doubtful = signs.hashes and (is_named or signs.echoes_url) and entry.id != origin.check_url
+        # A new page that gives no record is not worth a probe of its own.
+        doubtful = doubtful and (suspect.was is not None or not analysis.document.page.noindex)
         if doubtful and self._checks.probe_beside(origin, entry, urgent=is_named):
             self._walls.add_suspect(suspect._replace(stored=0))
             entry.become(State.WAITING)

@@ -127,7 +127,14 @@ def _waste(job: Job, totals: Totals) -> Iterator[Finding]:
         "SELECT count(duplicate_of), coalesce(sum(noindex), 0) FROM pages"
     )
     wasted, share = copies + hidden, (copies + hidden) / max(totals.fetched, 1)
-    if share >= _NOTABLE_WASTE and (wasted >= _FEW_PAGES or not totals.relevant):
+    if hidden and hidden == totals.fetched:
+        yield Finding(
+            "noindex",
+            "Every page fetched asks not to be indexed (noindex), so none may be exported.",
+            "Choose other seeds, or ask the site's owner to lift it.",
+            hidden,
+        )
+    elif share >= _NOTABLE_WASTE and (wasted >= _FEW_PAGES or not totals.relevant):
         yield Finding(
             "wasted_fetches",
             f"{share:.0%} of the fetches were wasted: {counted(copies, 'duplicate')}, and"
