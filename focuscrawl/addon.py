@@ -43,6 +43,8 @@ DEFAULTS: dict[str, Any] = {
     "FOCUS_NETWORK_WAIT": _POLICY.network_wait,
     "FOCUS_ANALYSTS": min(max((os.cpu_count() or 1) - 1, 1), 3),
     "FOCUS_ANALYSIS_TIMEOUT": 30,
+    "FOCUS_BROWSER": "",
+    "FOCUS_RENDER_TIMEOUT": 30,
     "FOCUS_HEADER_HOST": "",
     "FOCUS_QUIET": False,
 }
@@ -111,7 +113,7 @@ def read(settings: BaseSettings) -> tuple[Policy, Limits]:
         return _number(name, settings[name], least)
 
     check_kinds(settings)
-    for name in ("DOWNLOAD_TIMEOUT", "FOCUS_ANALYSIS_TIMEOUT"):
+    for name in ("DOWNLOAD_TIMEOUT", "FOCUS_ANALYSIS_TIMEOUT", "FOCUS_RENDER_TIMEOUT"):
         number(name, 0.001)
     number("FOCUS_ANALYSTS", 1)
     for name in settings:

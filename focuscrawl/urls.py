@@ -30,7 +30,8 @@ _NOISE_PARAMETER = re.compile(
 def resolve(href: str, base: str | None = None) -> str | None:
     """The absolute URL that a browser would request, or None unless it is valid http(s).
 
-    Credentials are dropped, so that they are never stored, shown or exported.
+    Credentials are dropped, so that they are never stored, shown or exported. So is a fragment,
+    unless it is an application's route.
     """
     try:
         url = ada_url.join_url(base, href) if base else ada_url.normalize_url(href)
@@ -38,11 +39,18 @@ def resolve(href: str, base: str | None = None) -> str | None:
         return None
     if not url.startswith(("http://", "https://")):
         return None
-    url = url.partition("#")[0]
+    url, _, fragment = url.partition("#")
+    url += route_in(fragment)
     if "@" in url:
         scheme, host, _, _ = split(url)
         url = url.replace(f"{scheme}://{host}", f"{scheme}://{host.rpartition('@')[2]}", 1)
     return url
+
+
+def route_in(fragment: str) -> str:
+    """As "#/guide" or "#!guide", if the fragment names a page of an application; else ""."""
+    route = fragment.partition("#")[0]
+    return f"#{route}" if route.startswith(("/", "!")) and route.strip("!/") else ""
 
 
 def split(url: str) -> tuple[str, str, str, str]:
@@ -63,7 +71,8 @@ def key_of(url: str) -> str:
         kept = [pair for pair in pairs if pair and not _NOISE_PARAMETER.match(pair)]
         # By name alone: the order of a repeated parameter's values can matter.
         query = "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))
-    return f"{scheme}://{host}{path}?{query}" if query else f"{scheme}://{host}{path}"
+    key = f"{scheme}://{host}{path}?{query}" if query else f"{scheme}://{host}{path}"
+    return f"{key}#{url.partition('#')[2].rstrip('/')}" if "#" in url else key
 
 
 def _plain_escape(match: re.Match[str]) -> str:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from focuscrawl.analysis.scripts import ScriptNeed, script_need
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.extract.fingerprint import fingerprint
@@ -37,6 +38,7 @@ class Analysis:
     targets: list[LinkTarget]  # one for each of the page's links
     signature: bytes
     signs: WallSigns
+    script_need: ScriptNeed = ScriptNeed.NONE
 
 
 class PageAnalyser:
@@ -68,7 +70,8 @@ class PageAnalyser:
         )
         targets = [(link.url, self._key_number(link.url), link.anchor) for link in page.links]
         signs = read_signs(page, response.body, response.status, document.word_count)
-        return Analysis(document, page_features, targets, page_signature(page), signs)
+        need = script_need(page, response.body, document.word_count)
+        return Analysis(document, page_features, targets, page_signature(page), signs, need)
 
     def _without_needless_context(self, page: Page) -> Page:
         """Many links lead to pages already fetched, and nothing will be ranked by their words."""

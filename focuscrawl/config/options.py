@@ -80,6 +80,12 @@ def _scope(value: Any) -> str:
     return str(value)
 
 
+def _render(value: Any) -> str:
+    if value not in ("auto", "always", "off"):
+        raise ValueError("auto, always or off")
+    return str(value)
+
+
 def _strategy(value: Any) -> str:
     from focuscrawl.ranking.strategies.registry import STRATEGIES
 
@@ -183,6 +189,7 @@ class CrawlOptions:
     contact: str | None = _option(None, _contact, "ADDRESS", "your address, for the user agent")
     allow_private: bool = _flag("follow links to private and local addresses")
     insecure: bool = _flag("do not verify TLS certificates")
+    render: str = _option("off", _render, "WHEN", "use a browser: auto, always or off (default)")
     cookies: str | None = _option(None, _text, "FILE", "sign in with a Netscape cookies.txt")
     header: tuple[str, ...] = _option((), _headers, '"NAME: VALUE"', "for the seeds' hosts alone")
     refresh: str | None = _option(None, _refresh, "WHICH", "revisit the pages that are due, or all")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from focuscrawl.analysis.page import Analysis
+from focuscrawl.analysis.scripts import ScriptNeed
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.leasing import finish_url
 from focuscrawl.engine.links import LinkQueuer
@@ -43,6 +44,8 @@ class PageRecorder:
         document = self._with_reservation(origin, analysis.document)
         page, identity = document.page, job.pages.identity(entry.id, document)
         revisit, known = bool(entry.revisit), identity.is_stored
+        if analysis.script_need is ScriptNeed.LIKELY and self._plan.options.render == "off":
+            job.counters.add("needs_javascript", int(not known))
         grouping = Grouping()
         if not (page.is_listing or page.noindex):
             grouping = job.pages.duplicates.grouping(identity)

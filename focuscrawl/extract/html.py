@@ -52,7 +52,9 @@ def html_page(
 def resolver_for(url: str, declared: Declarations, charset: str, limits: Limits) -> LinkResolver:
     """Resolves against the page's <base> if that is valid, and else against its URL."""
     base = LinkResolver(url, limits.max_url_length).absolute(declared.first("<base>"))
-    return LinkResolver(base or url, limits.max_url_length, charset)
+    resolver = LinkResolver(base or url, limits.max_url_length, charset)
+    resolver.keeps_routes = bool(declared.first("focuscrawl-rendered"))
+    return resolver
 
 
 def _title(parsed: PageBlocks, declared: Declarations) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import quote
 
-from focuscrawl.urls import origin_of, resolve
+from focuscrawl.urls import origin_of, resolve, route_in
 
 _UNREADABLE = frozenset(
     # Images
@@ -43,6 +43,7 @@ class LinkResolver:
         self._folder = base.partition("?")[0].rpartition("/")[0] + "/" if base else ""
         self._max_length = max_length
         self._charset = charset
+        self.keeps_routes = False  # only in a rendered page does "#/guide" lead to another
 
     def absolute(self, href: str) -> str:
         """The URL of any kind of file, or "" if it is malformed, too long or not http(s)."""
@@ -54,7 +55,8 @@ class LinkResolver:
         return url if readable else ""
 
     def _resolve(self, href: str) -> tuple[str, bool]:
-        href = href.partition("#")[0].strip()
+        href, _, fragment = href.strip().partition("#")
+        href = href.strip() + (route_in(fragment) if self.keeps_routes else "")
         if not href or len(href) > self._max_length:
             return "", False
         if not href.isascii() and "?" in href and not self._charset.startswith(("utf", "x-")):
@@ -65,7 +67,7 @@ class LinkResolver:
         elif href[0] == "/":
             base = self._origin
         else:
-            base = self.base if href[0] == "?" or ":" in href else self._folder
+            base = self.base if href[0] in "?#" or ":" in href else self._folder
         small = len(href) + len(base) < _CACHED_LENGTH
         found = _cached_target(href, base) if small else _target(href, base)
         return found if len(found[0]) <= self._max_length else ("", False)
@@ -81,7 +83,7 @@ _cached_target = lru_cache(maxsize=30_000)(_target)
 
 def is_unreadable_file(url: str) -> bool:
     """Whether a resolved URL plainly names an image, archive or other file that we cannot read."""
-    path = "/" + url.partition("?")[0].split("/", 3)[3].partition(";")[0]
+    path = "/" + re.split("[?#]", url)[0].split("/", 3)[3].partition(";")[0]
     _, dot, extension = path.rpartition(".")
     return bool(dot) and extension.lower() in _UNREADABLE and not _WIKI_TITLE.search(path)
 
