@@ -178,6 +178,7 @@ CREATE TABLE questions (
     model TEXT NOT NULL,
     state TEXT NOT NULL,
     answer INTEGER
+);
 CREATE TABLE chunk_log (
     cut TEXT NOT NULL,
     page BIGINT NOT NULL,
