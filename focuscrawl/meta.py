@@ -7,6 +7,7 @@ MAY_BE_PRIVATE = "focus_may_be_private"
 REFUSAL = "focus_refusal"  # why the body was not downloaded
 HAS_COOKIES = "focus_has_cookies"  # of the site, after a redirect
 RECORD = "focus_record"  # of a relevant page
+ARCHIVED = "focus_archived"  # the answer from `--reuse`
 PAGE = "focus_page"  # the `PageResult` of any stored page
 VERDICT = "focus_verdict"
 

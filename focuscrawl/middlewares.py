@@ -11,8 +11,9 @@ from focuscrawl.analysis.page import Analysis
 from focuscrawl.analysis.pool import AnalysisPool
 from focuscrawl.download.failures import classify
 from focuscrawl.engine.tasks import FetchResult
+from focuscrawl.items import scrapy_response
 from focuscrawl.job.pages import StoredResponse
-from focuscrawl.meta import HAS_COOKIES, LEASE, PAGE, RECORD, REFUSAL, VERDICT, is_robots
+from focuscrawl.meta import ARCHIVED, HAS_COOKIES, LEASE, PAGE, RECORD, REFUSAL, VERDICT, is_robots
 from focuscrawl.records import FetchResponse, Verdict
 from focuscrawl.scheduler import FocusScheduler
 
@@ -51,6 +52,10 @@ class RelevanceMiddleware:
         if self._pool:
             await self._pool.close()
 
+    def process_request(self, request: Request) -> Response | None:
+        archived = request.meta.get(ARCHIVED)
+        return scrapy_response(archived.response, request) if archived else None
+
     async def process_response(self, request: Request, response: Response) -> Response:
         lease = request.meta.get(LEASE)
         if lease is None or not self._scheduler.end_download(lease):
@@ -67,7 +72,8 @@ class RelevanceMiddleware:
         body = response.body if is_robots(request) else b""
         has_cookies = request.meta.get(HAS_COOKIES, False)
         fetched = FetchResponse(response.status, headers, latency, body, has_cookies)
-        if page := await self._scheduler.report(FetchResult(lease, fetched, finished_at, analysis)):
+        result = FetchResult(lease, fetched, finished_at, analysis, request.meta.get(ARCHIVED))
+        if page := await self._scheduler.report(result):
             request.meta[VERDICT] = Verdict(page.score, page.exported)
             request.meta[RECORD], request.meta[PAGE] = page.record, page
         return response

@@ -87,6 +87,8 @@ class JobRunner:
             if self._teacher:
                 self._teacher.cancel()
             self.engine.job.close()
+            if archives := self.engine.plan.archives:
+                archives.close()
         if stop.failed:
             warn(f"focuscrawl: {stop.sentence}")
         return stop

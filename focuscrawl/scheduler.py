@@ -27,7 +27,7 @@ from focuscrawl.engine.tasks import FetchResult, FetchTask, PageResult
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.database import DatabaseAwayError
 from focuscrawl.job.leases import Lease
-from focuscrawl.meta import LEASE, MAY_BE_PRIVATE, abort_downloads, step_done
+from focuscrawl.meta import ARCHIVED, LEASE, MAY_BE_PRIVATE, abort_downloads, step_done
 from focuscrawl.urls import name_and_port
 
 logger = logging.getLogger(__name__)
@@ -159,6 +159,7 @@ class FocusScheduler(BaseScheduler):
         trusted = self._options.allow_private or name_and_port(lease.url) in self._seed_endpoints
         meta = {
             LEASE: lease,
+            ARCHIVED: task.archived,
             MAY_BE_PRIVATE: trusted,
             "verbatim_url": True,
             # The frontier has timed the host, so Scrapy needs no queue for it.

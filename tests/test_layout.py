@@ -21,6 +21,7 @@ ROWS = [
         "meta",
         "items",
         "download",
+        "render",
         "teacher",
         "scheduler",
         "middlewares",

@@ -21,6 +21,7 @@ COMMANDS = {
     "crawl": "crawl for a topic, or resume a job",
     "export": "write a job's pages to a file",
     "refresh": "revisit a job's pages that are due",
+    "reextract": "extract a job's stored pages again, without fetching",
     "status": "summarise a job",
     "why": "explain what became of a URL",
     "search": "search a job's pages",

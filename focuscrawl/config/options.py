@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 from focuscrawl.config.teacher import DEFAULT_BUDGET, teacher_url, without_secrets
@@ -65,6 +66,10 @@ def _headers(value: Any) -> tuple[str, ...]:
     if isinstance(value, Mapping):
         return tuple(f"{name}: {content}" for name, content in value.items())
     return (value,) if isinstance(value, str) else tuple(map(str, value))
+
+
+def _sources(value: Any) -> tuple[str, ...]:
+    return tuple(source for source in _several(value) if source != "off")
 
 
 def _patterns(value: Any) -> tuple[str, ...]:
@@ -184,6 +189,10 @@ class CrawlOptions:
     teacher_budget: int | None = _option(
         None, _whole(0), "N", f"most pages to ask about, over the job's life ({DEFAULT_BUDGET})"
     )
+    reuse: tuple[str, ...] = _option(
+        (), _sources, "JOB", "take responses from an earlier job or a WARC file; off forgets them"
+    )
+    offline: bool = _flag("fetch nothing: crawl what --reuse has")
 
     delay: float = _option(1.0, _seconds, "S", "least gap between requests to one host (1)")
     contact: str | None = _option(None, _contact, "ADDRESS", "your address, for the user agent")
@@ -200,14 +209,14 @@ class CrawlOptions:
 
     def lasting(self) -> dict[str, Any]:
         """What a job stores. Its own location is left out, as that may hold a password."""
-        stored = {
-            name: getattr(self, name) for name in OPTIONS if name not in (*_NEVER_STORED, *_SECRETS)
-        }
+        left_out = (*_NEVER_STORED, *_SECRETS)
+        stored = {name: getattr(self, name) for name in OPTIONS if name not in left_out}
+        stored["reuse"] = [str(Path(one).resolve()) for one in self.reuse if "://" not in one]
         return stored | {"teacher": self.teacher and without_secrets(self.teacher)}
 
 
 OPTIONS = {option.name: option for option in fields(CrawlOptions)}
-REPEATED = ("seeds", "allow", "deny", "header")
+REPEATED = ("seeds", "reuse", "allow", "deny", "header")
 _TOPIC_OPTIONS = ("topic", "keywords", "ontology", "concept")
 _NEVER_STORED = ("job", "layers_from", "output", "refresh", "review", "save_model", "seeds")
 _SECRETS = ("cookies", "header")

@@ -24,7 +24,9 @@ def summary_lines(summary: Summary) -> list[str]:
         state = "Running."
     else:
         state = f"Stopped: {summary.stop_message or 'it was cut short; the same --job resumes it'}."
-    pages = f"{summary.fetched:,} fetched, {summary.relevant:,} relevant"
+    reused = f" and {summary.reused:,} reused" if summary.reused else ""
+    downloaded = max(summary.fetched - summary.reused, 0)
+    pages = f"{downloaded:,} fetched{reused}, {summary.relevant:,} relevant"
     pages += f" ({summary.harvest_rate:.0%}, by the model's own estimate)"
     if summary.duplicates:
         pages += f", {summary.duplicates:,} duplicate{'s' * (summary.duplicates > 1)}"

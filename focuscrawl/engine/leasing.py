@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 
-from focuscrawl.config.access import Access
-from focuscrawl.config.options import CrawlOptions
-from focuscrawl.config.policy import ROBOTS_LIFETIME, Policy
+from focuscrawl.config.policy import ROBOTS_LIFETIME
+from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.tasks import FetchTask
 from focuscrawl.engine.waste import WasteLearner
+from focuscrawl.job.archives import ArchivedResponse
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
 from focuscrawl.job.store import Job
@@ -21,6 +21,7 @@ from focuscrawl.urls import host_of
 _LOOKUPS_PER_STEP = 500
 _SPREAD = (1, 0.5, 0.25, 0.75, 0.125, 0.625, 0.375, 0.875)  # places in a queue
 _BELOW_ALL = 1e300
+NOT_ARCHIVED = "--offline, and --reuse has no response for it"
 RELEASED = "nothing else is left"  # the reason of a URL that is not to be postponed again
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
@@ -31,15 +32,15 @@ class Leaser:
     Every task may be sent at once: robots.txt, traps, delays and limits have been checked.
     """
 
-    def __init__(
-        self, job: Job, options: CrawlOptions, policy: Policy, worker: str, refreshing: bool
-    ) -> None:
-        self._job, self._options, self._policy, self._worker = job, options, policy, worker
+    def __init__(self, job: Job, plan: Plan, worker: str) -> None:
+        self._job, self._worker = job, worker
+        self._options, self._policy = plan.options, plan.policy
+        self._archives = plan.archives
         self._rules = RulesCache(job.origins)
         self._waste = WasteLearner(job)
         self._granted = 0
-        self.access = Access()
-        self.least_priority = REVISIT_PRIORITY if refreshing else -math.inf
+        self._access = plan.access
+        self.least_priority = REVISIT_PRIORITY if plan.refresh else -math.inf
         self.unfinished = False  # whether the last call ran out of look-ups
 
     def lease(self, active: list[Lease], room: int, most: int, pages: float) -> list[FetchTask]:
@@ -65,6 +66,18 @@ class Leaser:
             # Seeds need no ranking, so there is nothing to gain by holding them back.
             if len(tasks) >= room and entry.depth and not entry.revisit:
                 break
+            if archived := self._archived(entry):
+                if not self._site_has_room(origin, entry, site_pages):
+                    passed_over.add(origin.id)
+                elif not self._reject_waste(origin, entry):
+                    tasks.append(FetchTask(self._lease_page(origin, entry, now), {}, archived))
+                    pages -= 1
+                    site_pages[origin.site] += 1
+                continue
+            if self._options.offline:
+                finish_url(self._job, entry, State.FAILED, "" if entry.revisit else NOT_ARCHIVED)
+                self._job.frontier.save([entry])
+                continue
             has_rules = now - origin.rules_at < ROBOTS_LIFETIME
             if has_rules and self._reject(origin, entry):
                 continue
@@ -75,16 +88,17 @@ class Leaser:
             ):
                 passed_over.add(origin.id)
                 continue
-            lease = self._new_lease(origin, entry.id if has_rules else None, url, now)
             in_flight[host_of(url)] += 1
             if has_rules:
                 pages -= 1
                 site_pages[origin.site] += 1
-                entry.become(State.LEASED)
-                self._job.frontier.save([entry])
+                tasks.append(
+                    FetchTask(self._lease_page(origin, entry, now), self._conditions(entry))
+                )
+            else:
+                tasks.append(FetchTask(self._new_lease(origin, None, url, now), {}))
             if not has_rules or self._options.delay:
                 passed_over.add(origin.id)
-            tasks.append(FetchTask(lease, self._conditions(entry) if has_rules else {}))
         self.unfinished = lookups == _LOOKUPS_PER_STEP
         self._job.leases.grant([task.lease for task in tasks])
         return tasks
@@ -99,6 +113,28 @@ class Leaser:
         lease = self._new_lease(origin, None, f"{origin.name}/robots.txt", now)
         self._job.leases.grant([lease])
         return [FetchTask(lease, {})]
+
+    def lease_archived(self, most: float) -> list[FetchTask]:
+        """When nothing else is left: URLs that wait on retired hosts, and need no request."""
+        job, tasks, site_pages = self._job, list[FetchTask](), Counter[str]()
+        for candidate in job.frontier.best(_LOOKUPS_PER_STEP) if self._archives else ():
+            entry = job.frontier.get(candidate.id)
+            if len(tasks) < most and (archived := self._archived(entry)):
+                origin = job.origins.get(entry.origin)
+                if self._site_has_room(origin, entry, site_pages):
+                    site_pages[origin.site] += 1
+                    lease = self._lease_page(origin, entry, job.database.now())
+                    tasks.append(FetchTask(lease, {}, archived))
+        job.leases.grant([task.lease for task in tasks])
+        return tasks
+
+    def _archived(self, entry: UrlRecord) -> ArchivedResponse | None:
+        return self._archives.get(entry.url) if self._archives and not entry.revisit else None
+
+    def _lease_page(self, origin: Origin, entry: UrlRecord, now: float) -> Lease:
+        entry.become(State.LEASED)
+        self._job.frontier.save([entry])
+        return self._new_lease(origin, entry.id, entry.url, now)
 
     def _next_url(self, origin: Origin) -> UrlRecord:
         frontier = self._job.frontier
@@ -121,12 +157,17 @@ class Leaser:
         return Lease(self._granted, self._worker, origin.id, origin.site, entry_id, url, now)
 
     def _reject(self, origin: Origin, entry: UrlRecord) -> bool:
+        if self._rules.of(origin).allows(entry.url):
+            return self._reject_waste(origin, entry)
+        finish_url(self._job, entry, State.DISALLOWED, "robots.txt disallows it")
+        self._job.frontier.save([entry])
+        return True
+
+    def _reject_waste(self, origin: Origin, entry: UrlRecord) -> bool:
         is_link = entry.depth and not (entry.revisit or entry.hops)
-        if not self._rules.of(origin).allows(entry.url):
-            finish_url(self._job, entry, State.DISALLOWED, "robots.txt disallows it")
-        elif (
+        if (
             (entry.depth or entry.hops)
-            and self.access.is_signed_in(entry.url)
+            and self._access.is_signed_in(entry.url)
             and is_action(entry.url, entry.anchor)
         ):
             finish_url(self._job, entry, State.OUT_OF_SCOPE, ACTION_REASON)

@@ -16,6 +16,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.credentials import read_logins
 from focuscrawl.inputs.naming import list_path, slug
 from focuscrawl.inputs.seeds import read_seeds
+from focuscrawl.job.archives import Archives
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job, is_database_url, open_job
 from focuscrawl.ranking.interface import FocusOptions
@@ -40,6 +41,7 @@ class Plan:
     seeds: list[str]  # those given to this run
     policy: Policy = Policy()
     limits: Limits = Limits()
+    archives: Archives | None = None
     wants_records: bool = False  # building them takes time, and `-o` reads the job instead
     access: Access = field(default_factory=Access)
 
@@ -72,6 +74,8 @@ def stored_options(job: Job, raw_options: Mapping[str, Any] = {}) -> CrawlOption
     kept = {
         name: stored[name] for name in stored if name in OPTIONS and name not in NEVER_INHERITED
     }
+    if raw_options.get("refresh") or raw_options.get("reuse") is not None:
+        kept = {name: value for name, value in kept.items() if name not in ("reuse", "offline")}
     return parse_options(
         kept | {name: value for name, value in raw_options.items() if value is not None}
     )
@@ -92,8 +96,11 @@ def prepare(
     if topic is None and not resumed and not refresh:
         missing = f"There is no job in {options.job} to resume. " if options.job else ""
         raise FocusCrawlError(missing + _NO_TOPIC)
+    if options.offline and refresh:
+        raise FocusCrawlError("A refresh asks the sites, so it cannot be --offline.")
     access = Access(options.cookies, options.header)
-    seeds = _seeds(options, access, required=not resumed and not refresh)
+    archives = _archives(options, limits, notify) if topic else None
+    seeds = _seeds(options, access, archives, required=not resumed and not refresh)
     focus = focus_options(options)
     if topic:
         _check_focus(topic, focus, notify)
@@ -113,6 +120,7 @@ def prepare(
             if joining and options.max_pages is None:
                 # A worker that joins a running crawl shares its budget.
                 options = replace(options, max_pages=job.metadata("options", {}).get("max_pages"))
+            archives = _archives(options, limits, notify)
             focus = focus_options(options)
             current = stored_topic(job, options.exclude, notify)
             _check_focus(current, focus, notify)
@@ -120,7 +128,7 @@ def prepare(
             current = adopt_topic(job, topic, options, notify)
         notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
         adopt_layers(job, options, notify)
-        return job, Plan(options, focus, current, seeds, policy, limits, access=access)
+        return job, Plan(options, focus, current, seeds, policy, limits, archives, access=access)
     except BaseException:
         job.close()
         raise
@@ -148,6 +156,20 @@ def _check_focus(topic: TopicModel, focus: FocusOptions, notify: Callable[[str],
         notify(encoder_notice(topic, focus.encoder))
 
 
+def _archives(
+    options: CrawlOptions, limits: Limits, notify: Callable[[str], None]
+) -> Archives | None:
+    if options.offline and not options.reuse:
+        raise FocusCrawlError(
+            "--offline needs pages to crawl. Add --reuse JOB or --reuse FILE.warc."
+        )
+    if options.job and any(
+        Path(one).resolve() == Path(options.job).resolve() for one in options.reuse
+    ):
+        raise FocusCrawlError("--reuse names the job itself. Give the new topic another --job.")
+    return Archives(options.reuse, limits.max_bytes, notify) if options.reuse else None
+
+
 def _may_exist(location: str) -> bool:
     return is_database_url(location) or Path(location, FILE_NAME).exists()
 
@@ -157,10 +179,14 @@ def default_seeds_file(options: CrawlOptions) -> Path | None:
     return path if name and (path := list_path(name)).is_file() else None
 
 
-def _seeds(options: CrawlOptions, access: Access, required: bool) -> list[str]:
+def _seeds(
+    options: CrawlOptions, access: Access, archives: Archives | None, required: bool
+) -> list[str]:
     default = default_seeds_file(options)
     sources = options.seeds or ([str(default)] if default else [])
     if required and not sources:
+        if archives and (seeds := archives.seeds(every_page=options.offline)):
+            return seeds
         raise FocusCrawlError(_NO_SEEDS)
     access.logins = read_logins(sources)
     return [url for source in sources for url in read_seeds(source)]

@@ -1,5 +1,6 @@
 """What each result does to the job."""
 
+from dataclasses import replace
 from urllib.request import getproxies
 
 from focuscrawl.analysis.page import Analysis
@@ -17,6 +18,7 @@ from focuscrawl.engine.walls import WallDetector
 from focuscrawl.engine.waste import WasteLearner
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
+from focuscrawl.job.pages import without_training
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import SITEMAP, State, UrlRecord
 from focuscrawl.job.walls import WALL_OF_REASON, Wall
@@ -66,6 +68,8 @@ class ResultHandler:
             outcome = self._proxy_refusal(origin, lease.url)
         if isinstance(outcome, Failure):
             self._failure(lease, origin, entry, outcome)
+        elif entry and result.archived:
+            stored = self._archived_response(result, origin, entry, outcome)
         else:
             response = outcome
             self._hosts.responded(origin)
@@ -76,7 +80,8 @@ class ResultHandler:
                 self._probe_response(result, origin, entry, response)
             else:
                 stored = self._response(result, origin, entry, response)
-        self._hosts.delay_next_request(origin, finished, response)
+        if not result.archived:
+            self._hosts.delay_next_request(origin, finished, response)
         job.origins.save(origin)
         if host_of(lease.url) != origin.host:
             # robots.txt redirected there, and that host's delay applies too.
@@ -85,6 +90,23 @@ class ResultHandler:
             job.origins.save(asked)
         if entry:
             job.frontier.save([entry])
+        return stored
+
+    def _archived_response(
+        self, result: FetchResult, origin: Origin, entry: UrlRecord, response: FetchResponse
+    ) -> PageResult | None:
+        """It says nothing about how the host is now."""
+        job, analysis, archived = self._job, result.analysis, result.archived
+        assert archived
+        if wall := wall_in_headers(response.status, response.headers):
+            self._dead(entry, wall.reason)
+            return None
+        if archived.no_training and isinstance(analysis, Analysis):
+            analysis = replace(analysis, document=without_training(analysis.document))
+        stored = self._answer(origin, entry, response, analysis)
+        if stored:
+            job.pages.backdate(entry.id, archived.fetched_at)
+            job.counters.add("reused")
         return stored
 
     def _failure(

@@ -58,8 +58,7 @@ class CrawlEngine:
         self.job, self.plan, self._notify = job, plan, notify
         self.worker = uuid.uuid4().hex
         self._hosts = HostPolicy(job.origins, plan.policy, plan.options.delay)
-        self._leaser = Leaser(job, plan.options, plan.policy, self.worker, bool(plan.refresh))
-        self._leaser.access = plan.access
+        self._leaser = Leaser(job, plan, self.worker)
         self._heartbeat_at = self._probed_at = 0.0
         self._revisiting, self.left_last = bool(plan.refresh), False
         self._yield = RecentYield(plan.options.min_yield)
@@ -230,6 +229,9 @@ class CrawlEngine:
                 self._scorer.finish()  # final scores may bring pruned links back
             self.checkpoint.ranker.revise(job.frontier, final=True)
             step.tasks = self._lease(active, fetched, stalled)
+            if not (step.tasks or self._leaser.unfinished):
+                most = min(self._max_pages - fetched, self.plan.policy.concurrency)
+                step.tasks = self._leaser.lease_archived(most)
             if not (step.tasks or self._leaser.unfinished):
                 self._leaser.unfinished = self._queuer.release_postponed()
             idle = not (step.tasks or self._leaser.unfinished)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from focuscrawl.analysis.page import Analysis
+from focuscrawl.job.archives import ArchivedResponse
 from focuscrawl.job.leases import Lease
 from focuscrawl.records import Failure, FetchResponse
 
@@ -12,6 +13,7 @@ class FetchTask(NamedTuple):
 
     lease: Lease
     headers: dict[str, str]
+    archived: ArchivedResponse | None = None  # the answer, if no request is to be sent
 
 
 class FetchResult(NamedTuple):
@@ -21,6 +23,7 @@ class FetchResult(NamedTuple):
     outcome: FetchResponse | Failure
     finished_at: float  # when the download ended, by this machine's clock
     analysis: Analysis | str | None = None  # of a successful page, or why there is none
+    archived: ArchivedResponse | None = None
 
 
 class PageResult(NamedTuple):

@@ -1,20 +1,19 @@
 """What a fetched page does to the job: it is scored and stored, and its links are queued."""
 
-from dataclasses import replace
-
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.analysis.scripts import ScriptNeed
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.leasing import finish_url
 from focuscrawl.engine.links import LinkQueuer
 from focuscrawl.engine.plan import Plan
+from focuscrawl.engine.reextraction import reads_as_before
 from focuscrawl.engine.tasks import PageResult
 from focuscrawl.engine.walls import WallDetector
 from focuscrawl.engine.waste import WasteLearner
 from focuscrawl.job.canonical import PageIdentity, may_be_version
 from focuscrawl.job.duplicates import Grouping
 from focuscrawl.job.origins import Origin
-from focuscrawl.job.pages import NO_TRAINING, AnalysedPage
+from focuscrawl.job.pages import AnalysedPage, without_training
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.politeness.robots import RulesCache
@@ -50,7 +49,13 @@ class PageRecorder:
         if not (page.is_listing or page.noindex):
             grouping = job.pages.duplicates.grouping(identity)
         twin = grouping.original or next((one.id for one in grouping.displaced), None)
-        if not page.is_listing and self._walls.intercepts(origin, entry, analysis, twin):
+        unchanged = known and (
+            job.pages.is_unchanged(entry.id, document)
+            or reads_as_before(job, entry.id, document, self._plan.limits)
+        )
+        if not (page.is_listing or unchanged) and self._walls.intercepts(
+            origin, entry, analysis, twin
+        ):
             return None
         if revisit and job.pages.retire_moved(entry.id, now):
             if not known:
@@ -81,7 +86,7 @@ class PageRecorder:
             job.counters.add(f"error:{page.note}")
         if page.is_listing:
             return None
-        if known and job.pages.is_unchanged(entry.id, document):
+        if unchanged:
             job.pages.mark_unchanged(entry.id, now)
             job.pages.update_response(entry.id, document, links)
             return None
@@ -109,11 +114,8 @@ class PageRecorder:
         return None if is_canary else PageResult(entry.id, entry.url, page.title, score, exported)
 
     def _with_reservation(self, origin: Origin, document: AnalysedPage) -> AnalysedPage:
-        page, opt_out = document.page, document.page.metadata.opt_out
-        if NO_TRAINING in opt_out or self._rules.of(origin).allows_training(page.url):
-            return document
-        metadata = replace(page.metadata, opt_out=(*opt_out, NO_TRAINING))
-        return document._replace(page=replace(page, metadata=metadata))
+        allowed = self._rules.of(origin).allows_training(document.page.url)
+        return document if allowed else without_training(document)
 
     def _not_yet_counted(
         self, entry: UrlRecord, targets: list[tuple[int, UrlRecord]], is_listing: bool

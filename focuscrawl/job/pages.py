@@ -3,7 +3,8 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields
+from contextlib import contextmanager
+from dataclasses import fields, replace
 from typing import NamedTuple
 
 from focuscrawl.extract.fingerprint import Fingerprint
@@ -41,6 +42,13 @@ class AnalysedPage(NamedTuple):
     category: str
     packed_text: bytes
     packed_body: bytes
+
+
+def without_training(document: AnalysedPage) -> AnalysedPage:
+    """With the opt-out that a robots.txt can declare for a page."""
+    page = document.page
+    opt_out = tuple(dict.fromkeys((*page.metadata.opt_out, NO_TRAINING)))
+    return document._replace(page=replace(page, metadata=replace(page.metadata, opt_out=opt_out)))
 
 
 class StoredResponse(NamedTuple):
@@ -133,6 +141,20 @@ class Pages:
             self.duplicates.apply(_identity(page_id, seq, page, fingerprint), grouping, now)
         if earlier:
             self.duplicates.regroup_copies(page_id, now)
+
+    @contextmanager
+    def keeping_fetch_times(self, page_id: int) -> Iterator[None]:
+        """For storing a page again that has not been fetched again."""
+        sql = "SELECT fetched_at, checked_at, revisit_after FROM pages WHERE id = ?"
+        (times,) = self._database.query(sql, page_id)
+        yield
+        sql = "UPDATE pages SET fetched_at = ?, checked_at = ?, revisit_after = ? WHERE id = ?"
+        self._database.execute(sql, *times, page_id)
+
+    def backdate(self, page_id: int, fetched_at: float) -> None:
+        """For a page from an archive. Its next revisit is due by that time, too."""
+        sql = "UPDATE pages SET fetched_at = ?, checked_at = ? WHERE id = ?"
+        self._database.execute(sql, fetched_at, fetched_at, page_id)
 
     def withdraw(self, page_id: int, now: float) -> bool:
         """Take out a page that was none. One that somebody has labelled stays."""

@@ -1,6 +1,7 @@
 """A job in a folder: one SQLite file, and a lock that admits one crawler."""
 
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -48,7 +49,9 @@ class SqliteDatabase:
         size = path.stat().st_size
         if not size:
             raise sqlite3.DatabaseError(f"{FILE_NAME} is empty")
-        connection = _connect(path)
+        # On a read-only disk SQLite cannot make its shared-memory file, and nobody can be writing.
+        frozen = not os.access(folder, os.W_OK) and not Path(f"{path}-wal").exists()
+        connection = _connect(f"{path.resolve().as_uri()}?immutable=1" if frozen else path)
         try:
             if create and size < _CHECKED_UP_TO:
                 (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
@@ -152,7 +155,10 @@ class SqliteDatabase:
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+    is_uri = isinstance(path, str) and path.startswith("file:")
+    return sqlite3.connect(
+        path, timeout=60, isolation_level=None, check_same_thread=False, uri=is_uri
+    )
 
 
 def _new_database(path: Path | str) -> sqlite3.Connection:

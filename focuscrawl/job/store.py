@@ -127,11 +127,11 @@ def is_database_url(location: str) -> bool:
     return location.lower().startswith(("postgresql://", "postgres://"))
 
 
-def open_job(location: str | Path, create: bool = False) -> Job:
-    """Open the job in a folder, or at a postgresql:// URL."""
+def open_job(location: str | Path, create: bool = False, read_only: bool = False) -> Job:
+    """Open the job in a folder, or at a postgresql:// URL. `read_only` keeps its old format."""
     database = _open_database(str(location), create)
     try:
-        if _format_of(database) < schema.FORMAT_VERSION:
+        if _format_of(database) < schema.FORMAT_VERSION and not read_only:
             _migrate(database)
     except BaseException:
         database.close()

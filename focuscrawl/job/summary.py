@@ -22,6 +22,7 @@ class Summary:
     started_at: str | None
     stopped_at: str | None
     fetched: int
+    reused: int  # of those fetched, the pages that came from `--reuse`
     relevant: int  # what an export gives
     harvest_rate: float
     recent_yield: float | None  # of the last `RECENT_PAGES`, once there are so many
@@ -50,6 +51,7 @@ def summarise(job: Job) -> Summary:
         started_at=started and timestamp(started),
         stopped_at=stopped and timestamp(stopped),
         fetched=totals["fetched"],
+        reused=totals["reused"],
         relevant=relevant,
         harvest_rate=relevant / max(totals["fetched"], 1),
         recent_yield=recent_yield(job),

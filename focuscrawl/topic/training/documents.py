@@ -95,7 +95,7 @@ def _from_file(path: Path, label: bool | None, url: str = "") -> Iterator[Source
 
 def _from_warc(path: Path, label: bool | None) -> Iterator[SourceDocument]:
     found = False
-    for url, body, headers in captures(path, DEFAULT_LIMITS.max_bytes):
+    for url, body, headers, *_ in captures(path, DEFAULT_LIMITS.max_bytes):
         page = _page(url, body, headers)
         # An archive is expected to hold images and scripts; naming them would bury the rest.
         if isinstance(page, Page) or not page.startswith("unsupported type"):

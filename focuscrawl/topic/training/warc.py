@@ -2,7 +2,9 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +15,9 @@ class Capture(NamedTuple):
     url: str
     body: bytes
     headers: dict[str, str]
+    status: int = 200
+    captured_at: float | None = None
+    complete: bool = True  # False if the crawler that wrote it cut the body short
 
 
 class _Unpacked(gzip.GzipFile):
@@ -32,7 +37,7 @@ def is_warc(path: Path) -> bool:
     return start.startswith((b"WARC/1.", b"WARC/0."))
 
 
-def captures(path: Path, max_bytes: int) -> Iterator[Capture]:
+def captures(path: Path, max_bytes: int, other_statuses: Collection[int] = ()) -> Iterator[Capture]:
     """Successful responses, resources and text conversions, each cut one byte past the limit.
 
     Raises `Unreadable` where the file is damaged, after yielding all that came before.
@@ -45,7 +50,7 @@ def captures(path: Path, max_bytes: int) -> Iterator[Capture]:
         stream = _Unpacked(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
         try:
             for record in ArchiveIterator(stream):
-                capture = _capture(record, max_bytes)
+                capture = _capture(record, max_bytes, {200, 203, *other_statuses})
                 while record.raw_stream.read(1 << 20):
                     pass
                 if getattr(record.raw_stream, "limit", 0):
@@ -58,21 +63,29 @@ def captures(path: Path, max_bytes: int) -> Iterator[Capture]:
             raise Unreadable(f"the rest is cut short or damaged, after {count} records") from error
 
 
-def _capture(record: Any, max_bytes: int) -> Capture | None:
+def _capture(record: Any, max_bytes: int, statuses: Collection[int]) -> Capture | None:
     url = record.rec_headers.get_header("WARC-Target-URI", "").strip("<>")
     if not url.lower().startswith(("http://", "https://")) or url.endswith("/robots.txt"):
         return None
     headers: dict[str, str] = {}
+    status, captured_at = 200, None
     if record.rec_type in ("resource", "conversion"):
         headers["content-type"] = record.content_type or ""
-    elif record.rec_type == "response" and _succeeded(record.http_headers):
+    elif record.rec_type == "response" and (status := _status(record.http_headers)) in statuses:
         for name, value in record.http_headers.headers:
             name = name.lower()
             headers[name] = f"{headers[name]}\n{value}" if name in headers else value
     else:
         return None
-    return Capture(url, record.content_stream().read(max_bytes + 1), headers)
+    with suppress(ValueError):
+        captured_at = datetime.fromisoformat(record.rec_headers.get("WARC-Date", "")).timestamp()
+    body, complete = (
+        record.content_stream().read(max_bytes + 1),
+        "WARC-Truncated" not in record.rec_headers,
+    )
+    return Capture(url, body, headers, status, captured_at, complete)
 
 
-def _succeeded(http_headers: Any) -> bool:
-    return bool(http_headers) and http_headers.get_statuscode() in ("200", "203")
+def _status(http_headers: Any) -> int:
+    code = http_headers.get_statuscode() if http_headers else ""
+    return int(code) if code.isdecimal() else 0

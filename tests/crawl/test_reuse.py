@@ -1,0 +1,86 @@
+import gzip
+import json
+import re
+import shlex
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import CHECKOUT
+from tests.support.pages import bird_page, car_page
+from tests.support.web import Reply, redirect
+
+MANUAL = (CHECKOUT / "docs" / "crawling.md").read_text(encoding="utf-8")
+FROM_JOB, FROM_WARC = map(shlex.split, re.findall(r"^focuscrawl (.*--reuse.*)", MANUAL, re.M))
+CARS = [f"http://a.test/cars/{name}" for name in ("", "one", "two")]
+LATER = "http://b.test/later"
+
+
+@pytest.fixture
+def earlier(web, cli):
+    """A crawl for birds that has fetched the cars too, but for the one on b.test."""
+    web["http://a.test/robots.txt"] = Reply("User-agent: *\nContent-Signal: ai-train=no\nAllow: /")
+    web["http://a.test/"] = bird_page("front", "/old", "/missing")
+    web["http://a.test/old"] = redirect("/cars")
+    web["http://a.test/cars"] = redirect("/cars/")
+    web[CARS[0]] = car_page("cars", "one", "two", LATER)
+    for url in [*CARS[1:], LATER]:
+        web[url] = car_page(url)
+    cli.job = str(cli.folder / "crawls" / "birds")
+    cli.crawl("http://a.test/", "--scope=site", "--threshold=0")
+    web.log.clear()
+    time.sleep(1)  # so that a new `fetched_at` would differ
+    return {record["url"]: record for record in cli.records()}
+
+
+def test_a_second_topic_fetches_only_the_rest(web, cli, earlier):
+    stored = Path(cli.job, "job.sqlite").read_bytes()
+    output = cli.run(*FROM_JOB, "--wordnet=off")
+    assert web.requested() == ["http://b.test/robots.txt", LATER]
+    assert cli.exported("cars.jsonl") == sorted([*CARS, LATER])
+    assert "1 fetched and 4 reused" in output
+    for record in cli.records("cars.jsonl"):
+        if before := earlier.get(record["url"]):
+            assert record["fetched_at"] == before["fetched_at"]
+            assert record["opt_out"] == before["opt_out"] != []
+    assert Path(cli.job, "job.sqlite").read_bytes() == stored
+
+
+def test_stored_pages_wait_for_no_delay_and_outlive_their_host(web, cli, earlier):
+    web["http://a.test/robots.txt"] = Reply(status=503, headers={"Retry-After": "3600"})
+    seeds = ["--seeds=http://a.test/new", "--seeds=http://a.test/"]
+    cli.run(*FROM_JOB, *seeds, "--delay=50", "--scope=site", "--wordnet=off")
+    assert web.requested() == ["http://a.test/robots.txt"]
+    assert cli.exported("cars.jsonl") == CARS
+
+
+def test_a_warc_offline_and_then_the_rest(web, cli, earlier):
+    cli.run("export", cli.job, "-o", "plain.warc")
+    whole = gzip.compress((cli.folder / "plain.warc").read_bytes())
+    (cli.folder / "archive.warc.gz").write_bytes(whole)
+    cli.run(*FROM_WARC, "--job=cars", "--wordnet=off")
+    cli.run("crawl", "--job=cars")
+    assert web.log == [] and cli.exported("cars.jsonl") == CARS
+    assert {r["fetched_at"] for r in cli.records("cars.jsonl")} <= {
+        record["fetched_at"] for record in earlier.values()
+    }
+    assert "--offline" in cli.run("why", "cars", LATER)
+    cli.run("crawl", "--job=cars", "--reuse=off", "--delay=0", "-o", "cars.jsonl")
+    assert LATER in cli.exported("cars.jsonl") and not set(CARS) & set(web.fetched())
+    assert json.loads(cli.run("status", "cars", "--json"))["reused"] == 4
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        (["--offline"], "Add --reuse"),
+        (["--reuse", "absent"], "there is no absent"),
+        (["--reuse", "notes.txt"], "no WARC file"),
+        (["--reuse", "job"], "the job itself"),
+    ],
+)
+def test_mistakes(web, cli, words, named):
+    (cli.folder / "notes.txt").write_text("notes")
+    assert named in cli.crawl("http://a.test/", *words, status=1)
+    assert web.log == [] and not Path(cli.job).exists()
