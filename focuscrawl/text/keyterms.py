@@ -1,17 +1,20 @@
 """What a page or a corpus is about, in its own words and phrases."""
 
-import math
+import heapq
 import re
+import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from focuscrawl.text.analyser import terms
+from focuscrawl.text.analyser import MAX_WORD
 from focuscrawl.text.folding import fold
-from focuscrawl.text.scripts import MARKS, UNSPACED
+from focuscrawl.text.scripts import MARKS, UNSPACED, UNSPACED_RUN
+from focuscrawl.text.stemming import term_of
 from focuscrawl.text.stopwords import stop_words
 
 _MAX_TEXT = 30_000  # characters read of each page
@@ -20,19 +23,35 @@ _MAX_CHARACTERS = 12  # in a phrase of a script without spaces
 _MAX_UNSPACED_TEXT = 4000
 _TERMS_PER_PAGE = 15  # that count towards the corpus
 _CORPUS_CANDIDATES = 50_000
-_STEMMED_FORMS = 400  # of a page, the commonest; stemming the rest would take most of the time
+_CACHED_WORDS = 100_000  # of a language, about 13 MB
+_LONG_PHRASE = 12  # characters; a longer one is no stronger
+# A word that stands in one phrase so often is that phrase's, not a term of its own.
+_BOUND = 0.7
+_LENGTH_BITS = 15
+_MULTIPLIER = 0x5851F42D4C957F2D
+_FEW_SIGNS = 20
 # No function words, but common in English on any subject.
 _TOO_GENERAL = frozenset(
     {"use", "used", "uses", "using", "include", "includes", "including", "known", "called", "made"}
     | {"first", "two", "three", "like", "well", "became", "later", "several", "usually", "get"}
 )
 _CHARACTER = re.compile(rf".[{MARKS}]{{0,8}}")
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}][{UNSPACED}{MARKS}]*")
-_PUNCTUATION = re.compile(rf"[^ \w{MARKS}-]")
+_ASCII = bytes(range(128))
+_NO_SPACED_WORD = re.compile(rf"[^ \w{MARKS}-]|[{UNSPACED}]")
+_PUNCTUATION_AS_DOTS = bytes(
+    code if code > 127 or chr(code).isalnum() or chr(code) in " -" else ord(".")
+    for code in range(256)
+)
 _HIRAGANA = re.compile("[\u3041-\u309f]+")
 _THAI_FRAGMENT = re.compile("^[ะาๅ]|[เแโใไ]$")  # these vowels cannot begin, or end, a word
 
-Key = tuple[str, ...]
+Key = tuple[int | str, ...]  # a phrase's stems as codes, or its characters
+
+
+class _Candidate(NamedTuple):
+    strength: float
+    key: Key
+    spelling: Callable[[], str]
 
 
 @dataclass(slots=True)
@@ -74,132 +93,156 @@ def _commonest(phrases: dict[Key, _Phrase]) -> list[tuple[Key, _Phrase]]:
 
 def _strongest(text: str, language: str, title: str, count: int) -> list[tuple[Key, str]]:
     text = f"{title}\n{text[:_MAX_TEXT]}"
-    phrases, unspaced = _Phrases(text, language), _unspaced_phrases(text, language)
-    in_title = phrases.among_first(len(_words(title)))
-    in_title.update(key for key in unspaced if "".join(key) in title)
-    return [
-        (key, "".join(key) if key in unspaced else phrases.spelling(key))
-        for key in _choose(phrases.counts() | unspaced, in_title, count)
-    ]
-
-
-def _choose(counts: dict[Key, int], in_title: set[Key], count: int) -> list[Key]:
-    # A word that nearly always stands in one phrase is that phrase's, not a term of its own.
-    bound: dict[Key, int] = {}
-    for key, n in counts.items():
-        for part in (key[1:], key[:-1]) if len(key) > 1 else ():
-            bound[part] = max(bound.get(part, 0), n)
-    strengths = {
-        key: (n - 0.5) * _size(len(key), len("".join(key))) * (2 if key in in_title else 1)
-        for key, n in counts.items()
-        if bound.get(key, 0) < 0.7 * n
-    }
-    chosen: list[Key] = []
-    for key in sorted(strengths, key=strengths.__getitem__, reverse=True):
+    phrases = _Phrases(_words(text), len(_words(title)), language)
+    candidates = heapq.merge(
+        phrases.ranked(), _ranked_unspaced(text, language, title), key=lambda one: -one.strength
+    )
+    chosen: list[_Candidate] = []
+    for candidate in candidates:
         if len(chosen) >= count:
             break
-        if not any(_overlap(key, other) for other in chosen):
-            chosen.append(key)
-    return chosen
+        if not any(_overlap(candidate.key, other.key) for other in chosen):
+            chosen.append(candidate)
+    return [(one.key, one.spelling()) for one in chosen]
 
 
-@lru_cache(maxsize=1024)
-def _size(words: int, characters: int) -> float:
+def _strength(count: Any, words: Any, characters: Any, in_title: Any) -> Any:
     """Longer words and phrases are rarer in the language at large, so they say more."""
-    return math.sqrt(min(words, 4)) * math.log(min(characters, 12) + 1)
+    size = np.sqrt(np.minimum(words, 4)) * np.log(np.minimum(characters, _LONG_PHRASE) + 1)
+    return (count - 0.5) * size * (1 + in_title)
 
 
 def _overlap(key: Key, chosen: Key) -> bool:
     """Whether a phrase is part of one already chosen, or shares most of itself with it."""
-    shared = sum(word in chosen for word in key)
+    shared = sum(map(chosen.__contains__, key))
     return shared == len(key) or shared >= max(2, 0.6 * len(key))
 
 
 class _Phrases:
-    """A text's runs of up to three content words that no punctuation divides, by their stems."""
+    """A text's runs of up to three content words that no punctuation divides, by their stems.
 
-    def __init__(self, text: str, language: str) -> None:
-        self._words = words = _words(text)
-        forms = Counter(words)
-        numbers = {"": 0}  # of the stems; 0 is for a word that ends a phrase
-        number_of = dict.fromkeys(forms, 0)
-        for form in sorted(forms, key=forms.__getitem__, reverse=True)[:_STEMMED_FORMS]:
-            if stem := _content_term(form[:100], language):
-                number_of[form] = numbers.setdefault(stem, len(numbers))
-                if len(form) > 2:  # However rare, its lower case shows that it is no name.
-                    number_of[form.lower()] = number_of[form]
-        self._stems, self._numbers = list(numbers), numbers
-        self._text = np.fromiter(map(number_of.__getitem__, words), np.int64, len(words))
+    This is most of an export's work, so it is done on arrays. Row i and column j stand for the
+    phrase of j + 1 words that ends with word i.
+    """
 
-    def counts(self) -> dict[Key, int]:
-        """A phrase said once is a chance meeting of words, and is left out."""
-        stems, text = self._stems, self._text
-        counts: dict[Key, int] = {
-            (stem,): n
-            for stem, n in zip(stems, np.bincount(text).tolist(), strict=False)
-            if stem and (n > 1 or len(stem) > 1)
-        }
-        starts = np.flatnonzero(text)
-        codes, padded = text[starts], np.append(text, 0)
-        for length in range(2, _MAX_WORDS + 1):
-            last = padded[starts + length - 1]
-            starts, codes = starts[last > 0], (codes * len(stems) + last)[last > 0]
-            _, first, times = np.unique(codes, return_index=True, return_counts=True)
-            repeated = zip(
-                starts[first[times > 1]].tolist(), times[times > 1].tolist(), strict=True
-            )
-            counts |= {self._key(start, length): n for start, n in sorted(repeated)}
-        return counts
-
-    def among_first(self, words: int) -> set[Key]:
-        lengths = range(1, _MAX_WORDS + 1)
-        return {self._key(start, n) for n in lengths for start in range(words - n + 1)}
-
-    def spelling(self, key: Key) -> str:
-        starts = np.flatnonzero(
-            self._text[: len(self._text) - len(key) + 1] == self._numbers[key[0]]
+    def __init__(self, words: list[bytes], title_words: int, language: str) -> None:
+        self._words, self._title_words = words, title_words
+        self._stems = np.frombuffer(b"".join(map(_codes(language).__getitem__, words)), np.int64)
+        hashes = np.zeros((len(words), _MAX_WORDS), np.int64)
+        hashes[:, 0] = self._stems
+        for column in range(1, _MAX_WORDS):
+            head, last = hashes[:-1, column - 1], self._stems[1:]
+            hashes[1:, column] = (head * _MULTIPLIER + last) * ((head != 0) & (last != 0))
+        self._cells = np.flatnonzero(hashes)
+        _, self._ids, self._counts = np.unique(
+            hashes.ravel()[self._cells], return_inverse=True, return_counts=True
         )
-        for offset, stem in enumerate(key[1:], 1):
-            starts = starts[self._text[starts + offset] == self._numbers[stem]]
-        said = (" ".join(self._words[start : start + len(key)]) for start in starts.tolist())
-        return _Phrase(spellings=Counter(said)).spelling().replace(" -", "-").lstrip("-")
 
-    def _key(self, start: int, length: int) -> Key:
-        return tuple(map(self._stems.__getitem__, self._text[start : start + length].tolist()))
+    def ranked(self) -> Iterator[_Candidate]:
+        cells, ids, counts = self._cells, self._ids, self._counts
+        first = np.full(len(counts), len(self._words) * _MAX_WORDS)
+        np.minimum.at(first, ids, cells)
+        ends, columns = np.divmod(first, _MAX_WORDS)
+        letters = np.append(0, np.cumsum(self._stems & _LENGTH_BITS))
+        characters = letters[ends + 1] - letters[ends - columns]
+        # A phrase said once is a chance meeting of words.
+        wanted = (counts > 1) | ((columns == 0) & (characters > 1))
+        longer = np.flatnonzero(wanted & (columns > 0))
+        for step in (1, _MAX_WORDS + 1):  # to a phrase without its first word, and its last
+            parts = ids[np.searchsorted(cells, first[longer] - step)]
+            wanted[parts[counts[longer] >= _BOUND * counts[parts]]] = False
+        strengths = _strength(counts, columns + 1, characters, ends < self._title_words)
+        for phrase in _by_strength(np.flatnonzero(wanted), strengths, first):
+            key = tuple(self._stems[ends[phrase] - columns[phrase] : ends[phrase] + 1].tolist())
+            yield _Candidate(strengths[phrase], key, partial(self._spelling, phrase, len(key)))
+
+    def _spelling(self, phrase: int, length: int) -> str:
+        ends = (self._cells[self._ids == phrase] // _MAX_WORDS + 1).tolist()
+        said = b"\n".join([b" ".join(self._words[end - length : end]) for end in ends])
+        spellings = said.decode().replace(" -", "-").replace("\n-", "\n").lstrip("-").split("\n")
+        return _Phrase(spellings=Counter(spellings)).spelling()
 
 
-def _words(text: str) -> list[str]:
+def _by_strength(phrases: Any, strengths: Any, first: Any) -> Iterator[int]:
+    """The earlier of two equals comes first. Few are read, so the weak ones are sorted later."""
+    is_strong = strengths[phrases] >= strengths[phrases].mean() if len(phrases) else []
+    for part in (phrases[is_strong], np.delete(phrases, is_strong)):
+        yield from part[np.lexsort((first[part], -strengths[part]))].tolist()
+
+
+def _words(text: str) -> list[bytes]:
     """With "." for whatever ends a phrase. A word after a hyphen keeps it at its start."""
-    text = _PUNCTUATION.sub(" . ", text if text.isascii() else _UNSPACED_RUN.sub(".", text))
-    return text.replace("_", " . ").replace(" -", " . ").replace("-", " -").split()
+    data = text.encode(errors="replace")
+    signs = set(_NO_SPACED_WORD.findall("".join(set(data.translate(None, _ASCII).decode()))))
+    if len(signs) > _FEW_SIGNS:
+        data, signs = _NO_SPACED_WORD.sub(".", data.decode()).encode(), set()
+    for sign in signs:  # many times faster than a pattern over the whole text
+        data = data.replace(sign.encode(), b".")
+    data = data.translate(_PUNCTUATION_AS_DOTS).replace(b".", b" . ")
+    return data.replace(b" -", b" . ").replace(b"-", b" -").split()
 
 
-@lru_cache(maxsize=50_000)
-def _content_term(word: str, language: str) -> str:
-    """A word's term, or "" for a function word, a number or a scrap."""
-    word = word.lstrip("-")
-    if word[:1].isdigit() or (len(word) < 3 and not (len(word) == 2 and word.isupper())):
-        return ""
-    return "" if fold(word, language) in _folded_stops(language) else "".join(terms(word, language))
+class _Codes(dict[bytes, bytes]):
+    """For each word, 64 bits: a hash of its stem, and the stem's length. 0 ends a phrase."""
+
+    def __init__(self, language: str) -> None:
+        self._language, self._stops = language, _folded_stops(language)
+
+    def __missing__(self, word: bytes) -> bytes:
+        stem = self._stem(word.decode().lstrip("-"))
+        code = (hash(stem) & ~_LENGTH_BITS) | min(len(stem), _LONG_PHRASE) if stem else 0
+        packed = code.to_bytes(8, sys.byteorder, signed=True)
+        if len(self) >= _CACHED_WORDS:
+            self.clear()
+        if len(word) <= 4 * MAX_WORD:
+            self[word] = packed
+        return packed
+
+    def _stem(self, word: str) -> str:
+        """Nothing for a function word, a number or a scrap."""
+        is_word = 2 < len(word) <= MAX_WORD or (len(word) == 2 and word.isupper())
+        if not is_word or not word[0].isalpha() or fold(word, self._language) in self._stops:
+            return ""
+        return term_of(word, self._language)
 
 
-@lru_cache(maxsize=64)
+_codes = lru_cache(maxsize=8)(_Codes)
+
+
 def _folded_stops(language: str) -> frozenset[str]:
     return frozenset(fold(word, language) for word in stop_words(language) | _TOO_GENERAL)
 
 
-def _unspaced_phrases(text: str, language: str) -> dict[Key, int]:
+def _ranked_unspaced(text: str, language: str, title: str) -> Iterator[_Candidate]:
+    if not UNSPACED_RUN.search(text.encode(errors="replace").translate(None, _ASCII).decode()):
+        return
+    counts = _unspaced_phrases(text, language)
+    bound = {
+        part
+        for key, n in counts.items()
+        for part in (key[1:], key[:-1])
+        if n >= _BOUND * counts.get(part, 0)
+    }
+    free = [(key, "".join(key)) for key in counts if key not in bound]
+    facts = [(counts[key], len(key), len(said), said in title) for key, said in free]
+    strengths = _strength(*np.array(facts).reshape(-1, 4).T)
+    for number in np.argsort(-strengths, kind="stable"):
+        key, said = free[number]
+        yield _Candidate(strengths[number], key, partial(str, said))
+
+
+def _unspaced_phrases(text: str, language: str) -> dict[tuple[str, ...], int]:
     """Repeated strings of characters: with no dictionary, only repetition shows where words end."""
     characters: list[str] = []  # with "" after each piece
     room = _MAX_UNSPACED_TEXT
-    for run in () if text.isascii() else _UNSPACED_RUN.findall(text):
+    for run in UNSPACED_RUN.findall(text):
         if room > 0:
             for piece in _HIRAGANA.split(run[:room]):
                 characters += [*_CHARACTER.findall(piece), ""]
         room -= len(run)
     stops = stop_words(language)
     starts = [at for at, first in enumerate(characters) if first and first not in stops]
-    counts: dict[Key, int] = {}
+    counts = {}
     for length in range(2, _MAX_CHARACTERS + 1):
         # Only a repeated string can begin a longer one that is repeated.
         keys = {at: tuple(characters[at : at + length]) for at in starts}
