@@ -25,6 +25,9 @@ class Database(Protocol):
     def execute(self, sql: str, *parameters: Any) -> int:
         """Return the number of rows changed."""
 
+    def changed(self, sql: str, *parameters: Any) -> int:
+        """Execute it now, and return the number of rows changed."""
+
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
 
     def transaction(self) -> AbstractContextManager[None]:

@@ -62,6 +62,9 @@ class PostgresDatabase:
         with self._cursor() as cursor:
             return int(cursor.execute(sql.replace("?", "%s"), parameters or None).rowcount)
 
+    def changed(self, sql: str, *parameters: Any) -> int:
+        return self.execute(sql, *parameters)
+
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         if rows := list(rows):
             with self._cursor() as cursor:

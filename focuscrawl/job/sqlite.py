@@ -89,6 +89,9 @@ class SqliteDatabase:
         except sqlite3.Error as error:
             raise self._explained(error) from error
 
+    def changed(self, sql: str, *parameters: Any) -> int:
+        return self.execute(sql, *parameters)
+
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         try:
             self._connection.executemany(sql, rows)
