@@ -2,27 +2,33 @@
 
 This is how a job takes on another topic or strategy, and how it outlives a change in the
 encoding of evidence. Scores change in its last transaction alone. If it is interrupted, the next
-run starts it again.
+run with the same topic and strategy goes on from there.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import islice
+from contextlib import contextmanager, suppress
 
-from focuscrawl.analysis.page import Analysis, PageAnalyser
+from focuscrawl.analysis.page import LinkTarget
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.links import LinkQueuer
+from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.engine.scoring import JobScorer
-from focuscrawl.job.scores import is_duplicate, move_threshold, replace_features
+from focuscrawl.extract.document import extract
+from focuscrawl.extract.errors import Unreadable
+from focuscrawl.job import scores
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State
-from focuscrawl.ranking.interface import FocusOptions
+from focuscrawl.job.url_record import State, key_number
+from focuscrawl.ranking.features import FeatureExtractor
+from focuscrawl.ranking.interface import FocusOptions, PageFeatures
 from focuscrawl.ranking.ranker import EVIDENCE_VERSION
 from focuscrawl.records import Limits
 from focuscrawl.text.analyser import ANALYSER_VERSION
 
-_PAGES_PER_TRANSACTION = 100
+_PAGES_PER_TRANSACTION = 50
+# While it is under way, a job's `basis` is this word, the stage, the place in it, and the key.
+_UNDER_WAY = "rebuilding"
+_CLEARING, _READING, _RANKING = range(3)
 
 
 def evidence_key(job: Job, options: FocusOptions) -> list[object]:
@@ -47,85 +53,142 @@ def rebuild(
     limits: Limits = Limits(),
     on_progress: Callable[[int], None] = lambda pages: None,
     check: Callable[[], None] = lambda: None,
-) -> None:
-    """The caller must be the job's only crawler; `check` may raise if it no longer is."""
+    monitor: WorkMonitor | None = None,
+) -> bool:
+    """False if the time ran out first: the job cannot be crawled until a later call ends it.
 
-    @contextmanager
-    def transaction() -> Iterator[None]:
-        with job.transaction():
-            check()
-            yield
-
-    topic = job.topic()
-    analyser = PageAnalyser(topic, focus, limits)
-    with transaction():
-        job.set_metadata("basis", None)
-        ModelCheckpoint.erase(job)
-        checkpoint = ModelCheckpoint(job, topic, focus)
-    ranker = checkpoint.ranker
-    queuer = LinkQueuer(job, ranker, options)
-    for ids in job.frontier.batches():
-        with transaction():
-            entries = job.frontier.get_many(ids)
-            for entry in entries:
-                entry.evidence, entry.inlinks, entry.tunnel = b"", 0, 0
-                entry.priority, entry.pruned = 0.0, False
-                if entry.depth == 0:
-                    ranker.seed(entry)
-                # Sitemaps and feeds are not stored, so their evidence has to be fetched again.
-                if entry.state is State.LISTING:
-                    entry.become(State.WAITING)
-                    ranker.seed(entry)
-            job.frontier.save(entries)
-
-    in_order = [page_id for page_id, _, _ in job.pages.links()]
-    page_ids, ahead = iter(in_order), set(in_order)
-    while batch := list(islice(page_ids, _PAGES_PER_TRANSACTION)):
-        analyses = {page_id: analyser.analyse(job.pages.response(page_id)) for page_id in batch}
-        with transaction():
-            for page_id, analysis in analyses.items():
-                if isinstance(analysis, Analysis):
-                    _visit_again(job, checkpoint, queuer, page_id, analysis, ahead)
-        # Everything is ranked at the end.
-        ranker.abandon()
-        on_progress(len(in_order) - len(ahead))
-
-    for state in (State.WAITING, State.PRUNED):
-        for ids in job.frontier.batches(state):
-            with transaction():
-                entries = [entry for entry in job.frontier.get_many(ids) if entry.waiting]
-                ranker.rank([entry for entry in entries if entry.evidence])
-                job.frontier.save(entries)
-    with transaction():
-        checkpoint.snapshot(force=True)
-        move_threshold(job, topic.threshold if options.threshold is None else options.threshold)
-        job.set_metadata("judged_to", 0)
-        scorer = JobScorer(job, topic, checkpoint)
-        scorer.commit(scorer.compute())
-        job.set_metadata("basis", evidence_key(job, focus))
+    The caller must be the job's only crawler. `check` runs in each transaction, and may raise.
+    """
+    monitor = monitor or WorkMonitor()
+    work = _Rebuild(job, options, focus, limits, check)
+    for doing, done, total in work.batches():
+        monitor.report(doing, done, total)
+        on_progress(done)
+        if monitor.is_overdue:
+            monitor.notify(f"{doing}: time is up at {done:,} of {total:,}. The next run goes on.")
+            return False
+    work.score(monitor)
+    return True
 
 
 def _topic_fingerprint(job: Job) -> str:
     return job.topic_fingerprints()[job.topic_number() - 1]
 
 
-def _visit_again(
-    job: Job,
-    checkpoint: ModelCheckpoint,
-    queuer: LinkQueuer,
-    page_id: int,
-    analysis: Analysis,
-    ahead: set[int],
-) -> None:
-    source = job.frontier.get(page_id)
-    targets = queuer.targets(source, analysis.targets)
-    ahead.discard(page_id)
-    source.waiting = False
-    for _, target in targets:
-        # As the ranker first met them: a page's evidence is pooled until it is fetched.
-        target.waiting |= target.id in ahead
-    duplicate = is_duplicate(job, page_id)
-    visit = checkpoint.ranker.visit(source, analysis.page_features, targets, duplicate)
-    checkpoint.record(visit.update)
-    job.frontier.save([source, *(entry for _, entry in targets)])
-    replace_features(job, page_id, analysis.page_features.features, visit.score)
+class _Rebuild:
+    def __init__(
+        self,
+        job: Job,
+        options: CrawlOptions,
+        focus: FocusOptions,
+        limits: Limits,
+        check: Callable[[], None],
+    ) -> None:
+        self._job, self._options, self._limits, self._check = job, options, limits, check
+        self._topic, self._key = job.topic(), evidence_key(job, focus)
+        self._features = FeatureExtractor(self._topic, focus)
+        basis = job.metadata("basis") or []
+        goes_on = basis[:1] == [_UNDER_WAY] and basis[3:] == self._key
+        self._stage, self._place = basis[1:3] if goes_on else (_CLEARING, 0)
+        with self._transaction(self._stage, self._place):
+            if not goes_on:
+                ModelCheckpoint.erase(job)
+            self._checkpoint = ModelCheckpoint(job, self._topic, focus)
+        self._queuer = LinkQueuer(job, self._checkpoint.ranker, options)
+
+    def batches(self) -> Iterator[tuple[str, int, int]]:
+        """After each transaction: what is being done, how much of it is, and of how much."""
+        if self._stage == _CLEARING:
+            yield from self._over_urls(_CLEARING, "Clearing the URLs' ranks", self._clear)
+        if self._stage <= _READING:
+            yield from self._read_pages()
+        yield from self._over_urls(_RANKING, "Ranking the URLs again", self._rank)
+
+    def score(self, monitor: WorkMonitor) -> None:
+        job, threshold = self._job, self._options.threshold
+        scorer = JobScorer(job, self._topic, self._checkpoint, monitor)
+        with self._transaction(self._stage, self._place):
+            self._checkpoint.snapshot(force=True)
+            scores.move_threshold(job, self._topic.threshold if threshold is None else threshold)
+            job.set_metadata("judged_to", 0)
+            scorer.commit(scorer.compute(base=scores.first_scores(job)))
+            job.set_metadata("basis", self._key)
+
+    @contextmanager
+    def _transaction(self, stage: int, place: int) -> Iterator[None]:
+        with self._job.transaction():
+            self._check()
+            self._job.set_metadata("basis", [_UNDER_WAY, stage, place, *self._key])
+            yield
+        self._stage, self._place = stage, place
+
+    def _over_urls(
+        self, stage: int, doing: str, change: Callable[[list[int]], None]
+    ) -> Iterator[tuple[str, int, int]]:
+        after, done = self._place if self._stage == stage else 0, 0
+        counters = self._job.counters.read()
+        total = sum(count for name, count in counters.items() if name.startswith("state:"))
+        for ids in self._job.frontier.batches():
+            done += len(ids)
+            if ids[-1] > after:
+                with self._transaction(stage, ids[-1]):
+                    change(ids)
+                yield doing, done, total
+
+    def _clear(self, ids: list[int]) -> None:
+        entries, ranker = self._job.frontier.get_many(ids), self._checkpoint.ranker
+        for entry in entries:
+            entry.evidence, entry.inlinks, entry.tunnel = b"", 0, 0
+            entry.priority, entry.pruned = 0.0, False
+            if entry.depth == 0:
+                ranker.seed(entry)
+            # Sitemaps and feeds are not stored, so their evidence has to be fetched again.
+            if entry.state is State.LISTING:
+                entry.become(State.WAITING)
+                ranker.seed(entry)
+        self._job.frontier.save(entries)
+
+    def _rank(self, ids: list[int]) -> None:
+        entries = [entry for entry in self._job.frontier.get_many(ids) if entry.waiting]
+        self._checkpoint.ranker.rank([entry for entry in entries if entry.evidence])
+        self._job.frontier.save(entries)
+
+    def _read_pages(self) -> Iterator[tuple[str, int, int]]:
+        in_order = list(scores.first_scores(self._job))
+        first = self._place if self._stage == _READING else 0
+        ahead = set(in_order[first:])
+        for start in range(first, len(in_order), _PAGES_PER_TRANSACTION):
+            batch = in_order[start : start + _PAGES_PER_TRANSACTION]
+            read = list(self._read(batch))
+            with self._transaction(_READING, start + len(batch)):
+                for page_id, features, links in read:
+                    ahead.discard(page_id)
+                    self._visit(page_id, features, links, ahead)
+                self._checkpoint.snapshot()
+            # Everything is ranked at the end.
+            self._checkpoint.ranker.abandon()
+            yield "Reading the stored pages again", start + len(batch), len(in_order)
+
+    def _read(self, ids: list[int]) -> Iterator[tuple[int, PageFeatures, list[LinkTarget]]]:
+        for page_id in ids:
+            url, body, headers, _ = self._job.pages.response(page_id)
+            with suppress(Unreadable):
+                page = extract(url, body, headers, self._limits)
+                links = [(link.url, key_number(link.url), link.anchor) for link in page.links]
+                yield page_id, self._features.read(page), links
+
+    def _visit(
+        self, page_id: int, features: PageFeatures, links: list[LinkTarget], ahead: set[int]
+    ) -> None:
+        job = self._job
+        source = job.frontier.get(page_id)
+        targets = self._queuer.targets(source, links)
+        source.waiting = False
+        for _, target in targets:
+            # As the ranker first met them: a page's evidence is pooled until it is fetched.
+            target.waiting |= target.id in ahead
+        duplicate = scores.is_duplicate(job, page_id)
+        visit = self._checkpoint.ranker.visit(source, features, targets, duplicate)
+        self._checkpoint.record(visit.update)
+        job.frontier.save([source, *(entry for _, entry in targets)])
+        scores.replace_features(job, page_id, features.features, visit.score)

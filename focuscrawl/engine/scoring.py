@@ -5,10 +5,12 @@ A page has a base score, from the topic and the crawl alone, and a score, which 
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from focuscrawl.engine.checkpoint import ModelCheckpoint
+from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.job import models, scores
 from focuscrawl.job.store import Job
 from focuscrawl.ranking.distil import distilled_topic
@@ -21,10 +23,12 @@ from focuscrawl.topic.model import TopicModel
 
 BATCH = 2000  # pages that are compared with each other, and in memory at once
 _POLL_SECONDS = 1.0
+_GRACE_SECONDS = 1.0  # after the time limit, in which another batch may still begin
 _REST = 4  # times as long as an update took, before the next
 _GROWTH, _LEAST_GROWTH = 1.5, 20  # of a crawl, at which its labels are fitted again
 _WORTH_AMENDING = 0.05  # a change in score
 _LABELLED_LOG_ODDS = 5.0
+_Batch = TypeVar("_Batch", bound=Sized)
 
 
 @dataclass(slots=True)
@@ -46,8 +50,15 @@ class JobScorer:
     base scores and priorities stay as they are until the crawl is resumed.
     """
 
-    def __init__(self, job: Job, topic: TopicModel, checkpoint: ModelCheckpoint | None) -> None:
+    def __init__(
+        self,
+        job: Job,
+        topic: TopicModel,
+        checkpoint: ModelCheckpoint | None,
+        monitor: WorkMonitor | None = None,
+    ) -> None:
         self._job, self._topic, self._checkpoint = job, topic, checkpoint
+        self._monitor = monitor or WorkMonitor()
         self._poll_at = 0.0
 
     def poll(self, fetched: int) -> None:
@@ -63,14 +74,18 @@ class JobScorer:
     def finish(self, judge: bool = True) -> None:
         """Give every page its final score, by one model."""
         job = self._job
-        unjudged = judge and scores.last_page(job) > job.metadata("judged_to", 0)
-        if unjudged or models.is_outdated(job) or models.has_old_scores(job):
+        if (
+            (judge and scores.has_unjudged(job))
+            or models.is_outdated(job)
+            or models.has_old_scores(job)
+        ):
             self.commit(self.compute())
 
-    def compute(self, everything: bool = True) -> NewScores:
+    def compute(self, everything: bool = True, base: dict[int, float] | None = None) -> NewScores:
+        """`base` replaces the stored base scores, for the pages that time leaves unjudged."""
         job = self._job
         stamp = models.label_stamp(job)
-        new = NewScores(models.wanted_labels(job), stamp)
+        new = NewScores(models.wanted_labels(job), stamp, base or {})
         self._judge(new, everything)
         if not (sample := self._sample(new)):
             if self._was_corrected():
@@ -82,7 +97,9 @@ class JobScorer:
         new.final = dict(zip(model.ids, sigmoid(log_odds + threshold).tolist(), strict=True))
         new.base |= {page.candidate.id: page.score for page in sample}
         rest = scores.base_scores(job) | new.base if everything else new.base
-        for ids in _batches([page for page in rest if page not in new.final]):
+        others = list(_batches([page for page in rest if page not in new.final]))
+        # After a change of topic no page may keep its old score, whatever the time.
+        for ids in others if base else self._in_time("Scoring by the labels", others):
             pages = self._with_base(ids, new)
             found = sigmoid(model.predict(pages) + threshold).tolist()
             new.final.update(zip((page.candidate.id for page in pages), found, strict=True))
@@ -122,12 +139,28 @@ class JobScorer:
             return
         first = max(min(judged if everything else last, last - BATCH), 0)
         size = math.ceil((last - first) / math.ceil((last - first) / BATCH))
-        for start in range(first, last, size):
-            if pages := scores.scored_pages(job, scores.pages_between(job, start, start + size)):
+        spans = [range(start, min(start + size, last)) for start in range(first, last, size)]
+        for span in self._in_time("Judging the pages", spans):
+            if pages := scores.scored_pages(job, scores.pages_between(job, span.start, span.stop)):
                 found = self._checkpoint.ranker.rescore(pages)
                 new.base.update(zip((page.candidate.id for page in pages), found, strict=True))
-        if first <= judged:
-            new.judged_to = last
+            if first <= judged:
+                new.judged_to = span.stop
+
+    def _in_time(self, doing: str, batches: Sequence[_Batch]) -> Iterator[_Batch]:
+        """As many as the time limit allows, and at least one."""
+        monitor, total, done = self._monitor, sum(map(len, batches)), 0
+        grace_until = time.monotonic() + _GRACE_SECONDS
+        for batch in batches:
+            if done and monitor.is_overdue and time.monotonic() > grace_until:
+                monitor.notify(
+                    f"{doing}: time is up at {done:,} of {total:,}, and the others keep their"
+                    " scores. `focuscrawl review JOB --retrain` or the next run does the rest."
+                )
+                return
+            monitor.report(doing, done, total)
+            yield batch
+            done += len(batch)
 
     def _sample(self, new: NewScores) -> list[ScoredPage]:
         if not any(new.labels):

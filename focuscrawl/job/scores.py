@@ -33,6 +33,11 @@ def last_page(job: Job) -> int:
     return job.database.query("SELECT max(seq) FROM pages")[0][0] or 0
 
 
+def has_unjudged(job: Job) -> bool:
+    """Whether some pages have yet to get their final scores."""
+    return bool(last_page(job) > job.metadata("judged_to", 0))
+
+
 def pages_between(job: Job, after: int, last: int) -> list[int]:
     sql = "SELECT id FROM pages WHERE seq > ? AND seq <= ?"
     return [row[0] for row in job.database.query(sql, after, last)]
@@ -85,6 +90,11 @@ def scored_pages(job: Job, ids: list[int]) -> list[ScoredPage]:
 
 def base_scores(job: Job) -> dict[int, float]:
     return _by_id(job, f"SELECT id, {_BASE} FROM pages ORDER BY seq")
+
+
+def first_scores(job: Job) -> dict[int, float]:
+    """As the pages were scored when the ranker met them, and in that order."""
+    return _by_id(job, "SELECT id, first_score FROM pages ORDER BY seq")
 
 
 def score_history(job: Job, page: int) -> Row:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from focuscrawl.engine.checkpoint import ModelCheckpoint
+from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.engine.plan import focus_options, stored_options
 from focuscrawl.engine.rebuild import evidence_key, needs_other_features, rebuild
 from focuscrawl.engine.scoring import JobScorer
@@ -60,7 +61,7 @@ class _Before:
         return Outcome(number, labels, not models.is_outdated(job), len(after), *changes)
 
 
-def apply_labels(job: Job) -> Outcome | None:
+def apply_labels(job: Job, monitor: WorkMonitor | None = None) -> Outcome | None:
     """Score the pages by the labels as they now are. None if they have not changed.
 
     It parses no page, unless the job's topic has changed. A running crawl is left to do it itself.
@@ -68,28 +69,28 @@ def apply_labels(job: Job) -> Outcome | None:
     if not models.is_outdated(job):
         return None
     before = _Before(job)
-    _score(job)
+    _score(job, monitor or WorkMonitor())
     return before.outcome()
 
 
 def retrain(
-    location: str | Path, on_progress: RetrainProgress = lambda done, total: None
+    location: str | Path,
+    on_progress: RetrainProgress | None = None,
+    monitor: WorkMonitor | None = None,
 ) -> Outcome:
     """Like `apply_labels`, but it waits for a running crawl, and the model keeps its number."""
     with open_job(location) as job:
         labels = models.stored_labels(job)
-        unfinished = models.is_outdated(job) or models.has_old_scores(job)
+        unfinished = models.is_outdated(job) or models.has_old_scores(job) or _is_unjudged(job)
         if not (any(labels) or unfinished or needs_other_features(job)):
             raise FocusCrawlError("There are no labels to retrain with. Label some pages first.")
-        return _switch(job, models.Recipe(job.topic_number(), labels), on_progress)
+        return _switch(job, models.Recipe(job.topic_number(), labels), monitor or WorkMonitor())
 
 
-def restore_model(
-    location: str | Path, number: int, on_progress: RetrainProgress = lambda done, total: None
-) -> Outcome:
+def restore_model(location: str | Path, number: int, monitor: WorkMonitor | None = None) -> Outcome:
     """It stays the job's model until a label changes."""
     with open_job(location) as job:
-        return _switch(job, models.recipe_of(job, number), on_progress)
+        return _switch(job, models.recipe_of(job, number), monitor or WorkMonitor())
 
 
 def stored_page(job: Job, page_id: int) -> Page | None:
@@ -101,30 +102,31 @@ def stored_page(job: Job, page_id: int) -> Page | None:
         return None
 
 
-def _switch(job: Job, recipe: models.Recipe, on_progress: RetrainProgress) -> Outcome:
+def _switch(job: Job, recipe: models.Recipe, monitor: WorkMonitor) -> Outcome:
     before = _Before(job)
     with job.transaction():
         if recipe.topic != job.topic_number():
             _check_idle(job)
         models.request_model(job, recipe)
     deadline = time.monotonic() + _WAIT_SECONDS
-    while not _score(job, on_progress) and time.monotonic() < deadline:
+    while not _score(job, monitor) and time.monotonic() < deadline:
         time.sleep(0.2)
     with job.transaction():
         models.keep_model(job, models.current_model(job))
     return before.outcome()
 
 
-def _score(job: Job, on_progress: RetrainProgress = lambda done, total: None) -> bool:
+def _score(job: Job, monitor: WorkMonitor) -> bool:
     """False if it is left to a running crawl. Labels can be stored while this computes."""
     while models.is_outdated(job):
         if models.is_crawling(job):
             return False
         if needs_other_features(job):
-            _rebuild(job, on_progress)
+            if not _rebuild(job, monitor):
+                break
             continue
         version, topic = _version(job), job.topic()
-        scorer = JobScorer(job, topic, _checkpoint(job, topic))
+        scorer = JobScorer(job, topic, _checkpoint(job, topic), monitor)
         new = scorer.compute()
         with job.transaction():
             if version == _version(job) and not models.is_crawling(job):
@@ -146,21 +148,19 @@ def _checkpoint(job: Job, topic: TopicModel) -> ModelCheckpoint | None:
     return None
 
 
-def _rebuild(job: Job, on_progress: RetrainProgress) -> None:
+def _rebuild(job: Job, monitor: WorkMonitor) -> bool:
     """It does not sign in as a worker, so a kill leaves no trace; it gives way to any that does."""
     options = stored_options(job)
     if not job.database.claim():
         raise FocusCrawlError(f"Another process is using the job {job.name}. Wait for it.")
     with job.transaction():
         job.leases.keep_only(job.leases.live_workers() if job.database.shared else set())
-    total = job.counters.read()["fetched"]
-    rebuild(
-        job,
-        options,
-        focus_options(options),
-        on_progress=lambda done: on_progress(done, total),
-        check=lambda: _check_idle(job),
-    )
+    focus = focus_options(options)
+    return rebuild(job, options, focus, monitor=monitor, check=lambda: _check_idle(job))
+
+
+def _is_unjudged(job: Job) -> bool:
+    return scores.has_unjudged(job) and not models.is_crawling(job)
 
 
 def _check_idle(job: Job) -> None:

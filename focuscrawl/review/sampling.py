@@ -32,7 +32,7 @@ class UncertaintySampler:
         labels, fetched = models.stored_labels(job), job.counters.read()["fetched"]
         labelled = labels.merged()
         taken = skipped.union(labels.person if ask_again else labelled)
-        judged = job.metadata("judged_to", 0) >= scores.last_page(job)
+        judged = not scores.has_unjudged(job)
         stale = fetched > _GROWTH * self._fetched or (judged and not self._judged)
         missing = self._model and len(labelled) <= SAMPLE and labelled.keys() - self._model.ids
         if stale or missing or self._askable <= taken:

@@ -1,5 +1,11 @@
+import shutil
+from dataclasses import replace
+
 import pytest
 
+from focuscrawl.engine.monitor import WorkMonitor
+from focuscrawl.engine.plan import focus_options, stored_options
+from focuscrawl.engine.rebuild import rebuild
 from focuscrawl.engine.score_parts import score_parts
 from focuscrawl.job import models, scores
 from focuscrawl.job.audit import audit
@@ -123,16 +129,18 @@ def test_a_crawl_goes_on_with_the_labels_unless_it_names_an_earlier_model(cli, w
 
 
 def test_another_topic_is_restored_by_reading_the_pages_again_and_all_at_once(job, folder):
-    def interrupt(done, total):
-        assert not job.leases.live_workers()
-        raise KeyboardInterrupt
+    class Interrupting(WorkMonitor):
+        def report(self, doing, done, total):
+            assert not job.leases.live_workers()
+            if doing.startswith("Reading"):
+                raise KeyboardInterrupt
 
     with job.transaction():
         job.store_model(keyword_topic(["engine", "brake", "tyre"]))
         job.set_metadata("model", 1)
     before = all_scores(job)
     with pytest.raises(KeyboardInterrupt):
-        restore_model(folder, 2, interrupt)
+        restore_model(folder, 2, Interrupting())
     assert all_scores(job) == before
     assert [one.number for one in models.list_models(job) if one.pages] == [1]
     assert retrain(folder).model == 2
@@ -161,6 +169,41 @@ def test_a_job_larger_than_a_batch_is_scored_whole(job, monkeypatch):
     assert models.mixed_scores(job) is None
     assert exported(job).issuperset(site.BIRDS)
     assert exported(job).isdisjoint(site.PLANES + site.CARS)
+
+
+def test_judging_obeys_the_time_limit_says_so_and_can_be_finished(job, folder, monkeypatch):
+    monkeypatch.setattr("focuscrawl.engine.scoring.BATCH", 18)
+    monkeypatch.setattr("focuscrawl.engine.scoring._GRACE_SECONDS", 0)
+    with job.transaction():
+        job.set_metadata("judged_to", 0)
+    teach(job, site.PLANES[:4])
+    lines = []
+    apply_labels(job, WorkMonitor(lines.append, deadline=0))
+    assert lines[0].startswith("Judging the pages: time is up")
+    assert scores.has_unjudged(job)
+    retrain(folder)
+    assert not (scores.has_unjudged(job) or models.mixed_scores(job))
+
+
+def test_a_rebuild_that_runs_out_of_time_goes_on_to_the_same_end(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("focuscrawl.engine.rebuild._PAGES_PER_TRANSACTION", 10)
+
+    def rebuilt(location, deadline):
+        lines = []
+        with open_job(location) as job:
+            options, before = stored_options(job), all_scores(job)
+            focus = replace(focus_options(options), tunnel=1)
+            while not rebuild(job, options, focus, monitor=WorkMonitor(lines.append, deadline)):
+                assert all_scores(job) == before
+                assert len(lines) == len(set(lines))
+            entries = job.frontier.get_many([n for ids in job.frontier.batches() for n in ids])
+            return lines, all_scores(job), [(one.state, one.inlinks) for one in entries]
+
+    quiet, *at_once = rebuilt(shutil.copytree(folder, tmp_path / "copy"), float("inf"))
+    lines, *in_parts = rebuilt(folder, 0)
+    assert in_parts == at_once
+    assert not any("time is up" in line for line in quiet)
+    assert sum(line.startswith("Reading the stored pages again: time") for line in lines) > 2
 
 
 def test_retraining_revives_what_lay_behind_misjudged_pages(cli, web):

@@ -1,0 +1,33 @@
+"""Progress and the time limit, for work on a job that is not fetching."""
+
+import math
+import time
+from collections.abc import Callable
+
+_FIRST_LINE_SECONDS, _LINE_SECONDS = 1.0, 5.0
+
+
+class WorkMonitor:
+    """Work reports to it between batches. Quick work prints nothing.
+
+    `deadline` is by `time.monotonic`.
+    """
+
+    def __init__(
+        self, notify: Callable[[str], None] = lambda line: None, deadline: float = math.inf
+    ) -> None:
+        self.notify, self._deadline = notify, deadline
+        self._doing, self._line_at = "", 0.0
+
+    @property
+    def is_overdue(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+    def report(self, doing: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if not self._doing:
+            self._line_at = now + _FIRST_LINE_SECONDS
+        elif now >= self._line_at and done < total:
+            self._line_at = now + _LINE_SECONDS
+            self.notify(f"{doing}: {done:,} of {total:,}.")
+        self._doing = doing
