@@ -38,7 +38,7 @@ def reserve(job: Job, page: int, is_check: bool, model: str, budget: int) -> Que
     with job.database.transaction():
         question = Question(count_questions(job) + 1, page, int(is_check), model)
         sql = "INSERT INTO questions VALUES (?, ?, ?, ?, 'sent', NULL) ON CONFLICT DO NOTHING"
-        is_ours = question.number <= budget and job.database.execute(sql, *question[:4])
+        is_ours = question.number <= budget and job.database.changed(sql, *question[:4])
     return question if is_ours else None
 
 
@@ -46,19 +46,22 @@ def reserve_again(job: Job, question: Question, model: str) -> Question | None:
     """None if another worker has just taken it."""
     sql = "UPDATE questions SET state = 'sent', model = ? WHERE number = ? AND state = ?"
     with job.database.transaction():
-        is_ours = job.database.execute(sql, model, question.number, str(question.state))
+        is_ours = job.database.changed(sql, model, question.number, str(question.state))
     return question._replace(model=model, state=QuestionState.SENT) if is_ours else None
 
 
 def store_outcome(job: Job, question: Question) -> None:
-    """An answer becomes a label in the same transaction."""
+    """An answer about a page becomes a label in the same transaction.
+
+    So does a check's: beside a person's label, it tells the learner how far to trust the teacher.
+    """
     database = job.database
     with database.transaction():
         database.execute(
             "UPDATE questions SET model = ?, state = ?, answer = ? WHERE number = ?",
             *(question.model, str(question.state), question.answer, question.number),
         )
-        if question.answer is not None and not question.is_check:
+        if question.answer is not None and question.page >= 0:
             database.execute(
                 "INSERT INTO labels (page, kind, relevant, labelled_at) VALUES (?, ?, ?, ?)"
                 " ON CONFLICT DO NOTHING",
@@ -71,4 +74,4 @@ def drop_answers(job: Job) -> int:
     with job.database.transaction():
         sql = "UPDATE questions SET state = 'dropped', answer = NULL WHERE state = 'answered'"
         job.database.execute(sql)
-        return job.database.execute("DELETE FROM labels WHERE kind = ?", TEACHER)
+        return job.database.changed("DELETE FROM labels WHERE kind = ?", TEACHER)
