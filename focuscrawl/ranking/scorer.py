@@ -114,13 +114,13 @@ class PageScorer:
 
     def read(self, page: Page) -> bytes:
         """The page's features, with all that the topic as given says of it. Runs in a worker."""
-        features = Features.of(page)
-        prior = self._topic.log_odds(page, features) - self._threshold
+        log_odds, exclusion, features = self._topic.read(page)
+        prior = log_odds - self._threshold
         if self.encoder and self.encoder.knows_topic and features.packed:
             prior += _ENCODER_SHARE * (self.encoder.page_log_odds(page) - prior)
         return StoredFeatures(
             prior,
-            self._topic.exclusion(page),
+            exclusion,
             not self._wants_indexes and is_index(page),
             hashed(f"{host_of(page.url)} {page.language}", 1 << 32),
             features.packed,

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from focuscrawl.records import Page
 from focuscrawl.text.analyser import stop_terms, terms
-from focuscrawl.topic.features import BODY_LENGTH, OPENING_LENGTH, body_of
+from focuscrawl.topic.features import PageTerms
 from focuscrawl.topic.keywords import in_a_row
 
 _IN_TITLE, _IN_OPENING = 5.0, 1.0  # mentions that one there adds
@@ -47,11 +46,9 @@ class Exclusions:
     def own_terms(self) -> list[list[str]]:
         return [phrase.own for phrase in self._phrases.values() if phrase.own]
 
-    def share(self, page: Page) -> float:
+    def share(self, page: PageTerms) -> float:
         """From 0, for a page that at most mentions them, to 1 for a page about one."""
-        body = body_of(page)
-        texts = (page.title[:OPENING_LENGTH], body[:OPENING_LENGTH], body[:BODY_LENGTH])
-        title, opening, start = (terms(text, self._language) for text in texts)
+        title, opening, start = page.title, page.opening, page.start
         size = math.sqrt(max(len(start) / _USUAL_LENGTH, 0.5))
         counted = zip(*map(self._mentions, (title, opening, start)), strict=True)
         most = max(

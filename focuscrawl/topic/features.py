@@ -3,6 +3,7 @@
 import math
 import struct
 import zlib
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focuscrawl.records import Page
-from focuscrawl.text.analyser import MAX_WORD, chunk_terms, chunks, stop_terms, tokens
+from focuscrawl.text.analyser import MAX_WORD, chunk_terms, chunks, stop_terms, terms, tokens
 
 Array = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
@@ -58,9 +59,34 @@ class TermIds(dict[bytes, bytes]):
 term_ids = lru_cache(maxsize=8)(TermIds)
 
 
+@lru_cache(maxsize=8)
+def _id_finder(language: str) -> Callable[[str], int]:
+    return lru_cache(_CACHED_CHUNKS)(term_ids(language).of_term)
+
+
 def hashed(text: str, size: int = TERMS) -> int:
     """A number from 1 up to, but not including, `size`; the same in every process."""
     return zlib.crc32(text.encode(errors="replace")) % (size - 1) + 1
+
+
+class PageTerms:
+    """The parts of a page that a topic reads, each analysed once."""
+
+    def __init__(self, page: Page) -> None:
+        self.language, self.body_text = page.language, body_of(page)
+        self.title_text = page.title[:OPENING_LENGTH]
+        self.title = terms(self.title_text, page.language)
+        self.opening = terms(self.body_text[:OPENING_LENGTH], page.language)
+        self.start = terms(self.body_text[:BODY_LENGTH], page.language)
+
+    def features(self) -> "Features":
+        fields = [(self.title, BODY), (self.start, BODY), (self.opening, OPENING)]
+        fields.append((self.title, TITLE))
+        id_of = _id_finder(self.language)
+        found = [np.fromiter(map(id_of, some), np.uint32, len(some)) + at for some, at in fields]
+        codes, counts = np.unique(np.concatenate(found), return_counts=True)
+        counted = codes + (np.minimum(counts, 2047) << _COUNT_SHIFT)
+        return Features(counted.astype("<u4").tobytes())
 
 
 class Features:
@@ -75,16 +101,7 @@ class Features:
 
     @classmethod
     def of(cls, page: Page) -> "Features":
-        ids = term_ids(page.language)
-        body = body_of(page)[:BODY_LENGTH]
-        fields = {
-            BODY: f"{page.title[:OPENING_LENGTH]}\n{body}",
-            OPENING: body[:OPENING_LENGTH],
-            TITLE: page.title[:OPENING_LENGTH],
-        }
-        found = np.concatenate([ids.of_text(text) + offset for offset, text in fields.items()])
-        codes, counts = np.unique(found, return_counts=True)
-        return cls((codes + (np.minimum(counts, 2047) << _COUNT_SHIFT)).astype("<u4").tobytes())
+        return PageTerms(page).features()
 
     def vector(self, rarity: Floats | float = 1.0) -> Floats:
         """Sublinear TF-IDF for `ids`, given their rarities. Each field has a fixed length."""

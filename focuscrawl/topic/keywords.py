@@ -3,13 +3,12 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from focuscrawl.records import Page
 from focuscrawl.text.analyser import stop_terms, terms
 from focuscrawl.text.stopwords import stop_words
-from focuscrawl.topic.features import BODY_LENGTH, OPENING_LENGTH, body_of
+from focuscrawl.topic.features import BODY_LENGTH, OPENING_LENGTH, PageTerms
 
 NO_MATCH = -3.5  # log-odds of a page with none of the keywords
 _FULL_MATCH = 5.0
@@ -19,6 +18,8 @@ _APART = 0.25  # of a mention, for a phrase's words when they do not stand toget
 _USUAL_LENGTH = 300  # terms
 _SHORTEST = 100  # terms; a mention in a shorter page counts no more than in a page this long
 _READ = 50_000  # characters
+_THEME = 4  # mentions in BODY_LENGTH characters, of a phrase that the rest of a page is about
+_THEMES_SOUGHT, _PREFIX = 30, 4  # phrases, and the letters that each is first looked for by
 _FEWEST, _MOST = 3, 8  # keywords that a page is measured against; no page has a long list's all
 
 
@@ -42,6 +43,10 @@ class Keywords:
         for parts, phrase in {tuple(terms(one, language)): one for one in phrases}.items():
             if content := [part for part in parts if part not in stops] or list(parts):
                 self._index.setdefault(content[0], []).append((phrase, in_a_row(parts), content))
+        self._prefixes = {
+            phrase: max(phrase.lower().split(), key=len)[:_PREFIX]
+            for phrase in phrases[:_THEMES_SOUGHT]
+        }
 
     def mentions(self, text: str, text_terms: Sequence[str] | None = None) -> dict[str, float]:
         """How often each phrase occurs. Give the text's terms if they are at hand."""
@@ -61,20 +66,14 @@ class Keywords:
                     found[phrase] = whole + _APART * (apart - whole)
         return found
 
-    def gains(self, page: Page) -> dict[str, float]:
+    def gains(self, page: PageTerms) -> dict[str, float]:
         """What each phrase adds to the page's log-odds, from NO_MATCH."""
-        body = body_of(page)
-        start = terms(body[:BODY_LENGTH], self._language)
+        body, start = page.body_text, page.start
         found = defaultdict(float, self.mentions(body[:BODY_LENGTH], start))
-        for text in (page.title, body):
-            for phrase, times in self.mentions(text[:OPENING_LENGTH]).items():
+        for part in ((page.title_text, page.title), (body[:OPENING_LENGTH], page.opening)):
+            for phrase, times in self.mentions(*part).items():
                 found[phrase] += _PROMINENT * min(times, 1)
-        if len(body) > BODY_LENGTH:
-            # The rest of a long page counts by its rate, for pages that come late to the point.
-            rest = body[BODY_LENGTH:_READ]
-            share = 0.5 * BODY_LENGTH / max(len(rest), BODY_LENGTH)
-            for phrase, times in self.mentions(rest).items():
-                found[phrase] = max(found[phrase], times * share if times * share > 1 else 0)
+        found.update(self._late_themes(body[BODY_LENGTH:_READ], found))
         # Roots, because one word said over and over may be meant in another sense.
         size = math.sqrt(self._expected * math.sqrt(max(len(start), _SHORTEST) / _USUAL_LENGTH))
         gains = {
@@ -84,6 +83,19 @@ class Keywords:
         }
         excess = max(sum(gains.values()) / (_FULL_MATCH - NO_MATCH), 1)
         return {phrase: gain / excess for phrase, gain in gains.items()}
+
+    def _late_themes(self, rest: str, found: Mapping[str, float]) -> dict[str, float]:
+        """For a long page that comes late to the point. The rest counts half, by its rate."""
+        share, lowered = BODY_LENGTH / max(len(rest), BODY_LENGTH), rest.lower()
+
+        def is_theme(phrase: str, times: float) -> bool:
+            return times * share >= max(_THEME, 2 * found.get(phrase, 0) + 2)
+
+        # Stemming all of it would take several times as long as the page's other features.
+        if not any(is_theme(one, lowered.count(start)) for one, start in self._prefixes.items()):
+            return {}
+        mentions = self.mentions(rest).items()
+        return {phrase: times * share / 2 for phrase, times in mentions if is_theme(phrase, times)}
 
 
 keywords_in = lru_cache(maxsize=64)(Keywords)

@@ -18,7 +18,16 @@ from focuscrawl.text.phrasing import parse_description
 from focuscrawl.topic.citations import CITATION
 from focuscrawl.topic.description import weigh_phrases
 from focuscrawl.topic.exclusions import Exclusions, exclusions_in
-from focuscrawl.topic.features import FEATURES, TERMS, Features, Floats, logit, sigmoid, spellings
+from focuscrawl.topic.features import (
+    FEATURES,
+    TERMS,
+    Features,
+    Floats,
+    PageTerms,
+    logit,
+    sigmoid,
+    spellings,
+)
 from focuscrawl.topic.keywords import NO_MATCH, keywords_in
 
 LINK_EVIDENCE = ("anchor", "context", "title", "url", "parent")
@@ -36,6 +45,12 @@ class Sample(NamedTuple):
     features: bytes
     opening: str = ""  # see `opening_of`
     language: str = "und"
+
+
+class TopicMatch(NamedTuple):
+    log_odds: float
+    exclusion: float  # from 0 to 1: how far the page is about something that is excluded
+    features: Features
 
 
 @dataclass(frozen=True)
@@ -85,20 +100,20 @@ class TopicModel:
 
     def score_page(self, page: Page) -> float:
         """The chance, from 0 to 1, that the page is on the topic."""
-        return float(sigmoid(self.log_odds(page, Features.of(page))))
+        return float(sigmoid(self.read(page).log_odds))
 
     def score_text(self, text: str, language: str | None = None) -> float:
         return self.score_page(Page("", text=text, language=language or identify(text)))
 
-    def log_odds(self, page: Page, features: Features) -> float:
-        gains = self._keyword_gains(page)
-        wanted = self.bias + float(self.term_gains(features).sum()) + sum(gains.values())
+    def read(self, page: Page) -> TopicMatch:
+        page_terms = PageTerms(page)
+        features = page_terms.features()
+        wanted = self.bias + sum(self._keyword_gains(page_terms).values())
+        if self.table:
+            wanted += float(self.term_gains(features).sum())
+        excluded = self.exclusions(page.language).share(page_terms) if self.excluded else 0.0
         above = max(wanted - logit(self.threshold), 0)
-        return wanted - self.exclusion(page) * (above + _EXCLUDED_MARGIN)
-
-    def exclusion(self, page: Page) -> float:
-        """From 0 to 1: how far the page is about something that is excluded."""
-        return self.exclusions(page.language).share(page) if self.excluded else 0.0
+        return TopicMatch(wanted - excluded * (above + _EXCLUDED_MARGIN), excluded, features)
 
     def exclusions(self, language: str) -> Exclusions:
         wanted = tuple(phrase for phrase, _ in self.weighted_keywords)
@@ -113,8 +128,8 @@ class TopicModel:
 
     def explain(self, page: Page, count: int = 10) -> list[tuple[str, float]]:
         """The words that move the page's log-odds most, either way, the strongest first."""
-        features, words = Features.of(page), spellings(page)
-        moved = self._keyword_gains(page)
+        page_terms, words = PageTerms(page), spellings(page)
+        features, moved = page_terms.features(), self._keyword_gains(page_terms)
         term_ids = (features.ids % TERMS).tolist()
         for term_id, gain in zip(term_ids, self.term_gains(features).tolist(), strict=True):
             if gain and (word := words.get(term_id)):
@@ -181,7 +196,7 @@ class TopicModel:
         """Without the large cached columns."""
         return {part.name: getattr(self, part.name) for part in fields(self)}
 
-    def _keyword_gains(self, page: Page) -> dict[str, float]:
+    def _keyword_gains(self, page: PageTerms) -> dict[str, float]:
         if not self.weighted_keywords:
             return {}
         gains = keywords_in(self.weighted_keywords, page.language).gains(page)
