@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 
 from focuscrawl.records import Page
+from focuscrawl.urls import origin_of
 
 # Words of main text.
 EMPTY_WORDS, _SHORT_WORDS = 25, 250
@@ -15,22 +16,34 @@ _SCRIPT = re.compile(
     rb"|<body\b[^<>]{0,300}\bonload",
     re.IGNORECASE,
 )
-_ROUTE_LINK = re.compile(rb"""href=["']?[^"'\s<>#]{0,200}#(?:!/?|/)[\w%]""")
-_NO_CONTENT = rb"[^<>]{0,300}>\s*(?:<(?:p|span|div)\b[^<>]{0,200}>\s*)?(?:[^<>]{0,40}(?:\.\.\.|\xe2\x80\xa6)\s*)?</"
-_EMPTY_ROOT = re.compile(
-    rb"<(?:main|article|app-root|router-(?:view|outlet)|\w+\s[^<>]{0,300}?\b(?:(?:ng|ui)-view|id=[\"']?"
-    rb"(?:[\w-]{0,20}[-_])?(?:app|root|main|content|article|view|next|nuxt|gatsby)[\"'\s>]?))\b" + _NO_CONTENT,
-    re.IGNORECASE,
+_OWN_SCRIPT = re.compile(rb"""<script\b[^<>]{0,300}\bsrc=(?!["']?(?:https?:)?//)""", re.IGNORECASE)
+_ROUTE_LINK = re.compile(rb"""href=["']?[^"'\s<>#:]{0,200}#(?:!/?|/)[\w%]""")
+# The rest of an element that holds nothing, or only "Loading...".
+_UNFILLED = (
+    rb"[^<>]{0,300}>\s*(?:<!--[^>]{0,200}>\s*)?(?:<(?:p|span|div)\b[^<>]{0,200}>\s*)?"
+    rb"(?:(?:[^<>]{0,40}(?:\.\.\.|\xe2\x80\xa6|&hellip;)|[Ll]oading\b[^<>]{0,30})\s*)?</"
 )
-_EMPTY_BOX = re.compile(rb"<(?:div|section|ul|ol|tbody|p)\s[^<>]{0,300}?\bid=" + _NO_CONTENT)
-_WRITES = re.compile(rb"innerHTML|fetch\(|XMLHttpRequest|\.(?:ajax|getJSON)\(|textContent")
+_EMPTY_ROOT = re.compile(
+    rb"<(?:main|article|app-root|router-(?:view|outlet)|(?:div|section)\s[^<>]{0,300}?"
+    rb"(?:(?:ng|ui)-view|\bid=[\"']?_{0,3}(?:app|root|main|content|article|view|next|nuxt|gatsby)))"
+    rb"(?![\w-])" + _UNFILLED
+)
+_EMPTY_BOX = re.compile(
+    rb"<(?:(?:div|section|nav|ul|ol|tbody|p)\s[^<>]{0,300}?\bid=|[a-z]{1,20}-[a-z])" + _UNFILLED
+)
+_WRITES = re.compile(
+    rb"innerHTML|textContent|insertAdjacentHTML|fetch\(|XMLHttpRequest|\.(?:ajax|getJSON|load)\("
+)
+_WRITES_OR_LEAVES = re.compile(
+    _WRITES.pattern + rb"|document\.write|body\.append|location(?:\.href)? ?=|location\.[ar]"
+)
 _ASKS_FOR_SCRIPTS = re.compile(rb"<noscript\b[^/]{0,400}javascript", re.IGNORECASE)
 
 
 class ScriptNeed(IntEnum):
     NONE = 0
     POSSIBLE = 1
-    LIKELY = 2
+    LIKELY = 2  # the page is empty without them
 
 
 def has_scripts(body: bytes) -> bool:
@@ -38,18 +51,24 @@ def has_scripts(body: bytes) -> bool:
 
 
 def script_need(page: Page, body: bytes, words: int) -> ScriptNeed:
-    """`words` is the length of the main text. A page of ordinary length costs two byte searches."""
-    has_routes = (b"#/" in body or b"#!" in body) and _ROUTE_LINK.search(body[:_SEARCHED_BYTES])
-    if (words > _SHORT_WORDS and not has_routes) or "html" not in page.content_type:
+    """`words` is the length of the main text. An ordinary page costs two byte searches."""
+    if "html" not in page.content_type or page.redirect:
         return ScriptNeed.NONE
-    if page.redirect or not has_scripts(body):
+    body, origin = body[:_SEARCHED_BYTES], origin_of(page.url)
+    has_routes = (b"#/" in body or b"#!" in body) and _ROUTE_LINK.search(body)
+    is_dead_end = not any(link.url.startswith(origin) for link in page.links)
+    if not (words <= _SHORT_WORDS or has_routes or is_dead_end) or not has_scripts(body):
         return ScriptNeed.NONE
-    body = body[:_SEARCHED_BYTES]
     is_application = has_routes or _EMPTY_ROOT.search(body)
-    if words <= EMPTY_WORDS and (
-        is_application or len(page.links) <= _FEW_LINKS or _ASKS_FOR_SCRIPTS.search(body)
-    ):
+    if words > EMPTY_WORDS:
+        is_filled_later = is_application or (
+            (_WRITES.search(body) or (is_dead_end and _OWN_SCRIPT.search(body)))
+            and _EMPTY_BOX.search(body)
+        )
+        return ScriptNeed.POSSIBLE if is_filled_later else ScriptNeed.NONE
+    is_bare, has_box = len(page.links) <= _FEW_LINKS, _EMPTY_BOX.search(body)
+    if is_application or (is_bare and (has_box or not words or _ASKS_FOR_SCRIPTS.search(body))):
         return ScriptNeed.LIKELY
-    if is_application or (_EMPTY_BOX.search(body) and (words <= EMPTY_WORDS or _WRITES.search(body))):
+    if has_box or _WRITES_OR_LEAVES.search(body) or (is_bare and _OWN_SCRIPT.search(body)):
         return ScriptNeed.POSSIBLE
     return ScriptNeed.NONE

@@ -1,0 +1,1 @@
+"""Running a page's scripts in Chromium. Start at `renderer.py`."""
