@@ -56,7 +56,7 @@ _LETTERS = rf"[\w{MARKS}]+"
 _TOKEN = re.compile(
     rf"""(?P<minus>(?<![^\s,(])-(?=[^\W\d]|["“]))?
     (?: ["“„«](?P<quoted>[^"“”«»]{{1,100}})["”“»]
-      | (?P<word>(?:(?<!\S)\.)?{_LETTERS}(?:(?:[-'’&]|\.(?![A-Z][a-z])){_LETTERS})*(?:\+\+|\#)?) )
+      | (?P<word>[A-Z]/[A-Z]\b|(?:(?<!\S)\.)?{_LETTERS}(?:(?:[-'’&]|\.(?![A-Z][a-z])){_LETTERS})*(?:\+\+|\#)?) )
     | (?P<comma>[,،，、:(\[]|\s[-–—]+\s|—)
     | (?P<end>[.!?;;·؟؛。！？；।։)\]]|\n\s*\n|\n(?=\s*[-*•]))
     | (?P<function>[/&+|\n])""",
@@ -80,6 +80,11 @@ def parse_description(text: str) -> ParsedDescription:
         # So "web pages" and "The Who" are topics too.
         wanted = [" ".join(one.text for one in words if terms(one.text, language))]
     return ParsedDescription(list(filter(None, wanted)), unwanted, language)
+
+
+def split_elisions(text: str, language: str) -> str:
+    """With a space after the article in "d'accès"."""
+    return _ELISION.sub(r"\1' ", text) if language in ("fr", "it", "ca") else text
 
 
 def _language(text: str) -> str:
@@ -138,9 +143,7 @@ def _words(text: str, language: str) -> list[_Word]:
 
 
 def _tokens(text: str, language: str) -> Iterator[_Word]:
-    text = _ABBREVIATION.sub(r"\1", text)
-    if language in ("fr", "it", "ca"):
-        text = _ELISION.sub(r"\1' ", text)
+    text = split_elisions(_ABBREVIATION.sub(r"\1", text), language)
     cues = _cues().get(language, {})
     if unspaced := [cue for cue in cues if UNSPACED_RUN.match(cue) and language != "ko"]:
         text = re.sub("|".join(sorted(unspaced, key=len, reverse=True)), r" \g<0> ", text)

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from focuscrawl.text.analyser import stop_terms, terms
 from focuscrawl.text.frequency import zipf
+from focuscrawl.text.phrasing import split_elisions
 from focuscrawl.text.scripts import UNSPACED_RUN
 
 _COMMON, _TELLING = 5.8, 3.7  # on the Zipf scale: words of no weight, and of full weight
@@ -19,7 +20,7 @@ def weigh_phrases(phrases: Iterable[str], language: str) -> dict[str, float]:
     language = "en" if language == "und" else language
     weights: dict[str, float] = {}
     for phrase in phrases:
-        words = phrase.split()
+        words = split_elisions(phrase, language).split()
         content = [at for at, word in enumerate(words) if _is_content(word, language)]
         if not content:
             weights[phrase] = 1.0
@@ -27,7 +28,7 @@ def weigh_phrases(phrases: Iterable[str], language: str) -> dict[str, float]:
             weights |= _pieces(words[at], language)
         for first, second in pairwise(content):
             weights[" ".join(words[first : second + 1])] = _PAIR
-        for joined in _compounds(words, language):
+        for joined in _compounds(phrase.split(), language):
             weights[joined] = _weight(joined, language)
     # A description of common words alone must still be able to match.
     top = min(max(weights.values(), default=1.0), 1.0)

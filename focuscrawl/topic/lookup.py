@@ -22,6 +22,7 @@ _SHIPPED_MODELS = Path(__file__).parent.parent / "models"
 _MODEL_SUFFIX = re.compile(r"\.(?:joblib|pkl|pickle)$", re.IGNORECASE)
 _PATH_START = re.compile(r"\.{0,2}[/\\]|~|[A-Za-z]:[/\\]")
 _MOST_SHOWN = 30  # phrases
+_LONGEST_KEYWORD = 2  # terms; a longer phrase in a list is seldom meant word for word
 _LONGEST_NAME = 240  # bytes; no file has a longer one
 
 
@@ -62,6 +63,17 @@ def _is_path(name: str) -> bool:
     return folder == str(MODELS) or rest[-1] == "" or os.path.isdir(folder)  # noqa: PTH112
 
 
+def topic_in_words(words: str) -> TopicModel:
+    """A description; or exact keywords, for a list with nothing to drop, exclude or split."""
+    phrases = split_keywords(words)
+    is_list = len(phrases) > 1 and all(
+        len(terms(one, "und")) <= _LONGEST_KEYWORD for one in phrases
+    )
+    if is_list and parse_description(words).wanted == list(dict.fromkeys(phrases)):
+        return keyword_topic(phrases)
+    return described_topic(words)
+
+
 def find_topic(
     topic: str | None,
     keywords: str | None,
@@ -83,8 +95,10 @@ def find_topic(
         found = load_model(path)
         parts.append(f"the model {path}")
     elif name:
-        found = described_topic(name)
-        parts.append(f"pages on {_listed(parse_description(name).wanted, _MOST_SHOWN)}")
+        found = topic_in_words(name)
+        if found.description:
+            parts.append(f"pages on {_listed(parse_description(name).wanted, _MOST_SHOWN)}")
+        phrases = [*found.keywords, *phrases]
         hint = _did_you_mean(name)
         hint = f" No model is named {name!r}.{hint}" if hint else ""
     if ontology:

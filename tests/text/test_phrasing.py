@@ -20,6 +20,8 @@ from focuscrawl.text.phrasing import parse_description
         ("information on information retrieval", "information retrieval", ""),
         ("the WHO and vitamin D", "WHO|vitamin D", ""),
         ("World War II", "World War II", ""),
+        ("I'm writing a thesis on I/O; avoid tutorials on tapes", "I/O", "tapes"),
+        ("volcanoes, with the exception of those on Mars", "volcanoes", "Mars"),
         ("The Who", "The Who", ""),
         ("Θέλω σελίδες για ηφαίστεια, εκτός από ταινίες", "ηφαίστεια", "ταινίες"),
         ("Kuşlar hariç memeliler hakkında sayfalar bul", "memeliler", "Kuşlar"),

@@ -60,3 +60,7 @@ def test_an_acronym_matches_only_as_it_is_spelt(keyword, match, other, language)
     topic = keyword_topic([keyword])
     found, missed = (page(word, f"{word} and {word}.", language) for word in (match, other))
     assert topic.score_page(found) > 0.9 and topic.score_page(missed) < 0.05
+
+
+def test_an_elided_article_is_no_part_of_a_word():
+    assert described_topic("la réécriture d'URL").described["URL"] == 1

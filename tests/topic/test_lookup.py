@@ -35,10 +35,18 @@ def test_plain_words_are_a_description_and_the_line_says_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words", ["TLS/SSL", "models/actors and their agents", "Node.js. Or Deno.", "owls, " * 200]
+    "words", ["TLS/SSL", "models/actors and their agents", "Node.js. Or Deno.", "owls and " * 200]
 )
 def test_slashes_dots_and_length_make_no_path(words):
     assert find_topic(words, None)[0].description == words.strip()
+
+
+def test_a_plain_list_is_keywords_and_any_other_a_description():
+    topic, line = find_topic("bird, song thrush; nest", "owl")
+    assert topic == keyword_topic(["bird", "song thrush", "nest", "owl"])
+    assert line == 'Topic: the keywords "bird", "song thrush", "nest", "owl".'
+    for words in ("birds, not owls", "find birds, nests", "secure network connections, TLS"):
+        assert find_topic(words, None)[0].description == words
 
 
 def test_the_lines_show_what_is_wanted_and_what_is_not():
