@@ -1,5 +1,6 @@
 import signal
 import uuid
+from importlib.util import find_spec
 
 import pytest
 
@@ -67,7 +68,9 @@ def any_job(request, tmp_path):
 
 @pytest.fixture(scope="session")
 def hub():
-    pytest.importorskip("onnxruntime", reason="needs the encoder extra")
+    # Not imported here: `Encoder` first turns its telemetry off.
+    if not find_spec("onnxruntime"):
+        pytest.skip("needs the encoder extra")
     return pytest.importorskip("huggingface_hub", reason="needs the encoder extra")
 
 

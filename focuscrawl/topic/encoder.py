@@ -1,6 +1,7 @@
 """An optional sentence encoder: an ONNX model, from Hugging Face or from a folder."""
 
 import logging
+import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -27,6 +28,8 @@ _SPELT_FOREIGN = re.compile(rf"[^\W\x00-\x7f{UNSPACED}]")
 
 class Encoder:
     def __init__(self, name_or_folder: str | Path, max_tokens: int = MAX_TOKENS) -> None:
+        # Read as the libraries load; onnxruntime's own switch comes too late.
+        os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         try:
             import onnxruntime
             import tokenizers
@@ -35,7 +38,7 @@ class Encoder:
         self.name = str(name_or_folder)
         self.max_tokens = max_tokens
         model, tokenizer = _files(self.name)
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # for Windows, which ignores the variable
         options = onnxruntime.SessionOptions()
         # A crawl already runs a process on each core.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
