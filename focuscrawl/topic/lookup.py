@@ -98,7 +98,8 @@ def find_topic(
         found = topic_in_words(name)
         if found.description:
             parts.append(f"pages on {_listed(parse_description(name).wanted, _MOST_SHOWN)}")
-        phrases = [*found.keywords, *phrases]
+        else:
+            found, phrases = None, [*found.keywords, *phrases]
         hint = _did_you_mean(name)
         hint = f" No model is named {name!r}.{hint}" if hint else ""
     if ontology:
