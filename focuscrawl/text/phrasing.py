@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cache
 from importlib.resources import files
-from itertools import groupby
+from itertools import dropwhile, groupby, takewhile
 from typing import NamedTuple
 
 from focuscrawl.text.analyser import terms
@@ -29,7 +29,11 @@ class Role(Enum):
     # phrasing.txt explains the rest.
     ASK = "ask"
     NOUN = "noun"
+    SELF = "self"
     BEFORE = "before"
+    VERB = "verb"
+    HOW = "how"
+    WHY = "why"
     AFTER = "after"
     BUT = "but"
     JOIN = "join"
@@ -65,14 +69,17 @@ _TOKEN = re.compile(
 _ABBREVIATION = re.compile(r"\b(e\.g|i\.e|z\.B|π\.χ|vs|St|Dr|Mt)\.", re.IGNORECASE)
 _ELISION = re.compile(r"\b(l|d|j|m|n|s|c|qu|un|dell|dall|nell|sull|all)['’](?=\w)", re.IGNORECASE)
 _POSSESSIVE = re.compile(r"['’](?:s|n?[ıiuü]n|[dt][ae]n?|y?[aeıiuü])$")  # English and Turkish
-_LONGEST_CUE = 4  # words
+_RELATED = re.compile(r"-(?:related|specific|themed)$")
+_LONGEST_CUE = 5  # words
 
 
 def parse_description(text: str) -> ParsedDescription:
     language = _language(text)
     words = _words(text, language)
+    _settle_cues(words, stop_words(language))
     for clause in _clauses(words):
         _mark_unwanted(clause, words)
+    _drop_introductions(words)
     wanted = _phrases([_BORDER if one.unwanted else one for one in words])
     unwanted = _phrases([one if one.unwanted else _BORDER for one in words])
     unwanted += [one.text for one in words if one.role is Role.MINUS]
@@ -118,9 +125,12 @@ def _words(text: str, language: str) -> list[_Word]:
     words = list(_tokens(text, language))
     stops = {_key(word) for word in stop_words(language)}
     shouted = text.isupper()
+    has_names = language != "de" and any(word.text.islower() for word in words)
     start = 0
     while start < len(words):
         size, role = _cue_at(words[start : start + _LONGEST_CUE], language)
+        if size == 1 and role and has_names and _is_in_name(words, start, role):
+            role = Role.TOPIC
         for word in words[start : start + size]:
             # A lone capital counts after a topic word: "vitamin D".
             is_long = len(word.text) > 1 or (word.text != "I" and _has_topic(words[:start][-1:]))
@@ -128,7 +138,7 @@ def _words(text: str, language: str) -> list[_Word]:
             if role and not (is_acronym and role in (Role.ASK, Role.NOUN, Role.JOIN)):
                 word.role = role
             elif word.role is Role.TOPIC and not word.quoted:
-                word.text = _POSSESSIVE.sub("", word.text)
+                word.text = _RELATED.sub("", _POSSESSIVE.sub("", word.text))
                 if not terms(word.text, language) or (_key(word.text) in stops and not is_acronym):
                     word.role = Role.FUNCTION
         start += size
@@ -140,6 +150,17 @@ def _words(text: str, language: str) -> list[_Word]:
         if word.role is Role.JOIN and is_inside:
             word.role = Role.TOPIC
     return words
+
+
+def _is_in_name(words: list[_Word], at: int, role: Role) -> bool:
+    """By a capital in the middle of a sentence: "Visual Basic", "Doctors Without Borders"."""
+    word = words[at].text
+    if not at or len(word) < 3 or not word.istitle() or "'" in _key(word):
+        return False
+    if role in (Role.ASK, Role.NOUN):
+        return words[at - 1].role in (Role.TOPIC, Role.FUNCTION) and words[at - 1].text != "\n"
+    neighbours = words[at - 1 : at + 2 : 2]
+    return role is Role.VERB and all(one.text.istitle() for one in neighbours)
 
 
 def _tokens(text: str, language: str) -> Iterator[_Word]:
@@ -160,7 +181,7 @@ def _tokens(text: str, language: str) -> Iterator[_Word]:
 
 def _cue_at(words: list[_Word], language: str) -> tuple[int, Role | None]:
     """The length and role of the longest cue that these words start with."""
-    if words[0].role is Role.TOPIC and not words[0].quoted:
+    if words[0].role in (Role.TOPIC, Role.COMMA) and not words[0].quoted:
         for size in range(len(words), 0, -1):
             key = "_".join(_key(word.text) for word in words[:size])
             # English cues are understood beside any other script.
@@ -186,9 +207,47 @@ def _cues() -> dict[str, dict[str, Role]]:
     for line in files(__package__).joinpath("phrasing.txt").read_text("utf-8").splitlines():
         if not line.startswith("#"):
             language, role, *phrases = line.split()
-            keys = [_key(one if language == "en" else one.replace("'", "_")) for one in phrases]
+            keys = [
+                _key(one if language == "en" else one.replace("'", "'_").rstrip("_"))
+                for one in phrases
+            ]
             cues.setdefault(language, {}).update(dict.fromkeys(keys, Role(role)))
     return cues
+
+
+def _settle_cues(words: list[_Word], stops: frozenset[str]) -> None:
+    """Decide which negations exclude something, and which belong to what is asked."""
+    question = None
+    for at, word in enumerate(words):
+        if word.role in (Role.COMMA, Role.END, Role.BUT):
+            question = None
+        elif word.role in (Role.HOW, Role.WHY):
+            question, word.role = word.role, Role.ASK
+        elif word.role is Role.BEFORE and question is Role.WHY:
+            word.role = Role.FUNCTION
+        elif word.role is Role.VERB:
+            # "Ignoring files in Git" has nothing else that could be wanted.
+            is_alone = word.text.endswith("ing") and not _has_topic(
+                words[:at] + _next_clauses(words[at:])
+            )
+            if not (question or is_alone):
+                word.role = Role.BEFORE
+            else:
+                word.role = Role.FUNCTION if word.text.lower() in stops else Role.TOPIC
+
+
+def _next_clauses(words: list[_Word]) -> list[_Word]:
+    return list(dropwhile(lambda word: word.role not in (Role.COMMA, Role.END, Role.BUT), words))
+
+
+def _drop_introductions(words: list[_Word]) -> None:
+    """In "I am a nurse, and need pages on wounds", the nurse is no part of the topic."""
+    for at, word in enumerate(words):
+        if word.role is Role.SELF:
+            about_self = list(takewhile(lambda one: one.role is Role.TOPIC, words[at + 1 :]))
+            if _has_topic(words[:at] + words[at + 1 + len(about_self) :]):
+                for one in about_self:
+                    one.role = Role.ASK
 
 
 def _clauses(words: list[_Word]) -> Iterator[list[_Word]]:
