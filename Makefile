@@ -3,12 +3,15 @@ PYTHON ?= python3
 BIN = .venv/bin
 EXTRAS = test,lint,postgres,parquet,precise
 
-.PHONY: install demo test test-slow lint
+.PHONY: install demo benchmark test test-slow lint
 
 install: .venv/base
 
 demo: .venv/base
 	$(BIN)/focuscrawl demo
+
+benchmark: .venv/base
+	$(BIN)/python -m benchmarks.manuals
 
 test: .venv/development
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"

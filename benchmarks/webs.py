@@ -24,6 +24,7 @@ from focuscrawl.records import Page
 from focuscrawl.urls import resolve, split
 
 MORE_TASKS = Path(__file__).with_name("harvest_tasks.toml")
+MORE_MANUALS = Path(__file__).with_name("harvest_manuals.toml")
 _POSITIVE_EXAMPLES = 20
 _NEGATIVE_EXAMPLES = 100
 
@@ -77,10 +78,11 @@ def _extract_all(path: Path) -> Iterator[tuple[Page, tuple[str, ...]]]:
 class Task:
     def __init__(self, name: str, spec: Mapping[str, Any], web: Mapping[str, Document]) -> None:
         self.name = name
-        self.label: str = spec["label"]
+        self.label: str = spec.get("label", name)
+        self._urls = re.compile(spec["urls"]) if "urls" in spec else None
         self.keywords: list[str] = spec["keywords"].split(", ")
         self.sentence: str = spec["sentence"]
-        self.budget: int = spec.get("budget", 2 * spec["reachable"])
+        self.budget: int = spec.get("budget") or 2 * spec["reachable"]
         self.seeds: list[str] = spec["seeds"]
         self._reachable: int | None = spec.get("reachable")
         seeds = {web[alias_key(url)] for url in self.seeds}
@@ -102,7 +104,8 @@ class Task:
         return found.page if unquote(found.page.url) == unquote(url) else found.page.url
 
     def on_topic(self, url: str) -> bool:
-        return self.web[alias_key(url)].has(self.label)
+        found = self.web[alias_key(url)]
+        return bool(self._urls.search(found.page.url)) if self._urls else found.has(self.label)
 
     def is_arguable(self, url: str) -> bool:
         """Such a page counts neither way."""
@@ -120,7 +123,7 @@ class Task:
                 if (key := alias_key(link.url)) in self.web and key not in seen:
                     seen.add(key)
                     queue.append(key)
-        return sum(self.web[key].has(self.label) for key in seen)
+        return sum(self.on_topic(self.web[key].page.url) for key in seen)
 
 
 def load_tasks(
@@ -128,8 +131,10 @@ def load_tasks(
 ) -> list[Task]:
     """The named tasks, or all in the file, on the webs under `folder`."""
     specs = tomllib.loads(tasks_file.read_text("utf-8"))
+    shared = specs.pop("all", {})
     if unknown := set(names) - specs.keys():
         raise SystemExit(f"No task {', '.join(sorted(unknown))} in {tasks_file}.")
+    specs = {name: shared | spec for name, spec in specs.items()}
     return [
         Task(name, specs[name], read_web(folder / specs[name]["web"], cache_folder))
         for name in names or specs

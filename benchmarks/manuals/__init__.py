@@ -1,0 +1,1 @@
+"""A benchmark that anyone can repeat: six real manuals, built into a web from Debian's packages."""
