@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from focuscrawl.records import Link
 
 # Codes that seldom mean anything else in a URL: not "id", "my", "no", "uk" or "ca".
-_CODES = (
+LANGUAGE_CODES = (
     "ar|bg|bn|da|de|el|en|es|et|fa|fi|fr|he|hi|hu|it|ja|ko|lt|lv|nl|pl|pt|ro|ru|sk|sl|sr|sv|th"
     "|tr|ur|vi|zh"
 )
 _HINT = re.compile(
     r"(?:/|[?&](?:lang|language|locale|hl)=)([a-z]{2})(?:[-_][a-z]{2,4})?(?=[/.&?]|$)"
 )
-_PLAIN_CODE = re.compile(_CODES)
+_PLAIN_CODE = re.compile(LANGUAGE_CODES)
 
 WANTED, UNKNOWN, UNWANTED = 1, 0, -1
 

@@ -195,7 +195,7 @@ def test_a_long_crawl_is_repeatable_and_ranks_every_link():
     assert first.fetched == second.fetched
     waiting = [one for one in first.result.frontier.candidates if one.waiting]
     assert waiting
-    assert all(one.priority > 0 and len(one.evidence) <= EVIDENCE.itemsize < 200 for one in waiting)
+    assert all(one.priority > 0 and len(one.evidence) <= EVIDENCE.itemsize < 240 for one in waiting)
 
 
 def test_the_window_starts_small_and_opens():

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from focuscrawl.text.analyser import terms
+from focuscrawl.text.folding import fold
 from focuscrawl.topic.features import TERMS, Floats, Ids, hashed, term_ids
 from focuscrawl.topic.model import TopicModel
 from focuscrawl.topic.wordnet import WordNet
@@ -26,6 +28,7 @@ _NAMED_LEVELS = 3  # of hypernyms, whose names count as part of a gloss
 _KIND_LEVELS = 12
 _CACHED = 20_000
 _SHAPE_WORDS = 5
+_INSIDE_KEYWORDS = 30
 
 
 class AnchorFeatures(NamedTuple):
@@ -33,6 +36,7 @@ class AnchorFeatures(NamedTuple):
 
     strength: float
     meaning: float  # the strength of what WordNet says about it
+    inside: float  # see `AnchorScorer.inside`
     ids: bytes  # see `id_rows`
 
 
@@ -58,6 +62,12 @@ class AnchorScorer:
                 self._table.imag[ids] = np.maximum(self._table.imag[ids], weight / len(ids))
         for own in topic.exclusions(language).own_terms:
             self._table[list(map(hashed, own))] = -1j / len(own)
+        self._stems = {
+            stems[0]: weight
+            for keyword, weight in topic.weighted_keywords[:_INSIDE_KEYWORDS]
+            if len(stems := terms(keyword.replace("-", ""), language)) == 1 and len(stems[0]) > 2
+        }
+        self._language = language
         self._break = self.content(_BREAK)[0]
         self.phrase = lru_cache(_CACHED)(self._read_phrase)
         self._meaning = lru_cache(_CACHED)(self._read_meaning)
@@ -71,6 +81,14 @@ class AnchorScorer:
     def strength(self, ids: Sequence[int]) -> float:
         total = sum(map(self._table.item, ids), 0j)
         return total.real / math.sqrt(len(ids) or 1) + min(total.imag, 1)
+
+    def inside(self, text: str) -> float:
+        """The weight of a keyword that is part of a longer word: "syslog", "Vulkanausbruch"."""
+        folded = fold(text, self._language)
+        if not (found := [stem for stem in self._stems if stem in folded]):
+            return 0.0
+        whole = terms(text, self._language)
+        return max((self._stems[stem] for stem in found if stem not in whole), default=0.0)
 
     def strengths(self, texts: Sequence[str]) -> Floats:
         """For many texts in one pass, which is several times faster."""
@@ -92,7 +110,7 @@ class AnchorScorer:
         kinds = list(dict.fromkeys(chain.from_iterable(one.kinds for one in meanings[:2])))
         kinds = kinds or [0, *_shapes(text)]  # the 0 says that WordNet does not know it
         ids = padded(own, ANCHOR_TERMS) + padded(gloss, GLOSS_TERMS) + padded(kinds, KINDS)
-        return AnchorFeatures(self.strength(own), self.strength(gloss), ids)
+        return AnchorFeatures(self.strength(own), self.strength(gloss), self.inside(text), ids)
 
     def _read_meaning(self, sense: Sense) -> _Meaning:
         assert self._wordnet

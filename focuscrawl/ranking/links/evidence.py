@@ -1,4 +1,4 @@
-"""What is kept about a URL, pooled over all links to it, in at most 186 bytes.
+"""What is kept about a URL, pooled over all links to it, in at most 225 bytes.
 
 Terms and groups are kept as ids, so that the URL can be ranked again by what is learned later.
 """
@@ -10,6 +10,7 @@ import numpy as np
 
 from focuscrawl.ranking.interface import Candidate
 from focuscrawl.ranking.links.anchors import ANCHOR_TERMS, GLOSS_TERMS, KINDS
+from focuscrawl.ranking.links.similarity import SIGN_BYTES
 from focuscrawl.topic.features import Array
 
 Evidence = Array  # of the structured type EVIDENCE
@@ -29,13 +30,15 @@ EVIDENCE = np.dtype(
         ("means", "<f2", len(MEANS)),
         ("path", "<f2"),  # the log of the chance that a random walk from a seed takes its best path
         ("first_parent", "<u4"),  # a page id
-        ("url", "<f2", 3),  # its words' strength; links to it from on- and off-topic examples
+        ("url", "<f2", 4),  # as in LinkFeatures.urls
         ("url_groups", "<u4", len(URL_GROUPS)),
         ("blocks", "<u4", 2),  # the part of the page where the first and the last link stood
         ("parents", "<u4", PARENTS),
+        ("translation", "u1"),  # a kind in translations.py; LIKE_PARENT if its parents are
         # The rest comes from the best anchor. Zeros at the end are not stored.
         ("anchor_score", "<f2"),
-        ("phrase", "<f2", 3),  # its strength, its meaning's, and the encoder's score
+        ("phrase", "<f2", 5),  # as in LinkFeatures.phrases
+        ("signs", "u1", SIGN_BYTES),  # of its embedding
         ("terms", "<u4", ANCHOR_TERMS),
         ("gloss", "<u4", GLOSS_TERMS),
         ("kinds", "<u2", KINDS),

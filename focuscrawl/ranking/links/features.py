@@ -1,18 +1,21 @@
 """The features of a page's links, worked out once, in a worker."""
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 
 from focuscrawl.ranking.encoder_view import EncoderView
+from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.ranking.links.anchors import AnchorScorer, id_rows, padded
 from focuscrawl.ranking.links.evidence import GROUP_IDS
+from focuscrawl.ranking.links.similarity import AnchorSimilarity
+from focuscrawl.ranking.links.translations import TranslationFinder
 from focuscrawl.records import Page
 from focuscrawl.topic.citations import Citations
-from focuscrawl.topic.features import Floats, Ids, hashed
+from focuscrawl.topic.features import Array, Floats, Ids, hashed
 from focuscrawl.topic.model import TopicModel
 from focuscrawl.topic.wordnet import WordNet
 from focuscrawl.urls import split
@@ -21,6 +24,7 @@ _URL_TERMS = 4  # the last ones: they say most about the page
 _HEADING_TERMS = 4
 _ENCODED_LINKS = 24  # the most promising on a page
 _CACHED_URLS = 20_000
+_INDEX_NAME = re.compile(r"\w*index|toc|(table.?of.?)?contents|site.?map", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _WORDS = re.compile(r"[^\W\d]+(?:[- ][^\W\d]+)*")
 
@@ -28,9 +32,12 @@ _WORDS = re.compile(r"[^\W\d]+(?:[- ][^\W\d]+)*")
 class LinkFeatures(NamedTuple):
     """Arrays with a row for each link."""
 
-    phrases: Floats  # as in the evidence's field of that name
+    # The anchor's strength, its meaning's, the encoder's score, its cosine, and keywords inside it
+    phrases: Floats
+    signs: Array
+    translations: Ids
     phrase_ids: Ids
-    urls: Floats
+    urls: Floats  # strength, links from on- and off-topic examples, and "looks like an index"
     url_groups: Ids
     places: Floats  # the strengths of context and heading, position, and "below this page"
     heading_terms: Ids
@@ -39,21 +46,29 @@ class LinkFeatures(NamedTuple):
 
 
 class _UrlFeatures(NamedTuple):
-    numbers: tuple[float, float, float]
+    numbers: tuple[float, float, float, float]
     groups: bytes
     name: str  # the last part of its path, to stand in for a missing anchor
+    inside: float  # see `AnchorScorer.inside`
 
 
 class LinkFeatureExtractor:
     """Depends on the topic alone, never on what the crawl has learned."""
 
-    def __init__(self, topic: TopicModel, wordnet: str | None) -> None:
-        dictionary = WordNet(wordnet) if wordnet else None
+    def __init__(self, topic: TopicModel, options: FocusOptions) -> None:
+        dictionary = WordNet(options.wordnet) if options.wordnet else None
+        self._topic = topic
+        # --languages has rules of its own.
+        self._translations = None if options.languages else TranslationFinder(topic)
         self.anchor_scorer = lru_cache(8)(
             lambda language: AnchorScorer(topic, language, dictionary)
         )
         self._citations = Citations(topic.citations)
         self._url_features = lru_cache(_CACHED_URLS)(self._read_url)
+
+    @cached_property
+    def _similarity(self) -> AnchorSimilarity:
+        return AnchorSimilarity(self._topic)
 
     def read(self, page: Page, encoder: EncoderView | None) -> LinkFeatures | None:
         links = page.links
@@ -63,7 +78,11 @@ class LinkFeatureExtractor:
         urls = [self._url_features(link.url, page.language) for link in links]
         anchors = [link.anchor or at.name for link, at in zip(links, urls, strict=True)]
         phrases = [anchor_scorer.phrase(anchor) for anchor in anchors]
-        numbers = np.array([(one.strength, one.meaning, 0) for one in phrases], np.float32)
+        numbers = np.array(
+            [(one.strength, one.meaning, 0, 0, one.inside) for one in phrases], np.float32
+        )
+        numbers[:, 3], signs = self._similarity.read(anchors)
+        numbers[:, 4] = np.maximum(numbers[:, 4], [one.inside for one in urls])
         contexts = anchor_scorer.strengths([link.context for link in links])
         if encoder and encoder.knows_topic:
             best = np.argsort(-numbers.sum(axis=1) - contexts, kind="stable")[:_ENCODED_LINKS]
@@ -84,6 +103,8 @@ class LinkFeatureExtractor:
         ]
         return LinkFeatures(
             numbers,
+            signs,
+            self._translations.read(page) if self._translations else np.zeros(len(links), np.uint8),
             id_rows([one.ids for one in phrases]),
             np.array([one.numbers for one in urls], np.float32),
             id_rows([one.groups for one in urls]),
@@ -102,9 +123,11 @@ class LinkFeatureExtractor:
         ids = anchor_scorer.content(f"{folder} {name} {unquote(query)}")[-_URL_TERMS:]
         kind = f"{path.count('/')} {path.endswith('/')} {ending[:5]} {bool(query)}"
         shape = _WORDS.sub("a", _NUMBER.sub("0", f"{folder}/{name}"))
+        is_index = not query and bool(path.endswith("/") or _INDEX_NAME.fullmatch(name))
         groups = (host, f"{host}{folder}/", f"{host} {shape} {kind}", kind, f"/{last.lower()}")
         return _UrlFeatures(
-            (anchor_scorer.strength(ids), *self._citations.of(url)),
+            (anchor_scorer.strength(ids), *self._citations.of(url), is_index),
             padded([hashed(group, GROUP_IDS) for group in groups], len(groups)),
             name.replace("_", " ").replace("-", " "),
+            anchor_scorer.inside(name),
         )

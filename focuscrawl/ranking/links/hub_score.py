@@ -10,7 +10,7 @@ from focuscrawl.ranking.links.evidence import GROUP_IDS, Evidence
 from focuscrawl.ranking.outcome_counts import OutcomeCounts
 from focuscrawl.topic.features import Floats, Ids
 
-NAMES = ("finds behind such links", "near a seed", "a new host")
+NAMES = ("finds behind such links", "near a seed", "a new host", "an index near a seed")
 
 _HOPS = 3
 _CREDIT = 0.3  # for a relevant page right behind a page; halved at each further hop
@@ -20,6 +20,8 @@ _CREDIT_WEIGHT = 0.15
 _NEAR_WEIGHT = 0.3
 _HALF_WALKS = 22  # random walks out of `reach`, at which a link has half of that weight
 _ANCHOR_BONUS = 1.0  # log-odds; an index of the topic's pages tends to name the topic
+_INDEX_WEIGHT = 0.0
+_INDEX_WALKS = 5
 _NEW_HOST_WEIGHT = 0.01
 _NEAR_PAGES = (200, 2000)  # the range of crawl lengths over which the circle round the seeds widens
 _FADE_EVERY = 5000
@@ -66,6 +68,7 @@ class HubScore:
                 _CREDIT_WEIGHT * np.maximum(credit, 0),
                 _NEAR_WEIGHT * near,
                 _NEW_HOST_WEIGHT * (host_pages == 0),
+                _INDEX_WEIGHT * evidence["url"][:, 3] * walks / (walks + _INDEX_WALKS),
             ]
         )
 

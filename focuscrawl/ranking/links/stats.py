@@ -7,10 +7,13 @@ import numpy as np
 
 from focuscrawl.ranking.links.anchors import KIND_IDS
 from focuscrawl.ranking.links.evidence import GROUP_IDS, Evidence
+from focuscrawl.ranking.links.similarity import sign_vectors
 from focuscrawl.ranking.outcome_counts import OutcomeCounts
 from focuscrawl.topic.features import OPENING, TERMS, TITLE, Floats, Ids
+from focuscrawl.topic.word_vectors import DIMENSIONS
 
 _FADE_EVERY = 5000  # pages
+_RATE = 0.3
 _FEW_PAGES = 10  # from one host; beyond them, other hosts gain on it
 
 
@@ -21,6 +24,7 @@ class LinkStats:
         self.groups = OutcomeCounts(GROUP_IDS)  # hosts, folders, URL shapes, parents, their lists
         self.anchors = OutcomeCounts(TERMS)
         self.kinds = OutcomeCounts(KIND_IDS)  # WordNet's senses and hypernyms, or anchors' shapes
+        self._direction = np.zeros(DIMENSIONS, np.float32)  # from an anchor's embedding to its lift
 
     def add_phrase(self, link: Evidence, outcome: float, weight: float = 1.0) -> None:
         self.anchors.add(link["terms"], outcome, weight)
@@ -28,6 +32,9 @@ class LinkStats:
 
     def add(self, link: Evidence, outcome: float) -> None:
         self.add_phrase(link, outcome)
+        # One step of least mean squares.
+        (vector,) = sign_vectors(link["signs"])
+        self._direction += _RATE * (outcome - self.groups.usual - vector @ self._direction) * vector
         self.groups.add(np.hstack([link["url_groups"], link["blocks"], link["parents"]]), outcome)
         if self.groups.weight >= 2 * _FADE_EVERY:
             self.groups.fade()
@@ -42,6 +49,7 @@ class LinkStats:
         """A row for each URL, in the order of `model.FEATURES`. `pages` counts page terms."""
         terms, gloss, kinds = evidence["terms"], evidence["gloss"], evidence["kinds"]
         blocks, parents = evidence["blocks"], evidence["parents"]
+        links = evidence["links"].astype(np.float32)
         term_count = _count(terms)
         means, phrase, url = evidence["means"].T, evidence["phrase"].T, evidence["url"].T
         context, heading, heading_lift, position, below, title, odds, focus, narrowness = means
@@ -61,12 +69,16 @@ class LinkStats:
             kindred * ~is_unknown,
             is_unknown,
             kindred * is_unknown,
-            phrase[2],
+            *phrase[2:4],
+            sign_vectors(evidence["signs"]) @ self._direction,
+            phrase[4],
             *(context, heading, heading_lift, position, title),
-            *url,
+            *url[:3],
             *self.groups.lift(evidence["url_groups"], 2).T,
             np.log(np.maximum(self.groups.weights(evidence["url_groups"][:, 0]) / _FEW_PAGES, 1)),
             *(below, odds, focus, narrowness),
+            np.log1p(links),
+            np.log1p(links * np.maximum(focus, 0) / np.maximum(narrowness, 0.01)),
             siblings / _count(parents),
             siblings,
             self.groups.lift(blocks, 2).sum(axis=1) / _count(blocks),
@@ -80,12 +92,14 @@ class LinkStats:
             self.groups.arrays("groups")
             | self.anchors.arrays("anchors")
             | self.kinds.arrays("kinds")
+            | {"direction": self._direction}
         )
 
     def restore(self, arrays: Mapping[str, Any]) -> None:
         self.groups.restore("groups", arrays)
         self.anchors.restore("anchors", arrays)
         self.kinds.restore("kinds", arrays)
+        self._direction = arrays["direction"]
 
 
 def _count(ids: Ids) -> Ids:

@@ -24,6 +24,7 @@ from focuscrawl.ranking.links.evidence import (
 from focuscrawl.ranking.links.features import LinkFeatureExtractor, LinkFeatures
 from focuscrawl.ranking.links.model import FEATURES, LinkModel
 from focuscrawl.ranking.links.stats import LinkStats
+from focuscrawl.ranking.links.translations import LIKE_PARENT, ORIGINAL, TRANSLATION
 from focuscrawl.ranking.packing import join_parts, pack_arrays, split_parts, unpack_arrays
 from focuscrawl.ranking.scorer import PageScorer
 from focuscrawl.ranking.strategies.base import Fetched, Strategy, Targets
@@ -45,7 +46,7 @@ class OnlineLearning(Strategy):
 
     def __init__(self, topic: TopicModel, options: FocusOptions, scorer: PageScorer) -> None:
         super().__init__(topic, options, scorer)
-        self._extractor = LinkFeatureExtractor(topic, options.wordnet)
+        self._extractor = LinkFeatureExtractor(topic, options)
         self._model = LinkModel(topic.link_weights)
         self._hub_score = hub_score.HubScore()
         self._outcomes = 0
@@ -101,6 +102,7 @@ class OnlineLearning(Strategy):
         )
         self._pool_places(evidence, earlier, fetched, rows)
         self._pool_anchors(evidence, link_features, rows)
+        _pool_translations(evidence, earlier, fetched, rows)
         store(evidence, candidates)
 
     def amend(
@@ -119,12 +121,13 @@ class OnlineLearning(Strategy):
     def priorities(self, candidates: Sequence[Candidate]) -> list[float]:
         evidence = evidence_of(candidates)
         chances = sigmoid(self._features(evidence, candidates) @ self._model.weights)
-        priorities: list[float] = (chances + self._hub_scores(evidence).sum(axis=0)).tolist()
+        totals = chances + self._hub_scores(evidence).sum(axis=0)
+        priorities: list[float] = (totals - (evidence["translation"] != ORIGINAL)).tolist()
         return priorities
 
     def promising(self, candidates: Sequence[Candidate]) -> list[bool]:
         evidence = evidence_of(candidates)
-        strongest = np.maximum(evidence["phrase"].max(axis=1), evidence["url"][:, 0])
+        strongest = np.maximum(evidence["phrase"][:, :3].max(axis=1), evidence["url"][:, 0])
         chances = sigmoid(self._features(evidence, candidates) @ self._model.weights)
         plain: list[bool] = ((strongest >= _PLAIN) | (chances >= 0.5)).tolist()
         return plain
@@ -141,6 +144,8 @@ class OnlineLearning(Strategy):
         named = [(one.name, gain) for one, gain in zip(FEATURES, gains.tolist(), strict=True)][1:]
         hub_scores = self._hub_scores(evidence_of([candidate]))[:, 0]
         named += zip(hub_score.NAMES, hub_scores.tolist(), strict=True)
+        if evidence_of([candidate])["translation"][0] != ORIGINAL:
+            named.append(("a translation", -1.0))
         return [(name, gain) for name, gain in named if abs(gain) >= 0.005]
 
     def features(self, candidates: Sequence[Candidate]) -> Floats:
@@ -208,4 +213,17 @@ class OnlineLearning(Strategy):
         phrases[:, 2] = np.maximum(phrases[:, 2], evidence["phrase"][:, 2])
         evidence["anchor_score"][better] = score[better]
         evidence["phrase"][better] = phrases[better]
+        evidence["signs"][better] = link_features.signs[rows][better]
         set_phrase_ids(evidence, better, ids[better])
+
+
+def _pool_translations(evidence: Evidence, earlier: Ids, fetched: Fetched, rows: Ids) -> None:
+    """A link that names a translation outranks the rest; else one original parent clears it."""
+    kinds, known = fetched.link_features.translations[rows], evidence["translation"]
+    if fetched.source.depth and evidence_of([fetched.source])["translation"][0] != ORIGINAL:
+        kinds = np.minimum(kinds, LIKE_PARENT)  # to a translation, the original looks like one
+    else:
+        kinds = np.where(kinds == LIKE_PARENT, ORIGINAL, kinds)
+    is_named = (kinds == TRANSLATION) | (known == TRANSLATION)
+    others = np.where(earlier == 0, kinds, np.minimum(kinds, known))
+    evidence["translation"] = np.where(is_named, TRANSLATION, others)
