@@ -61,6 +61,13 @@ class JobScorer:
         self._monitor = monitor or WorkMonitor()
         self._poll_at = 0.0
 
+    def is_due(self, fetched: int) -> bool:
+        """Whether `poll` has anything to learn. It only reads."""
+        due = self._checkpoint and self._checkpoint.labelled_at
+        if due and fetched >= _GROWTH * due + _LEAST_GROWTH:
+            return True
+        return time.monotonic() >= self._poll_at and models.is_outdated(self._job)
+
     def poll(self, fetched: int) -> None:
         """For each step of a crawl: learn new labels, over a sample of the pages."""
         due = self._checkpoint and self._checkpoint.labelled_at
