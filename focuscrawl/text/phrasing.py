@@ -37,6 +37,7 @@ class Role(Enum):
     AFTER = "after"
     BUT = "but"
     JOIN = "join"
+    GENERAL = "general"
 
 
 class ParsedDescription(NamedTuple):
@@ -90,6 +91,11 @@ def parse_description(text: str) -> ParsedDescription:
     return ParsedDescription(list(filter(None, wanted)), unwanted, language)
 
 
+def is_general(word: str, language: str) -> bool:
+    """Whether it could be said of nearly any subject, however rare it is: "configure"."""
+    return _role(_key(word), language) is Role.GENERAL
+
+
 def split_elisions(text: str, language: str) -> str:
     """With a space after the article in "d'accès"."""
     return _ELISION.sub(r"\1' ", text) if language in ("fr", "it", "ca") else text
@@ -119,7 +125,8 @@ def _language(text: str) -> str:
 def _is_listed(word: str, language: str) -> bool:
     if not writes_in(language, script_of(word[0])):
         return False
-    return word.lower() in word_lists().get(language, ()) or bool(_role(_key(word), language))
+    is_cue = _role(_key(word), language) not in (None, Role.GENERAL)
+    return is_cue or word.lower() in word_lists().get(language, ())
 
 
 def _words(text: str, language: str) -> list[_Word]:
@@ -188,7 +195,7 @@ def _cue_at(words: list[_Word], language: str) -> tuple[int, Role | None]:
             # English cues are understood beside any other script.
             foreign = key.isascii() and not writes_in(language, "LATIN")
             if role := _role(key, "en" if foreign or language == UNKNOWN else language):
-                return size, role
+                return size, None if role is Role.GENERAL else role
     return 1, None
 
 

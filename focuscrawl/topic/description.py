@@ -5,12 +5,13 @@ from itertools import pairwise
 
 from focuscrawl.text.analyser import stop_terms, terms
 from focuscrawl.text.frequency import zipf
-from focuscrawl.text.phrasing import split_elisions
+from focuscrawl.text.phrasing import is_general, split_elisions
 from focuscrawl.text.scripts import UNSPACED_RUN
 
 _COMMON, _TELLING = 5.8, 3.7  # on the Zipf scale: words of no weight, and of full weight
 _LEAST, _MOST = 0.15, 1.1
 _ACTION = 0.6  # "configuring" and "sending" say less than what is configured or sent
+_GENERAL = 0.3
 _PAIR = 0.5  # the weight of two words that stand together, on top of their own
 _KNOWN_COMPOUND = 3.0  # Zipf
 
@@ -27,7 +28,8 @@ def weigh_phrases(phrases: Iterable[str], language: str) -> dict[str, float]:
         for at in content:
             weights |= _pieces(words[at], language)
         for first, second in pairwise(content):
-            weights[" ".join(words[first : second + 1])] = _PAIR
+            stronger = max(weights[words[first]], weights[words[second]])
+            weights[" ".join(words[first : second + 1])] = min(_PAIR, stronger)
         for joined in _compounds(phrase.split(), language):
             weights[joined] = _weight(joined, language)
     # A description of common words alone must still be able to match.
@@ -55,6 +57,8 @@ def _compounds(words: Sequence[str], language: str) -> list[str]:
 
 
 def _weight(word: str, language: str) -> float:
+    if is_general(word, language):
+        return _GENERAL
     frequency = None if word.isupper() else zipf(word, language)
     if frequency is None:
         return 1.0

@@ -18,6 +18,12 @@ def test_rare_words_weigh_more_than_common_ones():
     assert weights["velodromes"] > weights["cities"] > weights["people"]
 
 
+def test_words_that_fit_any_subject_weigh_little_unless_they_stand_alone():
+    weights = described_topic("how to configure logs").described
+    assert weights["configure"] < weights["logs"] / 2
+    assert described_topic("configuration").described == {"configuration": 1}
+
+
 def test_other_spellings_of_a_compound_match():
     assert {"email", "backup"} <= described_topic("back up my e-mail").described.keys()
 
