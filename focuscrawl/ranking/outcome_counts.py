@@ -49,7 +49,7 @@ class OutcomeCounts:
         self.weight /= 2
         self._sum /= 2
 
-    def lift(self, ids: Ids, smoothing: float, without: Floats | None = None) -> Floats:
+    def lift(self, ids: Ids, smoothing: float | Floats, without: Floats | None = None) -> Floats:
         """How far each id's outcomes lie above the usual, as if `smoothing` more had been usual.
 
         `without` leaves out one earlier outcome of each, so that a page is no evidence for itself.

@@ -21,11 +21,12 @@ from focuscrawl.ranking.tunnels import BARRED, Tunnels
 from focuscrawl.topic.model import TopicModel
 
 # Raise this whenever evidence, features, updates or states change their form or meaning.
-EVIDENCE_VERSION = 7
+EVIDENCE_VERSION = 8
 
 SEED_PRIORITY = 1e9
 _FOREIGN_PENALTY = 1e7  # behind every other URL, whatever the strategy's scale
 _WIDEST_WINDOW = 256
+_SHORT_CRAWL, _PAGES_PER_BLIND_CHOICE = 700, 40
 _RANKED_AT_ONCE = 400  # pages; until then batches are too small to be worth waiting for
 _BEST = 150  # URLs ranked again from the top of the frontier, each time
 _SWEEP = 250  # and from a round over all of it
@@ -184,8 +185,14 @@ class LinkRanker:
                 one.pruned = not (plain and self._tunnels.may_try(one))
 
     def window(self, fetched: int) -> int:
-        """Start with low concurrency, so that each result informs the next choice."""
-        return min(4 + fetched // 20, _WIDEST_WINDOW)
+        """The most pages in flight: few at first, so that each result informs the next choice.
+
+        A long crawl can afford to choose more of its pages blindly, so there the window doubles
+        with each round of answers. A crawl without a budget shows its length as it goes.
+        """
+        budget = self._options.max_pages or 10 * fetched
+        affordable = max(budget - _SHORT_CRAWL, 0) // _PAGES_PER_BLIND_CHOICE
+        return min(4 + fetched // 20 + min(fetched, affordable), _WIDEST_WINDOW)
 
     def rescore(self, pages: Sequence[ScoredPage]) -> list[float]:
         """Final scores, by all that the crawl has learned."""

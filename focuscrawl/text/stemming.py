@@ -24,6 +24,9 @@ _lock = threading.Lock()  # a Snowball stemmer keeps its state between calls
 
 
 def term_of(word: str, language: str) -> str:
+    if language == "en" and word.isascii():  # a short cut for the commonest case
+        word = word.lower()
+        return word if _ACRONYM.fullmatch(word) else _stem(word, language)
     word = fold_case(word, language)
     if not word or _ACRONYM.fullmatch(word):
         return word

@@ -1,6 +1,5 @@
 """What English words mean, by WordNet, and where WordNet is installed."""
 
-import math
 import os
 import re
 import sys
@@ -83,7 +82,7 @@ class WordNet:
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)
         files = WordNetFiles(self.folder)
-        self._sense, self._ids = files.sense, files.sense_ids
+        self.sense, self._ids = files.sense, files.sense_ids
         self._ancestry = lru_cache(CACHE_SIZE)(self._word_ancestry)
         self._depth = lru_cache(CACHE_SIZE)(self._depth_of)
 
@@ -94,20 +93,11 @@ class WordNet:
         """The meanings of exactly this phrase, in any inflection; the commonest first."""
         lemmas = _spellings(_plain(phrase))
         ids = [id_ for pos in parts_of_speech for one in lemmas for id_ in self._ids(one, pos)]
-        return [self._sense(id_) for id_ in dict.fromkeys(ids)]
+        return [self.sense(id_) for id_ in dict.fromkeys(ids)]
 
     def head_senses(self, phrase: str) -> list[Sense]:
         """The meanings of a phrase, or else of its longest known ending, down to the head word."""
-        return [self._sense(id_) for id_ in self._head_ids(phrase)]
-
-    def hypernyms(self, sense: Sense, levels: int = 1) -> list[Sense]:
-        """What it is a kind or an instance of, up to so many levels above; the nearest first."""
-        return [self._sense(id_) for id_ in self._steps_up([sense.id], levels) if id_ != sense.id]
-
-    def describe(self, sense: Sense, levels: int) -> str:
-        """Its synonyms, its gloss and the names of its hypernyms, as text."""
-        above = (", ".join(one.words) for one in self.hypernyms(sense, levels))
-        return ". ".join([", ".join(sense.words), sense.gloss, *above])
+        return [self.sense(id_) for id_ in self._head_ids(phrase)]
 
     def similarity(self, word_a: str, word_b: str) -> float:
         """Wu and Palmer's measure, 0 to 1, over the three commonest noun and verb meanings.
@@ -144,20 +134,20 @@ class WordNet:
     def _word_ancestry(self, word: str) -> dict[SenseId, int]:
         return self._steps_up([sense.id for pos in "nv" for sense in self.senses(word, pos)[:3]])
 
-    def _steps_up(self, level: list[SenseId], most: float = math.inf) -> dict[SenseId, int]:
+    def _steps_up(self, level: list[SenseId]) -> dict[SenseId, int]:
         """The fewest steps from one of these senses to each at or above it; the nearest first."""
         steps: dict[SenseId, int] = {}
         distance = 0
-        while level and distance <= most:
+        while level:
             steps.update(dict.fromkeys(level, distance))
-            level = [up for id_ in level for up in self._sense(id_).broader if up not in steps]
+            level = [up for id_ in level for up in self.sense(id_).broader if up not in steps]
             distance += 1
         return steps
 
     def _depth_of(self, id_: SenseId) -> int:
         # Not recursive: WordNet 3.0 has a cycle among its verbs.
         path = [id_]
-        while (above := self._sense(path[-1]).broader) and above[0] not in path:
+        while (above := self.sense(path[-1]).broader) and above[0] not in path:
             path.append(above[0])
         return len(path) - 1
 

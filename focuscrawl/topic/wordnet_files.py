@@ -1,8 +1,10 @@
-"""WordNet's data files (see `man wndb`), mapped when first needed and searched in place."""
+"""WordNet's data files (see `man wndb`), each read or mapped when first needed."""
 
 import mmap
+import re
 import zipfile
 import zlib
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +20,7 @@ _ENDINGS = {
     "r": "",
 }
 _INFLECTIONS = {pos: [rule.split(":") for rule in rules.split()] for pos, rules in _ENDINGS.items()}
+_HYPERNYM = re.compile(r"@i? (\d+) ([nvar])")
 CACHE_SIZE = 20_000
 
 SenseId = tuple[str, int]  # part of speech and offset in its data file
@@ -38,12 +41,13 @@ class WordNetFiles:
         self.sense = lru_cache(CACHE_SIZE)(self._read_sense)
         self.sense_ids = lru_cache(CACHE_SIZE)(self._look_up)
         self._file = lru_cache(None)(self._open)
+        self._index = lru_cache(None)(self._read_index)
         self._irregular = lru_cache(None)(self._read_irregular)
 
     def _look_up(self, lemma: str, pos: str) -> tuple[SenseId, ...]:
         if not lemma or not lemma.isascii():
             return ()
-        index = self._file(f"index.{_FILE_SUFFIX[pos]}")
+        index = self._index(pos)
         entries = [
             fields
             for form in dict.fromkeys(self._base_forms(lemma, pos))
@@ -79,6 +83,9 @@ class WordNetFiles:
             return []
         return [word[: -len(end)] + base for end, base in _INFLECTIONS[pos] if word.endswith(end)]
 
+    def _read_index(self, pos: str) -> list[bytes]:
+        return self._file(f"index.{_FILE_SUFFIX[pos]}")[:].splitlines()
+
     def _read_irregular(self, pos: str) -> dict[str, list[str]]:
         lines = self._file(f"{_FILE_SUFFIX[pos]}.exc")[:].decode("latin-1").splitlines()
         return {words[0]: words[1:] for words in map(str.split, lines) if words}
@@ -88,19 +95,16 @@ class WordNetFiles:
         data = self._file(f"data.{_FILE_SUFFIX[pos]}")
         line = data[offset : data.find(b"\n", offset)].decode("latin-1")
         head, _, gloss = line.partition(" | ")
-        fields = head.split()
         try:
-            if int(fields[0]) != offset:
+            stated, _, _, count, rest = head.split(" ", 4)
+            if int(stated) != offset:
                 raise self._damaged()
-            end = 4 + 2 * int(fields[3], 16)
-            pointers = [
-                fields[at : at + 3] for at in range(end + 1, end + 1 + 4 * int(fields[end]), 4)
-            ]
+            *words, pointers = rest.split(" ", 2 * int(count, 16))
             return Sense(
                 id_,
-                tuple(word.partition("(")[0].replace("_", " ") for word in fields[4:end:2]),
+                tuple([word.partition("(")[0].replace("_", " ") for word in words[::2]]),
                 gloss.partition('; "')[0].strip(),
-                tuple((part, int(to)) for symbol, to, part in pointers if symbol[0] == "@"),
+                tuple([(part, int(to)) for to, part in _HYPERNYM.findall(pointers)]),
             )
         except (ValueError, IndexError) as error:
             raise self._damaged() from error
@@ -125,18 +129,8 @@ class WordNetFiles:
         )
 
 
-def _find_line(lines: mmap.mmap | bytes, key: bytes) -> bytes:
-    """Binary search of sorted lines for the one whose first field is `key`."""
+def _find_line(lines: list[bytes], key: bytes) -> bytes:
+    """Of sorted lines, the one whose first field is `key`."""
     key += b" "
-    low, high = 0, len(lines)
-    while low < high:
-        start = lines.rfind(b"\n", 0, (low + high) // 2) + 1
-        opening = lines[start : start + len(key)]
-        if opening > key:
-            high = start
-            continue
-        end = lines.find(b"\n", start) + 1 or len(lines)
-        if opening == key:
-            return lines[start:end]
-        low = end
-    return b""
+    at = bisect_left(lines, key)
+    return lines[at] if at < len(lines) and lines[at].startswith(key) else b""

@@ -204,6 +204,11 @@ def test_the_window_starts_small_and_opens():
     assert ranker.window(2000) >= 64
 
 
+def test_the_window_opens_sooner_for_a_larger_budget():
+    small, large = (LinkRanker(BIRDS, FocusOptions(max_pages=pages)) for pages in (200, 100_000))
+    assert small.window(100) < 10 and large.window(0) == 4 and large.window(100) >= 100
+
+
 def test_an_unknown_strategy_is_refused_with_the_choices():
     with pytest.raises(FocusCrawlError, match="breadth-first"):
         LinkRanker(BIRDS, FocusOptions(strategy="sideways"))

@@ -1,7 +1,6 @@
 """How much a short text, such as an anchor, sounds like the topic as given."""
 
 import math
-import struct
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
@@ -9,17 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from focuscrawl.ranking.links.evidence import (
+    ANCHOR_TERMS,
+    GLOSS_TERMS,
+    KIND_IDS,
+    KINDS,
+    PHRASE_PART,
+)
 from focuscrawl.text.analyser import terms
 from focuscrawl.text.folding import fold
-from focuscrawl.topic.features import TERMS, Floats, Ids, hashed, term_ids
+from focuscrawl.topic.features import TERMS, Floats, hashed, term_ids
 from focuscrawl.topic.model import TopicModel
 from focuscrawl.topic.wordnet import WordNet
-from focuscrawl.topic.wordnet_files import Sense
-
-ANCHOR_TERMS = 4
-GLOSS_TERMS = 12
-KINDS = 16
-KIND_IDS = 1 << 16
+from focuscrawl.topic.wordnet_files import SenseId
 
 _STRONG_TERMS = 30  # the mean weight of so many of a model's terms counts as much as a keyword
 _BREAK = "qzqbreakqzq"  # a word that no text has
@@ -31,18 +32,9 @@ _SHAPE_WORDS = 5
 _INSIDE_KEYWORDS = 30
 
 
-class AnchorFeatures(NamedTuple):
-    """An anchor or a title. The ids are its terms, its gloss's terms and its kinds, each padded."""
-
-    strength: float
-    meaning: float  # the strength of what WordNet says about it
-    inside: float  # see `AnchorScorer.inside`
-    ids: bytes  # see `id_rows`
-
-
 class _Meaning(NamedTuple):
     terms: list[int]
-    kinds: tuple[int, ...]
+    kinds: list[int]
 
 
 class AnchorScorer:
@@ -71,6 +63,7 @@ class AnchorScorer:
         self._break = self.content(_BREAK)[0]
         self.phrase = lru_cache(_CACHED)(self._read_phrase)
         self._meaning = lru_cache(_CACHED)(self._read_meaning)
+        self._names = lru_cache(_CACHED)(self._read_names)
         self._kinds = lru_cache(_CACHED)(self._read_kinds)
 
     def content(self, text: str) -> list[int]:
@@ -102,27 +95,45 @@ class AnchorScorer:
         result: Floats = (np.bincount(owners, found.real, count) + keywords) / sizes
         return result
 
-    def _read_phrase(self, text: str) -> AnchorFeatures:
+    def _read_phrase(self, text: str) -> bytes:
+        """An anchor or a title, as a PHRASE_PART."""
         own = self.content(text)
         senses = self._wordnet.head_senses(text)[:_SENSES] if self._wordnet and own else []
-        meanings = [self._meaning(sense) for sense in senses]
-        gloss = list(dict.fromkeys(chain.from_iterable(one.terms for one in meanings)))
-        kinds = list(dict.fromkeys(chain.from_iterable(one.kinds for one in meanings[:2])))
-        kinds = kinds or [0, *_shapes(text)]  # the 0 says that WordNet does not know it
-        ids = padded(own, ANCHOR_TERMS) + padded(gloss, GLOSS_TERMS) + padded(kinds, KINDS)
-        return AnchorFeatures(self.strength(own), self.strength(gloss), self.inside(text), ids)
+        meanings = [self._meaning(sense.id) for sense in senses]
+        gloss = _merged([one.terms for one in meanings])
+        # A first 0 says that WordNet does not know it.
+        kinds = _merged([one.kinds for one in meanings[:2]]) or [0, *_shapes(text)]
+        return PHRASE_PART.pack(
+            *(self.strength(own), self.strength(gloss), self.inside(text), math.log1p(len(own))),
+            *padded(own, ANCHOR_TERMS),
+            *padded(gloss, GLOSS_TERMS),
+            *padded(kinds, KINDS),
+        )
 
-    def _read_meaning(self, sense: Sense) -> _Meaning:
+    def _read_meaning(self, sense_id: SenseId) -> _Meaning:
         assert self._wordnet
-        described = self.content(self._wordnet.describe(sense, _NAMED_LEVELS))
-        return _Meaning(described, self._kinds(sense, _KIND_LEVELS))
+        sense = self._wordnet.sense(sense_id)
+        own = self.content(" ".join([*sense.words, sense.gloss]))
+        names = [self._names(one, _NAMED_LEVELS) for one in sense.broader]
+        return _Meaning(_merged([own, *names]), self._read_kinds(sense_id, _KIND_LEVELS))
 
-    def _read_kinds(self, sense: Sense, levels: int) -> tuple[int, ...]:
+    # Levels are counted down, as WordNet has a cycle.
+    def _read_names(self, sense_id: SenseId, levels: int) -> list[int]:
         assert self._wordnet
-        # Levels are counted down, as WordNet has a cycle.
-        above = self._wordnet.hypernyms(sense) if levels else []
-        inherited = chain.from_iterable(self._kinds(one, levels - 1) for one in above)
-        return tuple(dict.fromkeys([hashed(str(sense.id), KIND_IDS), *inherited]))[:KINDS]
+        sense = self._wordnet.sense(sense_id)
+        above = [self._names(one, levels - 1) for one in sense.broader if levels > 1]
+        return _merged([self.content(" ".join(sense.words)), *above])
+
+    def _read_kinds(self, sense_id: SenseId, levels: int) -> list[int]:
+        assert self._wordnet
+        above = [
+            self._kinds(one, levels - 1) for one in self._wordnet.sense(sense_id).broader if levels
+        ]
+        return _merged([[hashed(str(sense_id), KIND_IDS)], *above])[:KINDS]
+
+
+def _merged(lists: Sequence[list[int]]) -> list[int]:
+    return lists[0] if len(lists) == 1 else list(dict.fromkeys(chain.from_iterable(lists)))
 
 
 def _shapes(text: str) -> list[int]:
@@ -137,11 +148,5 @@ def _shapes(text: str) -> list[int]:
     return [hashed(one, KIND_IDS) for one in (shape, f"-{last[-2:]}", f"-{last[-4:]}")]
 
 
-def padded(ids: Sequence[int], size: int) -> bytes:
-    kept = ids[:size]
-    return struct.pack(f"={len(kept)}I", *kept).ljust(4 * size, b"\0")
-
-
-def id_rows(rows: Sequence[bytes]) -> Ids:
-    """An array from `padded` ids. Joining bytes is many times faster than reading tuples."""
-    return np.frombuffer(b"".join(rows), np.uint32).reshape(len(rows), -1)
+def padded(ids: list[int], size: int) -> list[int]:
+    return ids[:size] + [0] * (size - len(ids))

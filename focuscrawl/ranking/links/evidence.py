@@ -1,49 +1,77 @@
-"""What is kept about a URL, pooled over all links to it, in at most 225 bytes.
+"""What is kept about a URL, pooled over all links to it, in at most 228 bytes.
 
 Terms and groups are kept as ids, so that the URL can be ranked again by what is learned later.
 """
 
+import struct
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from focuscrawl.ranking.interface import Candidate
-from focuscrawl.ranking.links.anchors import ANCHOR_TERMS, GLOSS_TERMS, KINDS
-from focuscrawl.ranking.links.similarity import SIGN_BYTES
 from focuscrawl.topic.features import Array
+from focuscrawl.topic.word_vectors import DIMENSIONS
 
 Evidence = Array  # of the structured type EVIDENCE
 
 GROUP_IDS = 1 << 18
+KIND_IDS = 1 << 16
+ANCHOR_TERMS, GLOSS_TERMS, KINDS = 4, 12, 16
+PARENTS = 5
+
 # Means over all links to the URL.
 MEANS = (
-    *("context", "heading", "heading_lift", "position", "below", "parent_title"),
+    *("context", "heading", "position", "below", "parent_title", "heading_lift"),
     *("parent_log_odds", "parent_focus", "parent_narrowness"),
 )
-URL_GROUPS = ("host", "folder", "shape", "kind", "name")
-PARENTS = 5
+# Places in "groups": sets of URLs that tend to turn out alike.
+HOST, FOLDER, SHAPE, KIND, NAME = range(5)
+FIRST_BLOCK, LAST_BLOCK = 5, 6  # the parts of the pages where the first and the last link stood
+FIRST_PARENT = 7  # later ones follow
 
 EVIDENCE = np.dtype(
     [
         ("links", "<u2"),
         ("means", "<f2", len(MEANS)),
-        ("path", "<f2"),  # the log of the chance that a random walk from a seed takes its best path
         ("first_parent", "<u4"),  # a page id
-        ("url", "<f2", 4),  # as in LinkFeatures.urls
-        ("url_groups", "<u4", len(URL_GROUPS)),
-        ("blocks", "<u4", 2),  # the part of the page where the first and the last link stood
-        ("parents", "<u4", PARENTS),
-        ("translation", "u1"),  # a kind in translations.py; LIKE_PARENT if its parents are
+        ("path", "<f2"),  # the log of the chance that a random walk from a seed takes its best path
+        ("translation", "<u2"),  # a kind in translations.py; LIKE_PARENT if its parents are
+        # Its strength, links from on- and off-topic examples, "is like an index", keywords inside.
+        ("url", "<f2", 5),
+        ("encoder", "<f2"),  # its best anchor's score
+        ("groups", "<u4", FIRST_PARENT + PARENTS),
         # The rest comes from the best anchor. Zeros at the end are not stored.
         ("anchor_score", "<f2"),
-        ("phrase", "<f2", 5),  # as in LinkFeatures.phrases
-        ("signs", "u1", SIGN_BYTES),  # of its embedding
-        ("terms", "<u4", ANCHOR_TERMS),
-        ("gloss", "<u4", GLOSS_TERMS),
+        ("cosine", "<f2"),  # of its embedding with the topic's
+        ("signs", "u1", DIMENSIONS // 8),  # of its embedding
+        ("phrase", "<f2", 4),  # its strength, its gloss's, keywords inside it, and its length
+        ("terms", "<u4", ANCHOR_TERMS + GLOSS_TERMS),
         ("kinds", "<u2", KINDS),
     ]
 )
+
+
+def _start(field: str) -> int:
+    assert EVIDENCE.fields
+    return EVIDENCE.fields[field][1]
+
+
+# Runs of fields that are cached and copied as bytes, which is many times faster than by field.
+URL_PART = struct.Struct(f"<5e2x{NAME + 1}I")
+PHRASE_PART = struct.Struct(f"<4e{ANCHOR_TERMS + GLOSS_TERMS}I{KINDS}H")
+URL_BYTES = slice(_start("url"), _start("url") + URL_PART.size)
+EMBEDDING_BYTES = slice(_start("cosine"), _start("phrase"))
+PHRASE_BYTES = slice(_start("phrase"), None)
+ANCHOR_BYTES = slice(_start("anchor_score"), None)
+
+
+def as_bytes(evidence: Evidence) -> Array:
+    """The same memory, as a row of bytes for each URL."""
+    return evidence.view(np.uint8).reshape(-1, EVIDENCE.itemsize)
+
+
+def set_part(evidence: Evidence, part: slice, rows: Sequence[bytes]) -> None:
+    as_bytes(evidence)[:, part] = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)
 
 
 def unpack(packed: Sequence[bytes]) -> Evidence:
@@ -59,10 +87,3 @@ def store(evidence: Evidence, candidates: Sequence[Candidate]) -> None:
     packed, size = evidence.tobytes(), EVIDENCE.itemsize
     for start, candidate in zip(range(0, len(packed), size), candidates, strict=True):
         candidate.evidence = packed[start : start + size].rstrip(b"\0")
-
-
-def set_phrase_ids(evidence: Evidence, rows: Any, ids: Array) -> None:
-    """Spread rows of `AnchorFeatures.ids` over their fields."""
-    evidence["terms"][rows] = ids[:, :ANCHOR_TERMS]
-    evidence["gloss"][rows] = ids[:, ANCHOR_TERMS:-KINDS]
-    evidence["kinds"][rows] = ids[:, -KINDS:]

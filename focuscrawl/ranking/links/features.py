@@ -1,7 +1,9 @@
 """The features of a page's links, worked out once, in a worker."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -9,47 +11,49 @@ import numpy as np
 
 from focuscrawl.ranking.encoder_view import EncoderView
 from focuscrawl.ranking.interface import FocusOptions
-from focuscrawl.ranking.links.anchors import AnchorScorer, id_rows, padded
-from focuscrawl.ranking.links.evidence import GROUP_IDS
+from focuscrawl.ranking.links.anchors import AnchorScorer, padded
+from focuscrawl.ranking.links.evidence import (
+    EMBEDDING_BYTES,
+    EVIDENCE,
+    FIRST_BLOCK,
+    GROUP_IDS,
+    PHRASE_BYTES,
+    URL_BYTES,
+    URL_PART,
+    Evidence,
+    set_part,
+)
 from focuscrawl.ranking.links.similarity import AnchorSimilarity
 from focuscrawl.ranking.links.translations import TranslationFinder
 from focuscrawl.records import Page
+from focuscrawl.text.scripts import writes_in
 from focuscrawl.topic.citations import Citations
-from focuscrawl.topic.features import Array, Floats, Ids, hashed
+from focuscrawl.topic.features import hashed
 from focuscrawl.topic.model import TopicModel
 from focuscrawl.topic.wordnet import WordNet
 from focuscrawl.urls import split
 
+HEADING_TERMS = 4
+
 _URL_TERMS = 4  # the last ones: they say most about the page
-_HEADING_TERMS = 4
 _ENCODED_LINKS = 24  # the most promising on a page
 _CACHED_URLS = 20_000
+_CACHED_HEADINGS = 2000
 _INDEX_NAME = re.compile(r"\w*index|toc|(table.?of.?)?contents|site.?map", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _WORDS = re.compile(r"[^\W\d]+(?:[- ][^\W\d]+)*")
 
 
 class LinkFeatures(NamedTuple):
-    """Arrays with a row for each link."""
+    """Rows, one for each link. Bytes are far quicker to pickle than arrays."""
 
-    # The anchor's strength, its meaning's, the encoder's score, its cosine, and keywords inside it
-    phrases: Floats
-    signs: Array
-    translations: Ids
-    phrase_ids: Ids
-    urls: Floats  # strength, links from on- and off-topic examples, and "looks like an index"
-    url_groups: Ids
-    places: Floats  # the strengths of context and heading, position, and "below this page"
-    heading_terms: Ids
-    blocks: Ids
-    title: float  # the strength of the page's own title
+    evidence: bytes  # as if it were the only link to its URL, without what the crawl has learned
+    heading_terms: bytes
 
 
 class _UrlFeatures(NamedTuple):
-    numbers: tuple[float, float, float, float]
-    groups: bytes
+    part: bytes  # a URL_PART
     name: str  # the last part of its path, to stand in for a missing anchor
-    inside: float  # see `AnchorScorer.inside`
 
 
 class LinkFeatureExtractor:
@@ -65,54 +69,55 @@ class LinkFeatureExtractor:
         )
         self._citations = Citations(topic.citations)
         self._url_features = lru_cache(_CACHED_URLS)(self._read_url)
+        self._heading = lru_cache(_CACHED_HEADINGS)(self._read_heading)
 
     @cached_property
     def _similarity(self) -> AnchorSimilarity:
         return AnchorSimilarity(self._topic)
 
     def read(self, page: Page, encoder: EncoderView | None) -> LinkFeatures | None:
-        links = page.links
-        if not links:
+        if not page.links:
             return None
-        anchor_scorer = self.anchor_scorer(page.language)
-        urls = [self._url_features(link.url, page.language) for link in links]
-        anchors = [link.anchor or at.name for link, at in zip(links, urls, strict=True)]
-        phrases = [anchor_scorer.phrase(anchor) for anchor in anchors]
-        numbers = np.array(
-            [(one.strength, one.meaning, 0, 0, one.inside) for one in phrases], np.float32
-        )
-        numbers[:, 3], signs = self._similarity.read(anchors)
-        numbers[:, 4] = np.maximum(numbers[:, 4], [one.inside for one in urls])
-        contexts = anchor_scorer.strengths([link.context for link in links])
-        if encoder and encoder.knows_topic:
-            best = np.argsort(-numbers.sum(axis=1) - contexts, kind="stable")[:_ENCODED_LINKS]
-            numbers[best, 2] = encoder.anchor_scores([anchors[row] for row in best])
+        scorer, evidence = self.anchor_scorer(page.language), np.zeros(len(page.links), EVIDENCE)
+        urls, anchors, contexts, headings, positions, regions, _ = zip(*page.links, strict=True)
+        by_url = list(map(self._url_features, urls, repeat(page.language)))
+        texts = [anchor or one.name for anchor, one in zip(anchors, by_url, strict=True)]
+        set_part(evidence, URL_BYTES, [one.part for one in by_url])
+        self.describe(evidence, texts, page.language)
 
-        block_rows: dict[tuple[str, str], int] = {}
+        blocks: dict[tuple[str, str], int] = {}
         rows = np.array(
-            [block_rows.setdefault((one.heading, one.region), len(block_rows)) for one in links]
+            [blocks.setdefault(one, len(blocks)) for one in zip(headings, regions, strict=True)]
         )
-        headings = [anchor_scorer.content(heading) for heading, _ in block_rows]
-        blocks = [hashed(f"{page.url} {block}", GROUP_IDS) for block in block_rows]
+        ids = [hashed(f"{page.url} {heading} {region}", GROUP_IDS) for heading, region in blocks]
+        evidence["groups"][:, FIRST_BLOCK] = np.take(ids, rows)
+        by_block = [self._heading(heading, page.language) for heading, _ in blocks]
         folder = page.url.rpartition("/")[0] + "/"
-        places = [
-            contexts,
-            np.array([anchor_scorer.strength(ids) for ids in headings])[rows],
-            [link.position for link in links],
-            [link.url.startswith(folder) for link in links],
-        ]
-        return LinkFeatures(
-            numbers,
-            signs,
-            self._translations.read(page) if self._translations else np.zeros(len(links), np.uint8),
-            id_rows([one.ids for one in phrases]),
-            np.array([one.numbers for one in urls], np.float32),
-            id_rows([one.groups for one in urls]),
-            np.array(places, np.float32).T,
-            id_rows([padded(ids, _HEADING_TERMS) for ids in headings])[rows],
-            np.array(blocks, np.uint32)[rows],
-            anchor_scorer.strength(anchor_scorer.content(page.title)),
-        )
+        means = evidence["means"]
+        means[:, 0] = scorer.strengths(contexts)
+        means[:, 1] = np.take([strength for strength, _ in by_block], rows)
+        means[:, 2] = positions
+        means[:, 3] = [url.startswith(folder) for url in urls]
+        means[:, 4] = scorer.strength(scorer.content(page.title))
+        if self._translations:
+            evidence["translation"] = self._translations.read(page)
+        if encoder and encoder.knows_topic:
+            promise = evidence["phrase"][:, :2].sum(axis=1) + evidence["cosine"] + means[:, 0]
+            best = np.argsort(-promise, kind="stable")[:_ENCODED_LINKS]
+            evidence["encoder"][best] = encoder.anchor_scores([texts[row] for row in best])
+        heading_terms = np.array([terms for _, terms in by_block], np.uint32).take(rows, axis=0)
+        return LinkFeatures(evidence.tobytes(), heading_terms.tobytes())
+
+    def describe(self, evidence: Evidence, texts: Sequence[str], language: str) -> None:
+        """Fill in what these anchors or titles say."""
+        set_part(evidence, PHRASE_BYTES, list(map(self.anchor_scorer(language).phrase, texts)))
+        if writes_in(language, "LATIN"):
+            set_part(evidence, EMBEDDING_BYTES, self._similarity.read(texts))
+
+    def _read_heading(self, heading: str, language: str) -> tuple[float, list[int]]:
+        scorer = self.anchor_scorer(language)
+        ids = scorer.content(heading)
+        return scorer.strength(ids), padded(ids, HEADING_TERMS)
 
     def _read_url(self, url: str, language: str) -> _UrlFeatures:
         _, host, path, query = split(url)
@@ -125,9 +130,9 @@ class LinkFeatureExtractor:
         shape = _WORDS.sub("a", _NUMBER.sub("0", f"{folder}/{name}"))
         is_index = not query and bool(path.endswith("/") or _INDEX_NAME.fullmatch(name))
         groups = (host, f"{host}{folder}/", f"{host} {shape} {kind}", kind, f"/{last.lower()}")
-        return _UrlFeatures(
-            (anchor_scorer.strength(ids), *self._citations.of(url), is_index),
-            padded([hashed(group, GROUP_IDS) for group in groups], len(groups)),
-            name.replace("_", " ").replace("-", " "),
+        part = URL_PART.pack(
+            *(anchor_scorer.strength(ids), *self._citations.of(url), is_index),
             anchor_scorer.inside(name),
+            *[hashed(group, GROUP_IDS) for group in groups],
         )
+        return _UrlFeatures(part, name.replace("_", " ").replace("-", " "))

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from focuscrawl.ranking.links.anchors import ANCHOR_TERMS
-from focuscrawl.ranking.links.evidence import GROUP_IDS, Evidence
+from focuscrawl.ranking.links.evidence import ANCHOR_TERMS, GROUP_IDS, LAST_BLOCK, NAME, Evidence
 from focuscrawl.ranking.outcome_counts import OutcomeCounts
 from focuscrawl.topic.features import Floats, Ids
 
@@ -81,5 +80,5 @@ class HubScore:
 
 
 def _keys(evidence: Evidence) -> Ids:
-    parts = [evidence["terms"], evidence["blocks"], evidence["url_groups"][:, -1:]]
+    parts = [evidence["terms"][:, :ANCHOR_TERMS], evidence["groups"][:, NAME : LAST_BLOCK + 1]]
     return np.concatenate(parts, axis=1)

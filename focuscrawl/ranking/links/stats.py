@@ -1,20 +1,35 @@
 """How the links that a crawl has followed turned out, and what that says about waiting ones."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from focuscrawl.ranking.links.anchors import KIND_IDS
-from focuscrawl.ranking.links.evidence import GROUP_IDS, Evidence
+from focuscrawl.ranking.links.evidence import (
+    ANCHOR_TERMS,
+    FIRST_BLOCK,
+    FIRST_PARENT,
+    GLOSS_TERMS,
+    GROUP_IDS,
+    HOST,
+    KIND_IDS,
+    KINDS,
+    Evidence,
+)
 from focuscrawl.ranking.links.similarity import sign_vectors
 from focuscrawl.ranking.outcome_counts import OutcomeCounts
-from focuscrawl.topic.features import OPENING, TERMS, TITLE, Floats, Ids
+from focuscrawl.topic.features import BODY, OPENING, TERMS, TITLE, Floats
 from focuscrawl.topic.word_vectors import DIMENSIONS
 
 _FADE_EVERY = 5000  # pages
 _RATE = 0.3
 _FEW_PAGES = 10  # from one host; beyond them, other hosts gain on it
+# An anchor's terms are looked up in titles and in pages, and its gloss's in openings.
+_LOOKED_UP = [ANCHOR_TERMS, ANCHOR_TERMS, GLOSS_TERMS]
+_FIELDS = np.repeat([TITLE, BODY, OPENING], _LOOKED_UP)
+_SMOOTHING = np.repeat(np.float32([1, 3, 10]), _LOOKED_UP)
+# Where each run of ids starts whose lifts are added up.
+_RUNS = np.cumsum([0, *_LOOKED_UP, ANCHOR_TERMS, ANCHOR_TERMS, KINDS, *[1] * FIRST_BLOCK, 2])
 
 
 class LinkStats:
@@ -27,62 +42,62 @@ class LinkStats:
         self._direction = np.zeros(DIMENSIONS, np.float32)  # from an anchor's embedding to its lift
 
     def add_phrase(self, link: Evidence, outcome: float, weight: float = 1.0) -> None:
-        self.anchors.add(link["terms"], outcome, weight)
-        self.kinds.add(link["kinds"], outcome, weight)
+        self.anchors.add(link["terms"][0, :ANCHOR_TERMS], outcome, weight)
+        self.kinds.add(link["kinds"][0], outcome, weight)
+        # One step of least mean squares.
+        vector = sign_vectors(link["signs"])[0]
+        error = outcome - self.anchors.usual - float(vector @ self._direction)
+        self._direction += _RATE * error * vector
 
     def add(self, link: Evidence, outcome: float) -> None:
         self.add_phrase(link, outcome)
-        # One step of least mean squares.
-        (vector,) = sign_vectors(link["signs"])
-        self._direction += _RATE * (outcome - self.groups.usual - vector @ self._direction) * vector
-        self.groups.add(np.hstack([link["url_groups"], link["blocks"], link["parents"]]), outcome)
+        self.groups.add(link["groups"][0], outcome)
         if self.groups.weight >= 2 * _FADE_EVERY:
             self.groups.fade()
 
     def amend(self, link: Evidence, change: float) -> None:
         """Move the outcome that was added for this link."""
-        self.anchors.amend(link["terms"], change)
-        self.kinds.amend(link["kinds"], change)
-        self.groups.amend(np.hstack([link["url_groups"], link["blocks"], link["parents"]]), change)
+        self.anchors.amend(link["terms"][0, :ANCHOR_TERMS], change)
+        self.kinds.amend(link["kinds"][0], change)
+        self.groups.amend(link["groups"][0], change)
 
-    def features(self, evidence: Evidence, tunnels: Ids, pages: OutcomeCounts) -> Floats:
+    def features(self, evidence: Evidence, tunnels: Sequence[int], pages: OutcomeCounts) -> Floats:
         """A row for each URL, in the order of `model.FEATURES`. `pages` counts page terms."""
-        terms, gloss, kinds = evidence["terms"], evidence["gloss"], evidence["kinds"]
-        blocks, parents = evidence["blocks"], evidence["parents"]
-        links = evidence["links"].astype(np.float32)
-        term_count = _count(terms)
-        means, phrase, url = evidence["means"].T, evidence["phrase"].T, evidence["url"].T
-        context, heading, heading_lift, position, below, title, odds, focus, narrowness = means
-        commonness = np.log((pages.weights(terms) + 1) / (pages.weight + 1)) * (terms > 0)
-        siblings = self.groups.lift(parents, 2).sum(axis=1)
-        kindred = self.kinds.lift(kinds, 2).sum(axis=1) / _count(kinds)
+        # Batches are small, so the time goes by the number of calls to numpy.
+        terms, groups, kinds = evidence["terms"], evidence["groups"], evidence["kinds"]
+        anchor = terms[:, :ANCHOR_TERMS]
+        ids = np.concatenate([anchor, terms, anchor, anchor, kinds, groups], axis=1, dtype=np.intp)
+        anchor, groups = ids[:, :ANCHOR_TERMS], ids[:, -groups.shape[1] :]
+        lifts = [
+            pages.lift(ids[:, : len(_FIELDS)] + _FIELDS, _SMOOTHING),
+            np.log((pages.weights(anchor) + 1) / (pages.weight + 1)) * (anchor > 0) / 5,
+            self.anchors.lift(anchor, 2),
+            self.kinds.lift(kinds, 2),
+            self.groups.lift(groups, 2),
+        ]
+        sums = np.add.reduceat(np.concatenate(lifts, axis=1), _RUNS, axis=1).T
+        counts = np.maximum(np.add.reduceat(ids > 0, _RUNS, axis=1, dtype=np.float32), 1).T
+        in_titles, in_pages, _, commonness, by_words, kindred, *by_url, by_list, siblings = (
+            sums / counts
+        )
+        host_pages, siblings_tried = self.groups.weights(groups[:, [HOST, FIRST_PARENT]]).T
+        means, links = evidence["means"].T.astype(np.float32), evidence["links"]
         is_unknown = kinds[:, 0] == 0
+        by_shape, cosine = kindred * is_unknown, evidence["cosine"]
+        by_embedding = sign_vectors(evidence["signs"]) @ self._direction
         columns = [
             np.ones(len(evidence)),
-            phrase[0],
-            pages.lift(terms + TITLE, 1).sum(axis=1) / term_count,
-            pages.lift(terms, 3).sum(axis=1) / term_count,
-            commonness.sum(axis=1) / term_count / 5,
-            self.anchors.lift(terms, 2).sum(axis=1) / term_count,
-            phrase[1],
-            pages.lift(gloss + OPENING, 10).sum(axis=1) / np.sqrt(_count(gloss)),
-            kindred * ~is_unknown,
-            is_unknown,
-            kindred * is_unknown,
-            *phrase[2:4],
-            sign_vectors(evidence["signs"]) @ self._direction,
-            phrase[4],
-            *(context, heading, heading_lift, position, title),
-            *url[:3],
-            *self.groups.lift(evidence["url_groups"], 2).T,
-            np.log(np.maximum(self.groups.weights(evidence["url_groups"][:, 0]) / _FEW_PAGES, 1)),
-            *(below, odds, focus, narrowness),
+            *evidence["phrase"].T,
+            *(in_titles, in_pages, commonness, by_words, sums[2] / np.sqrt(counts[2])),
+            *(kindred - by_shape, is_unknown, by_shape),
+            *(evidence["encoder"], cosine, by_embedding),
+            *means,
+            *evidence["url"].T,
+            *by_url,
+            np.log(np.maximum(host_pages / _FEW_PAGES, 1)),
             np.log1p(links),
-            np.log1p(links * np.maximum(focus, 0) / np.maximum(narrowness, 0.01)),
-            siblings / _count(parents),
-            siblings,
-            self.groups.lift(blocks, 2).sum(axis=1) / _count(blocks),
-            1 / (1 + self.groups.weights(parents[:, 0])),
+            np.log1p(links * np.maximum(means[-2], 0) / np.maximum(means[-1], 0.01)),
+            *(siblings, sums[-1], by_list, 1 / (1 + siblings_tried)),
             np.minimum(tunnels, 3),
         ]
         return np.array(columns, np.float32).T
@@ -100,8 +115,3 @@ class LinkStats:
         self.anchors.restore("anchors", arrays)
         self.kinds.restore("kinds", arrays)
         self._direction = arrays["direction"]
-
-
-def _count(ids: Ids) -> Ids:
-    counts: Ids = np.maximum((ids > 0).sum(axis=1), 1)
-    return counts

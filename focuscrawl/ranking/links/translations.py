@@ -43,6 +43,8 @@ class TranslationFinder:
         host = "/".join(page.url.split("/", 3)[:3])
         kinds = np.array([link.url.startswith(host) for link in page.links], np.uint8)
         codes = [_split_code(link.url) for link in page.links]
+        if not any(code for code, _ in codes) and not any(link.language for link in page.links):
+            return kinds
         versions: dict[str, dict[int, str]] = defaultdict(dict)
         for row, (link, (code, rest)) in enumerate(zip(page.links, codes, strict=True)):
             if link.language:
