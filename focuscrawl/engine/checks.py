@@ -15,7 +15,7 @@ from focuscrawl.job.packing import decompress
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import PROBE, State, UrlRecord, key_number
 from focuscrawl.politeness.robots import Rules
-from focuscrawl.politeness.url_shapes import families
+from focuscrawl.politeness.url_shapes import families, shapes
 from focuscrawl.urls import split
 
 _NAME = "focuscrawlprobe"  # so that a site's owner can tell what it was
@@ -23,6 +23,7 @@ _NUMBER = "1987654321"
 _MOST_PROBES, _MOST_CANARIES = 4, 2  # of an origin in a run
 _PAGES_PER_EXTRA_CANARY = 100
 _REMEMBERED_ORIGINS = 10_000
+_PAGES_OF_A_VARIED_FAMILY = 3
 _ENDING = re.compile(r"\.[a-z]{2,5}$|/$")
 _VALUE = re.compile(r"=([^&]+)")
 
@@ -50,22 +51,28 @@ class SiteChecks:
         folder = re.sub(r"(?<=/)\d+(?=/|$)", _NUMBER, folder)
         return self._probe(origin, entry, f"{folder}/{_NAME}{ending[0] if ending else ''}")
 
-    def probe_section(self, origin: Origin, entry: UrlRecord) -> bool:
-        """In the top folder only: a deeper URL might be one more alias of a real page."""
-        top, slash, _ = split(entry.url)[2].strip("/").partition("/")
-        path = f"/{top}/{_NAME}" if slash else f"/{_NAME}"
-        return not self._is_checking(origin) and self._probe(origin, entry, path)
+    def probe_for_copies(self, origin: Origin, entry: UrlRecord) -> bool:
+        """A URL like these may be one more alias of a real page, unless their like have varied."""
+        if self._is_checking(origin):
+            return False
+        family = self._job.shapes.of(origin)[shapes(entry.url)[0]]
+        if family.useful >= _PAGES_OF_A_VARIED_FAMILY:
+            return self.probe_beside(origin, entry, urgent=True)
+        return self._probe(origin, entry, f"/{_NAME}")
+
+    def has_probed_under(self, url: str) -> bool:
+        return "?" not in url and bool(self._job.frontier.find(f"{url.rstrip('/')}/{_NAME}"))
 
     def send_canary(self, origin: Origin, unlike: list[int]) -> bool:
         if self._is_checking(origin):
             return False
-        job, most = self._job, _MOST_CANARIES + origin.pages // _PAGES_PER_EXTRA_CANARY
-        page_id = job.walls.last_sound_page(origin.id, unlike)
-        if page_id is not None and self._canaries[origin.id] < most:
-            self._canaries[origin.id] += 1
-            self._send(origin, job.frontier.get(page_id))
-        # Where there are too many, the earlier ones have found the site sound.
-        return page_id is not None
+        if self._canaries[origin.id] >= _MOST_CANARIES + origin.pages // _PAGES_PER_EXTRA_CANARY:
+            return True  # the earlier ones have found the site sound
+        if (page_id := self._job.walls.last_sound_page(origin.id, unlike)) is None:
+            return False
+        self._canaries[origin.id] += 1
+        self._send(origin, self._job.frontier.get(page_id))
+        return True
 
     def _probe(self, origin: Origin, like: UrlRecord, target: str) -> bool:
         job, url = self._job, origin.name + target

@@ -77,7 +77,7 @@ class Refusals:
 
     def note(self, origin: Origin, url_id: int, wall: Wall) -> None:
         """For the diagnosis."""
-        origin.walled = 1
+        origin.walled = origin.walled or 1
         self._job.walls.add_refusal(url_id, origin.id, wall)
 
     def lift(self, origin: Origin, entry: UrlRecord) -> None:
@@ -93,6 +93,7 @@ class Refusals:
             if entry.state is State.DEAD:
                 entry.become(State.BLOCKED, wall.reason)
         job.frontier.save(entries)
+        origin.walled += 1
         return wall
 
     def _block(self, origin: Origin, entry: UrlRecord, wall: Wall, reason: str) -> None:

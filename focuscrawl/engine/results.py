@@ -1,19 +1,19 @@
 """What each result does to the job."""
 
 from dataclasses import replace
+from functools import partial
 from urllib.request import getproxies
 
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.engine.access import is_cookie_check
 from focuscrawl.engine.checkpoint import ModelCheckpoint
-from focuscrawl.engine.checks import SiteChecks
 from focuscrawl.engine.leasing import finish_url
 from focuscrawl.engine.links import LinkQueuer, usual_sitemap
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.refusals import Refusals
 from focuscrawl.engine.robots import RobotsHandler
 from focuscrawl.engine.tasks import FetchResult, PageResult
-from focuscrawl.engine.visits import PageRecorder
+from focuscrawl.engine.visits import PageRecorder, score_alone
 from focuscrawl.engine.walls import WallDetector
 from focuscrawl.engine.waste import WasteLearner
 from focuscrawl.job.leases import Lease
@@ -50,7 +50,7 @@ class ResultHandler:
     ) -> None:
         self._job, self._plan, self._queuer, self._hosts = job, plan, queuer, hosts
         self._refusals, self._waste = Refusals(job, hosts), WasteLearner(job)
-        self._walls = WallDetector(job, self._refusals, SiteChecks(job, plan.options))
+        self._walls = WallDetector(job, plan, self._refusals, partial(score_alone, checkpoint))
         self._robots = RobotsHandler(job, plan, queuer, hosts, self._refusals)
         self._pages = PageRecorder(job, plan, checkpoint, queuer, self._walls)
         self._gave_407: set[int] = set()

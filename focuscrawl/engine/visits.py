@@ -23,6 +23,11 @@ from focuscrawl.politeness.wall_signals import TINY
 _CLAIMS_FOR_A_FETCH = 2
 
 
+def score_alone(checkpoint: ModelCheckpoint, entry: UrlRecord, analysis: Analysis) -> float:
+    """A page's score, with nothing learned and no link ranked."""
+    return checkpoint.ranker.visit(entry, analysis.page_features, [], learn=False).score
+
+
 class PageRecorder:
     """Stores a page unless it is a wall. The caller saves the origin and the page's URL."""
 
@@ -68,7 +73,9 @@ class PageRecorder:
             job.frontier.flush()  # so that `stored` tells new links from old
         targets = self._queuer.targets(entry, analysis.targets)
         links = [target.id for _, target in targets]
-        new_links = [target.url for _, target in targets if target.waiting and not target.stored]
+        new_links = []
+        if grouping.original or page.noindex:
+            new_links = [one.url for _, one in targets if one.waiting and not one.stored]
         if known or (revisit and page.is_listing):
             targets = self._not_yet_counted(entry, targets, page.is_listing)
         # A changed page, or a tiny dead end, may yet turn out to be a wall.

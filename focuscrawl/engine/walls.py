@@ -1,7 +1,12 @@
 """Keeping walls out of the job: by their own signs, and by how a site's answers compare."""
 
+from collections.abc import Callable
+from functools import lru_cache
+
 from focuscrawl.analysis.page import Analysis
+from focuscrawl.analysis.scripts import ScriptNeed
 from focuscrawl.engine.checks import SiteChecks, echoes_probe
+from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.refusals import Refusals
 from focuscrawl.extract.fingerprint import near_duplicates, resemblance
 from focuscrawl.job.canonical import is_home
@@ -9,26 +14,48 @@ from focuscrawl.job.origins import Origin
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord, digest
 from focuscrawl.job.walls import Suspect, Wall, WallText
-from focuscrawl.politeness.wall_signals import BRIEF, SHORT, text_hashes, wall_behind_redirect
+from focuscrawl.politeness.wall_signals import (
+    BRIEF,
+    SHORT,
+    leads_back,
+    text_hashes,
+    wall_behind_redirect,
+    wall_in_url,
+)
 from focuscrawl.politeness.wall_wording import wall_named_in
-from focuscrawl.urls import key_of
+from focuscrawl.urls import key_of, split
 
-_SAME_SHORT_PAGES, _SAME_LONG_PAGES = 3, 5  # with one text, at which their site is checked
+_SAME_BRIEF_PAGES, _SAME_LONGER_PAGES = 3, 4  # with one text, at which their site is checked
 _SAME_REDIRECTS = 3
 _EDITED = 0.6  # a page that keeps this share of its word runs has not been replaced
 _LEAST_WORDS = 3  # a page with fewer may be a frameset, or wait for JavaScript
+_REMEMBERED_TEXTS, _REMEMBERED_ORIGINS = 100_000, 2000
 
 
 class WallDetector:
     """Decides whether an answer with a good status is the page that was asked for.
 
     Wording alone condemns only the barest pages. A doubtful one is held back for a probe, and
-    pages that turn out to be a wall after they were stored are taken back.
+    pages that turn out to be a wall after they were stored are taken back. A new page whose
+    text this run has not seen costs no read of the job.
     """
 
-    def __init__(self, job: Job, refusals: Refusals, checks: SiteChecks) -> None:
-        self._job, self._walls = job, job.walls
-        self._refusals, self._checks = refusals, checks
+    def __init__(
+        self,
+        job: Job,
+        plan: Plan,
+        refusals: Refusals,
+        score: Callable[[UrlRecord, Analysis], float],
+    ) -> None:
+        self._job, self._walls, self._plan, self._score = job, job.walls, plan, score
+        self._refusals, self._checks = refusals, SiteChecks(job, plan.options)
+        self._texts_seen: set[int] = set()
+        self._held: set[int] = set()
+        self._runs: dict[int, tuple[int, int]] = {}  # by origin: its latest text, how many in a row
+        # `Origin.walled` rises whenever its wall texts change.
+        self._wall_texts = lru_cache(_REMEMBERED_ORIGINS)(
+            lambda origin_id, _walled: job.walls.texts(origin_id)
+        )
 
     def intercepts(
         self, origin: Origin, entry: UrlRecord, analysis: Analysis, original: int | None
@@ -59,79 +86,160 @@ class WallDetector:
         if wall:
             self._refusals.refuse(origin, entry, wall)
             return True
-        if signs.hashes or original or stored:
+        if stored or entry.id in self._held:
+            self._held.discard(entry.id)
             self._walls.remove_suspect(entry.id)
-        if was is None and not (original or signs.hashes):
-            return False
         is_blank = document.word_count < _LEAST_WORDS and not signs.hint
-        if was is None and is_blank:
+        if was is None and (is_blank or not (original or signs.hashes)):
+            self._runs.pop(origin.id, None)
             return False
         text, numberless = signs.hashes or (original or entry.id, 0)
-        links = digest(" ".join(url.partition("?")[0] for url, _, _ in analysis.targets[:50]))
+        if twin := original and self._walls.suspect(original):
+            text = twin.text
+        links = _link_hash(entry.url, analysis)
         suspect = Suspect(entry.id, origin.id, text, numberless, links, was, was_sketch, stored=1)
-        return self._compare(origin, entry, analysis, suspect, shrunk)
+        return self._compare(origin, entry, analysis, suspect, shrunk, bool(original))
 
     def _compare(
-        self, origin: Origin, entry: UrlRecord, analysis: Analysis, suspect: Suspect, shrunk: bool
+        self,
+        origin: Origin,
+        entry: UrlRecord,
+        analysis: Analysis,
+        suspect: Suspect,
+        shrunk: bool,
+        is_copy: bool,
     ) -> bool:
-        signs = analysis.signs
-        others = self._walls.suspects(origin.id, suspect.text)
-        alike = [one for one in others if one.links == suspect.links]
+        signs, words = analysis.signs, analysis.document.word_count
+        others = self._others_like(suspect, is_copy, shrunk)
         wall, taken = None, others
         if suspect.was is not None and entry.id == origin.check_url and others:
-            wall = signs.hint or Wall.SAME_TEXT
-            if not signs.hashes and not any(one.id == suspect.text for one in others):
-                taken = [suspect._replace(id=suspect.text, was=None), *others]
+            wall, taken = signs.hint or Wall.SAME_TEXT, self._with_first(suspect.text, others)
         elif _replace_several_pages(suspect, others, is_long=not signs.hashes):
             wall, taken = signs.hint or Wall.SAME_TEXT, [o for o in others if o.was is not None]
-        elif len(others) + 1 >= _SAME_SHORT_PAGES and analysis.document.word_count <= BRIEF:
+        elif len(others) + 1 >= _SAME_BRIEF_PAGES and words <= BRIEF:
             wall = signs.hint
         if wall:
             self._confirm(origin, wall, analysis, suspect.text, taken)
             self._refusals.refuse(origin, entry, wall)
             return True
-        is_named = bool(signs.hint or shrunk)
-        doubtful = signs.hashes and (is_named or signs.echoes_url) and entry.id != origin.check_url
-        # A new page that gives no record is not worth a probe of its own.
-        doubtful = doubtful and (suspect.was is not None or not analysis.document.page.noindex)
-        if doubtful and self._checks.probe_beside(origin, entry, urgent=is_named):
+        alike = sum(one.links == suspect.links for one in others)
+        # Pages that differ in nothing but the echo of their URLs.
+        is_urgent = bool(signs.hint or shrunk or (alike and not is_copy and signs.echoes_url))
+        if self._is_doubtful(origin, entry, analysis, suspect, is_urgent) and (
+            self._checks.probe_beside(origin, entry, is_urgent)
+        ):
             self._walls.add_suspect(suspect._replace(stored=0))
+            self._held.add(entry.id)
             entry.become(State.WAITING)
             return True
         self._walls.add_suspect(suspect)
-        is_brief = analysis.document.word_count <= BRIEF
-        if len(alike) + 1 == (_SAME_SHORT_PAGES if is_brief else _SAME_LONG_PAGES):
-            unlike = [entry.id, suspect.text, *(one.id for one in others)]
-            if not (is_brief and self._checks.probe_section(origin, entry)):
-                self._checks.send_canary(origin, unlike)
+        enough = _SAME_BRIEF_PAGES if words <= BRIEF else _SAME_LONGER_PAGES
+        run, copies = self._count_run(suspect), alike + 1 + (not signs.hashes)
+        if copies >= (enough if is_copy else 2) and self._checks.probe_for_copies(origin, entry):
+            return False
+        if run in (enough, 3 * enough) and alike:
+            self._checks.send_canary(origin, [entry.id, suspect.text, *(o.id for o in others)])
         return False
+
+    def _others_like(self, suspect: Suspect, is_copy: bool, shrunk: bool) -> list[Suspect]:
+        if len(self._texts_seen) >= _REMEMBERED_TEXTS:
+            self._texts_seen.clear()
+        key = suspect.text ^ suspect.origin
+        is_new = key not in self._texts_seen and not is_copy and suspect.was is None
+        self._texts_seen.add(key)
+        if is_new:
+            return []
+        found = self._walls.suspects(suspect.origin, suspect.text)
+        if shrunk and suspect.numberless:  # a notice may give a place in a queue
+            found += self._walls.suspects(suspect.origin, suspect.numberless, numberless=True)
+        return [one for one in dict.fromkeys(found) if one.id != suspect.id]
+
+    def _with_first(self, text: int, copies: list[Suspect]) -> list[Suspect]:
+        """The first page with a long text was no suspect; the text is known by its id."""
+        if not copies or any(one.id == text for one in copies) or not self._job.pages.exists(text):
+            return copies
+        return [copies[0]._replace(id=text, was=None, stored=1), *copies]
+
+    def _is_doubtful(
+        self, origin: Origin, entry: UrlRecord, analysis: Analysis, suspect: Suspect, urgent: bool
+    ) -> bool:
+        """Whether the page should wait for a probe."""
+        signs, document = analysis.signs, analysis.document
+        if not signs.hashes or entry.id == origin.check_url:
+            return False
+        if suspect.was is not None:
+            return urgent or signs.echoes_url
+        if document.page.noindex:  # it gives no record anyway
+            return False
+        if urgent or (not entry.depth and self._is_mere_notice(entry, analysis)):
+            return True
+        return signs.echoes_url and self._score(entry, analysis) >= self._plan.threshold
+
+    def _is_mere_notice(self, entry: UrlRecord, analysis: Analysis) -> bool:
+        """Brief, off the topic, and leading nowhere on its site: nobody's choice of a seed."""
+        host = split(entry.url)[1]
+        return (
+            analysis.document.word_count <= BRIEF
+            and analysis.script_need is not ScriptNeed.LIKELY
+            and all(split(url)[1] != host or url == entry.url for url, _, _ in analysis.targets)
+            and self._score(entry, analysis) < self._plan.topic.threshold
+        )
+
+    def _count_run(self, suspect: Suspect) -> int:
+        text, run = self._runs.pop(suspect.origin, (0, 0))
+        if len(self._runs) >= _REMEMBERED_ORIGINS:
+            del self._runs[next(iter(self._runs))]
+        self._runs[suspect.origin] = suspect.text, run + 1 if text == suspect.text else 1
+        return self._runs[suspect.origin][1]
 
     def probe_answered(self, origin: Origin, probe: UrlRecord, analysis: Analysis | None) -> None:
         """Pages that read like the answer to a URL which cannot exist are no pages."""
-        signs = analysis.signs if analysis else None
-        named = signs and (signs.wall or signs.hint)
-        matched = []
-        if analysis and signs and signs.hashes:
-            matched = self._walls.suspects(origin.id, signs.hashes.numberless, numberless=True)
-            urls = [self._job.frontier.get(one.id).url for one in matched]
-            # Many a site answers every unknown URL with its home page, or its section's.
-            is_fallback = any(
-                is_home(url) or probe.url.startswith(f"{key_of(url)}/") for url in urls
-            )
-            is_proof = len(matched) > 1 or echoes_probe(analysis)
-            replaced = any(one.was is not None for one in matched)
-            if named or replaced or (matched and is_proof and not is_fallback):
-                is_missing = not (named or replaced) and self._checks.send_canary(
-                    origin, [one.id for one in matched]
-                )
-                wall = named or (Wall.SOFT_404 if is_missing else Wall.SAME_TEXT)
-                self._confirm(origin, wall, analysis, signs.hashes.numberless, matched)
+        if analysis and not analysis.document.page.is_listing:
+            matched = self._read_like(origin, probe, analysis)
+            if wall := self._wall_shown_by(origin, probe, analysis, matched):
+                hashes = analysis.signs.hashes
+                self._confirm(origin, wall, analysis, hashes.numberless if hashes else 0, matched)
                 return
         # A wall may stand before real pages alone.
         cause = self._walls.suspect(probe.parent) if probe.parent else None
-        if cause and cause.stored:
+        text, run = self._runs.get(origin.id, (0, 0))
+        if cause and cause.stored and text == cause.text and run >= _SAME_BRIEF_PAGES:
             same = self._walls.suspects(origin.id, cause.text)
-            self._checks.send_canary(origin, [one.id for one in same])
+            self._checks.send_canary(origin, [text, *(one.id for one in same)])
+
+    def _read_like(self, origin: Origin, probe: UrlRecord, analysis: Analysis) -> list[Suspect]:
+        pages, hashes = self._job.pages, analysis.signs.hashes
+        matched = self._walls.suspects(origin.id, hashes.numberless, True) if hashes else []
+        original = pages.duplicates.grouping(pages.identity(probe.id, analysis.document)).original
+        if original and self._job.frontier.get(original).origin == origin.id:
+            first = self._walls.suspect(original)
+            text = first.text if first else original
+            matched += self._with_first(text, self._walls.suspects(origin.id, text))
+        return list({one.id: one for one in matched}.values())
+
+    def _wall_shown_by(
+        self, origin: Origin, probe: UrlRecord, analysis: Analysis, matched: list[Suspect]
+    ) -> Wall | None:
+        signs = analysis.signs
+        if named := signs.wall or (signs.hashes and signs.hint):
+            return named
+        if any(one.was is not None for one in matched):
+            return Wall.SAME_TEXT
+        entries = [self._job.frontier.get(one.id) for one in matched]
+        # Many a site answers every unknown URL with its home page, or its section's.
+        starts = [
+            entry
+            for entry in entries
+            if not entry.depth or is_home(entry.url) or _is_under(probe.url, entry.url)
+        ]
+        is_echo = echoes_probe(analysis)
+        if starts and not is_echo:
+            if not self._is_mere_notice(starts[0], analysis):
+                return None
+        elif len(matched) < 2 - is_echo:
+            return None
+        has_sound_page = self._checks.send_canary(origin, [one.id for one in matched])
+        return Wall.SOFT_404 if has_sound_page else Wall.SAME_TEXT
 
     def redirected(self, origin: Origin, entry: UrlRecord, target: UrlRecord) -> Wall | None:
         """For a temporary redirect to a known URL. A wall, if the canary has now joined many."""
@@ -147,30 +255,37 @@ class WallDetector:
         return None
 
     def _behind_redirect(self, origin: Origin, entry: UrlRecord, analysis: Analysis) -> Wall | None:
-        sources = self._refusals.diverted_to(entry) if entry.hops else []
-        if not sources:
-            return None
         signs, words = analysis.signs, analysis.document.word_count
+        may_be_wall = entry.hops and (
+            signs.hashes or signs.hint or wall_in_url(entry.url) or leads_back(entry.url)
+        )
+        if not (sources := self._refusals.diverted_to(entry) if may_be_wall else []):
+            return None
         wall = wall_behind_redirect(sources[0].url, entry.url, signs, words)
         if not wall and signs.hashes and len(sources) >= _SAME_REDIRECTS and not is_home(entry.url):
             self._checks.send_canary(origin, [entry.id])
         return wall
 
     def _known_wall(self, origin: Origin, entry: UrlRecord, analysis: Analysis) -> Wall | None:
-        signs, sketch = analysis.signs, analysis.document.fingerprint.sketch
-        for known in self._walls.texts(origin.id) if origin.walled else ():
+        signs, document = analysis.signs, analysis.document
+        for known in self._wall_texts(origin.id, origin.walled) if origin.walled else ():
             if (
                 known.text in (signs.hashes or ())
-                or near_duplicates(known.sketch, sketch)
-                or (known.wall is signs.hint is Wall.SOFT_404 and signs.hashes)
+                or near_duplicates(known.sketch, document.fingerprint.sketch)
+                or (known.wall is signs.hint is Wall.SOFT_404 and document.word_count <= BRIEF)
             ):
-                return known.wall
+                is_fallback = (
+                    known.wall is Wall.SOFT_404
+                    and not (signs.hint or entry.revisit)
+                    and (is_home(entry.url) or self._checks.has_probed_under(entry.url))
+                )
+                return None if is_fallback else known.wall
         return None
 
     def _confirm(
         self, origin: Origin, wall: Wall, analysis: Analysis, text: int, suspects: list[Suspect]
     ) -> None:
-        origin.walled = 1
+        origin.walled += 1
         self._walls.add_text(origin.id, WallText(wall, text, analysis.document.fingerprint.sketch))
         for suspect in reversed(suspects):  # copies before their original
             self._take_back(origin, suspect, wall)
@@ -187,6 +302,17 @@ class WallDetector:
         if entry.state is not State.LEASED:
             self._refusals.refuse(origin, entry, wall)
             job.frontier.save([entry])
+
+
+def _link_hash(url: str, analysis: Analysis) -> int:
+    """Of where a page leads, apart from the links that it makes of its own URL."""
+    path = split(url)[2]
+    links = (link.partition("?")[0] for link, _, _ in analysis.targets[:50])
+    return digest(" ".join(link for link in links if path == "/" or not link.endswith(path)))
+
+
+def _is_under(url: str, section: str) -> bool:
+    return url.startswith((f"{key_of(section)}/", f"{key_of(section)}?"))
 
 
 def _is_edit(old: bytes, new: bytes) -> bool:

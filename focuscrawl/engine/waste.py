@@ -12,7 +12,7 @@ from focuscrawl.politeness.url_shapes import shapes, tokens, without_tokens
 # The wasted fetches that condemn a trait. A folder holds pages of many kinds, so it takes more.
 _LEAST_WASTED, _LEAST_WASTED_PATHS = 3, 6
 _WASTED_PER_USEFUL = 5
-_SAMPLED = 8  # one in so many URLs of a wasteful path is still tried, then ever fewer
+_SAMPLED = 8  # one in so many URLs with a broad trait is still tried, then ever fewer
 _LINKS_CHECKED = 20
 _PAGES_FOR_A_SESSION = 3
 _RECENT_PAGES, _ALL_PAGES = 2000, 2**40
@@ -29,48 +29,67 @@ class WasteLearner:
 
     def useful(self, origin: Origin, url: str) -> bool:
         """True if this clears a trait, so that the origin's postponed URLs deserve another look."""
+        counts, changed, cleared = self._shapes.of(origin), [], False
         traits = _traits(origin, url)
-        self._shapes.add(list(traits), useful=1, wasted=0)
-        if origin.wasted < _LEAST_WASTED:
-            return False
-        cleared = False
-        for key, (useful, wasted) in self._shapes.counts(list(traits)).items():
-            if _excess(traits[key], ShapeCount(useful - 1, wasted)) >= 0:
+        # A parameter that names pages by itself is not to blame for the company that it keeps.
+        traits += [f"&{trait[1:]}" for trait in traits if _is_lone_parameter(trait)]
+        for trait in traits:
+            old = counts[trait]
+            new = ShapeCount(old.useful + 1, old.wasted)
+            if old.wasted and _excess(trait, old) >= 0:
                 # Halved, so that a long bad run does not take as long to live down.
-                self._shapes.add([key], useful=0, wasted=-(wasted // 2))
-                cleared |= _excess(traits[key], ShapeCount(useful, wasted - wasted // 2)) < 0
+                new = new._replace(wasted=old.wasted - old.wasted // 2)
+                cleared |= _excess(trait, new) < 0
+            changed.append((trait, new))
+        counts.update(origin, changed)
         return cleared
 
     def wasted(
         self, origin: Origin, url: str, paths: bool = True, was_useful: bool = False
     ) -> None:
         """Without `paths` only parameters and namespaces count: any folder has dead links."""
-        keys = [key for key, trait in _traits(origin, url).items() if paths or trait[0] != "/"]
-        if keys:
-            origin.wasted += 1
-            self._shapes.add(keys, useful=-int(was_useful), wasted=1)
+        traits = [trait for trait in _traits(origin, url) if paths or not _is_path(trait)]
+        if not traits:
+            return
+        counts = self._shapes.of(origin)
+        seen = {trait: counts[trait] for trait in traits}
+        if was_useful:
+            seen = {trait: c._replace(useful=max(c.useful - 1, 0)) for trait, c in seen.items()}
+        # Traits that have given pages are spared, if one that never has can explain the waste.
+        is_explained = any(
+            not count.useful and (count.wasted or not _may_be_unique(trait))
+            for trait, count in seen.items()
+        )
+        origin.wasted += 1
+        counts.update(
+            origin,
+            [
+                (trait, ShapeCount(useful, wasted + (not (useful and is_explained))))
+                for trait, (useful, wasted) in seen.items()
+            ],
+        )
 
     def leads_on(self, origin: Origin, url: str, new_links: list[str]) -> bool:
         """Whether a page that gives no record is a hub: it has new links that may give one."""
-        own = _traits(origin, url)
-        links = [_traits(origin, link) for link in new_links if link.startswith(f"{origin.name}/")]
-        links = links[:_LINKS_CHECKED]
-        counts = self._shapes.counts([key for traits in links for key in traits]) if links else {}
+        counts, own = self._shapes.of(origin), _traits(origin, url)
+        links = [link for link in new_links if link.startswith(f"{origin.name}/")]
 
-        def is_sound(key: int) -> bool:
-            useful, wasted = counts.get(key, ShapeCount())
-            return useful >= wasted + (key in own)
+        def is_sound(trait: str) -> bool:
+            useful, wasted = counts[trait]
+            return useful >= wasted + (trait in own)
 
-        return any(all(map(is_sound, traits)) for traits in links)
+        return any(all(map(is_sound, _traits(origin, link))) for link in links[:_LINKS_CHECKED])
 
     def verdict(self, origin: Origin, url: str) -> str | None:
         """Why the URL should wait until nothing else is left, or None."""
         if origin.wasted < _LEAST_WASTED:
             return None
-        traits = _traits(origin, url)
-        for key, count in sorted(self._shapes.counts(list(traits)).items()):
-            trait, excess = traits[key], _excess(traits[key], count)
-            if excess >= 0 and (trait[0] != "/" or digest(url) % (_SAMPLED << min(excess, 30))):
+        counts = self._shapes.of(origin)
+        for trait in _traits(origin, url):
+            excess = _excess(trait, counts[trait])
+            # A site's real pages may all have such a trait, so a few are still tried.
+            is_broad = (trait[0] == "/" and "&" not in trait) or _is_lone_parameter(trait)
+            if excess >= 0 and (not is_broad or digest(url) % (_SAMPLED << min(excess, 30))):
                 return f"URLs like {trait[:80]} have given no new page on this host"
         return None
 
@@ -105,13 +124,28 @@ class WasteLearner:
                 self._shapes.claim(digest(without_tokens(page_url, known | names)), page_id)
 
 
-def _traits(origin: Origin, url: str) -> dict[int, str]:
+def _traits(origin: Origin, url: str) -> list[str]:
     if origin.session_ids:
         url = without_tokens(url, origin.session_ids.split())
-    return {digest(f"{origin.id} {trait}"): trait for trait in shapes(url)}
+    return shapes(url)
+
+
+def _is_path(trait: str) -> bool:
+    return trait[0] == "/" and "?" not in trait
+
+
+def _is_lone_parameter(trait: str) -> bool:
+    return trait[0] == "?" and "=" not in trait
+
+
+def _may_be_unique(trait: str) -> bool:
+    """A value, a last segment or a family with a query may belong to one URL alone."""
+    if trait[0] == "/":
+        return trait.startswith("/**/") or "?" in trait
+    return "=" in trait and not trait.endswith(":")
 
 
 def _excess(trait: str, count: ShapeCount) -> int:
     """How far the waste is past what condemns the trait; negative while it is sound."""
-    least = _LEAST_WASTED_PATHS if trait[0] == "/" else _LEAST_WASTED
+    least = _LEAST_WASTED_PATHS if _is_path(trait) else _LEAST_WASTED
     return count.wasted - max(least, _WASTED_PER_USEFUL * count.useful)

@@ -14,6 +14,9 @@ _HOME = re.compile(r"(?:/[a-z]{2}(?:[-_]\w{2,4})?)?(?:/(?:index|default|home)(?:
 _PAGINATION = re.compile(
     r"(?:[?&/_-](?:page|paged|pg|seite|pagina|part|start|offset)[=/_-]?|[?&]p=)\d+", re.I
 )
+_VERSION_WORD = re.compile(
+    r"(?:old(?:id)?|rev(?:id|isions?)?|v(?=\d)|ver|versions?|snapshot|print|amp)\d*"
+)
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -56,7 +59,12 @@ def shares_text(page: PageIdentity, other: PageIdentity) -> bool:
 
 
 def shares_name(page: PageIdentity, article: PageIdentity) -> bool:
-    """A rewritten version still has its article's title. So may a page in a section's folder."""
+    """A rewritten version says so in its URL, or still has its article's title.
+
+    A page in a section's folder may have that title too.
+    """
+    if any(map(_VERSION_WORD.fullmatch, _words(page.url) - _words(article.url))):
+        return True
     folder, path = (split(key_of(one.url))[2] for one in (article, page))
     if path.startswith(f"{folder}/") and not any(map(str.isdigit, path.removeprefix(folder))):
         return False

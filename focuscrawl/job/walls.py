@@ -109,7 +109,12 @@ class Walls:
         return [WallText(Wall(row[0]), *row[1:]) for row in self._database.query(sql, origin)]
 
     def add_suspect(self, suspect: Suspect) -> None:
-        self._database.execute("INSERT INTO suspects VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *suspect)
+        changes = ", ".join(f"{name} = excluded.{name}" for name in Suspect._fields[2:])
+        self._database.execute(
+            "INSERT INTO suspects VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            f" ON CONFLICT (id) DO UPDATE SET {changes}",
+            *suspect,
+        )
 
     def remove_suspect(self, url_id: int) -> None:
         self._database.execute("DELETE FROM suspects WHERE id = ?", url_id)
@@ -121,7 +126,7 @@ class Walls:
     def suspects(self, origin: int, text: int, numberless: bool = False) -> list[Suspect]:
         column = "numberless" if numberless else "text"
         sql = f"SELECT * FROM suspects WHERE origin = ? AND {column} = ? LIMIT {_COMPARED}"
-        return [Suspect(*row) for row in self._database.query(sql, origin, text)]
+        return sorted(Suspect(*row) for row in self._database.query(sql, origin, text))
 
     def redirects_of_refusing_origins(self) -> list[int]:
         rows = self._database.query(

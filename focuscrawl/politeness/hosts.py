@@ -30,6 +30,8 @@ def is_transient(status: int) -> bool:
 def retry_after(response: FetchResponse, now: float) -> float:
     """The seconds that Retry-After asks for. A date is read against the server's own clock."""
     value = response.headers.get("retry-after", "").partition("\n")[0].strip()
+    if not value:
+        return 0.0
     if re.fullmatch(r"\d+(\.\d+)?", value):
         return min(float(value), _LONGEST_WAIT)
     if (until := _http_date(value)) is None:

@@ -7,8 +7,9 @@ that run must be. A closed family is still probed, ever more rarely, and a real 
 
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import lru_cache
 from zlib import crc32
 
 from focuscrawl.politeness.signature import read_signature
@@ -49,27 +50,36 @@ class TrapDetector:
         self._streak = 0
         # Each of these is in order of last use. A count is (real pages << 16) + the run.
         self._counts: dict[int, int] = {}
-        self._texts: list[int] = []
-        self._samples: list[int] = []
         self._pairs: list[int] = []
+        # These two stay packed: unpacking them would cost more than all else that a page does.
+        self._texts, self._samples = bytearray(), bytearray()
         if len(data) < _HEAD.size or data[0] != _VERSION:
             return
         _, streak, counts, texts, pairs, samples = _HEAD.unpack_from(data)
-        layout = f"<{2 * counts + texts + pairs}I{samples}H"
-        if len(data) != _HEAD.size + struct.calcsize(layout):
+        texts_at = _HEAD.size + 8 * counts
+        pairs_at = texts_at + 4 * texts
+        samples_at = pairs_at + 4 * pairs
+        if len(data) != samples_at + 2 * samples:
             return
-        values = list(struct.unpack_from(layout, data, _HEAD.size))
+        values = struct.unpack_from(f"<{2 * counts}I", data, _HEAD.size)
         self._streak = streak
-        self._counts = dict(zip(values[:counts], values[counts : 2 * counts], strict=True))
-        rest = values[2 * counts :]
-        self._texts, self._pairs = rest[:texts], rest[texts : texts + pairs]
-        self._samples = rest[texts + pairs :]
+        self._counts = dict(zip(values[:counts], values[counts:], strict=True))
+        self._pairs = list(struct.unpack_from(f"<{pairs}I", data, pairs_at))
+        self._texts += data[texts_at:pairs_at]
+        self._samples += data[samples_at:]
 
     def dump(self) -> bytes:
-        wide = [*self._counts, *self._counts.values(), *self._texts, *self._pairs]
-        sizes = len(self._counts), len(self._texts), len(self._pairs), len(self._samples)
-        body = struct.pack(f"<{len(wide)}I{len(self._samples)}H", *wide, *self._samples)
-        return _HEAD.pack(_VERSION, self._streak, *sizes) + body
+        counts, pairs, texts, samples = self._counts, self._pairs, self._texts, self._samples
+        sizes = len(counts), len(texts) // 4, len(pairs), len(samples) // 2
+        return b"".join(
+            (
+                _HEAD.pack(_VERSION, self._streak, *sizes),
+                struct.pack(f"<{2 * len(counts)}I", *counts, *counts.values()),
+                texts,
+                struct.pack(f"<{len(pairs)}I", *pairs),
+                samples,
+            )
+        )
 
     def verdict(self, url: str) -> str | None:
         """Why this URL should not be fetched now, or None."""
@@ -96,14 +106,14 @@ class TrapDetector:
         if not signature:
             return False
         page = read_signature(signature)
-        repeated = not _note(self._texts, [page.text], _MAX_TEXTS) or duplicate
-        new_words = _note(self._samples, page.words, _MAX_SAMPLES)
-        new_links = _note(self._samples, page.links, _MAX_SAMPLES)
+        repeated = not _note(self._texts, [page.text], 4, _MAX_TEXTS) or duplicate
+        new_words = _note(self._samples, page.words, 2, _MAX_SAMPLES)
+        new_links = _note(self._samples, page.links, 2, _MAX_SAMPLES)
         chain = families(url)
         findings = [(SAME_TEXT, chain, repeated)]
         if (year := calendar_year(url)) is not None:
             # Offset, as the wording of a page without numbers can hash as its text does.
-            reworded = _note(self._texts, [page.wording ^ 1], _MAX_TEXTS)
+            reworded = _note(self._texts, [page.wording ^ 1], 4, _MAX_TEXTS)
             suspect = _is_remote(year) or says_calendar(url)
             if suspect:
                 empty = repeated or not (reworded and new_words)
@@ -114,7 +124,9 @@ class TrapDetector:
             # Book, chapter and verse can name real pages; hardly anything needs a fourth part.
             empty = repeated or not new_words or choices > _FILTERS
             findings.append((COMBINATIONS, chain[1:2], empty))
-        _note(self._pairs, _pair_codes(url), _MAX_PAIRS)
+        if codes := _pair_codes(url):
+            latest_first = dict.fromkeys(reversed(self._pairs + codes))
+            self._pairs = list(latest_first)[:_MAX_PAIRS][::-1]
 
         # An index says little itself, but the pages that it lists are real.
         excused = new_links and self._streak < _STALE_STREAK
@@ -127,18 +139,18 @@ class TrapDetector:
         self._streak = min(self._streak + 1, _STALE_STREAK) if any(f[2] for f in findings) else 0
         return reopened
 
-    def _count_new(self, reason: str, chain: list[str], is_real: bool) -> bool:
+    def _count_new(self, reason: str, chain: Sequence[str], is_real: bool) -> bool:
         reopened = False
         for level, family in enumerate(chain):
             key = _key(reason, family)
-            closed = self._excess(reason, key, level) >= 0
             real, run = divmod(self._counts.get(key, 0), 1 << 16)
+            closed = run > 0 and self._excess(reason, key, level) >= 0
             # Filters on one catalogue turn up a new word now and then; that is not enough.
             self._store(key, real + is_real, max(run - 3, 0) if reason == COMBINATIONS else 0)
             reopened |= closed and self._excess(reason, key, level) < 0
         return reopened
 
-    def _count_stale(self, reason: str, chain: list[str]) -> None:
+    def _count_stale(self, reason: str, chain: Sequence[str]) -> None:
         for family in chain:
             key = _key(reason, family)
             real, run = divmod(self._counts.get(key, 0), 1 << 16)
@@ -174,10 +186,10 @@ class TrapDetector:
         return sum(names.count(code >> 16) > 1 for code in codes[1:])
 
 
-def _calendar_families(url: str, year: int) -> list[str]:
+def _calendar_families(url: str, year: int) -> tuple[str, ...]:
     """Remote years are apart, so that a calendar's empty future cannot close its real past."""
     chain = families(with_numbered_months(url))[:2]
-    return [f"{_is_remote(year)} {family}" for family in chain if family != "**"]
+    return tuple(f"{_is_remote(year)} {family}" for family in chain if family != "**")
 
 
 def _is_remote(year: int) -> bool:
@@ -201,19 +213,24 @@ def _is_probe(url: str, excess: int) -> bool:
     return _key("probe", url) % (8 << min(excess // 2, 30)) == 0
 
 
+@lru_cache(1024)
 def _key(kind: str, name: str) -> int:
     # The multiplication spreads CRC's linear patterns over numbered names.
     return crc32(f"{kind} {name}".encode(errors="replace")) * 0x9E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
 
 
-def _note(recent: list[int], codes: Iterable[int], size: int) -> bool:
-    """Remember the codes as the latest seen, and say whether any was new."""
+def _note(recent: bytearray, codes: Iterable[int], width: int, size: int) -> bool:
+    """Remember the codes, of `width` bytes, as the latest seen, and say whether any was new."""
     new = False
     for code in codes:
-        try:
-            recent.remove(code)
-        except ValueError:
+        packed = code.to_bytes(width, "little")
+        at = recent.rfind(packed)
+        while at > 0 and at % width:  # astride two codes
+            at = recent.rfind(packed, 0, at + width - 1)
+        if at < 0:
             new = True
-        recent.append(code)
-    del recent[:-size]
+        else:
+            del recent[at : at + width]
+        recent += packed
+    del recent[: -size * width]
     return new

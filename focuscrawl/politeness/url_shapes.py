@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from functools import lru_cache
 
 from focuscrawl.urls import key_of, split
 
@@ -83,12 +84,12 @@ def _is_slight(segment: str) -> bool:
 def calendar_year(url: str) -> int | None:
     """The year of a URL that names only a date; 0 if it is a calendar's in some other way."""
     target = url[url.find("/", 8) :].lower()
+    if not _DIGITS.search(target):
+        return None
     date = _DATE.search(target)
     if not (date or _CALENDAR.search(target)) or _ARTICLE_NUMBER.search(target):
         return None
-    if date:
-        return int(date[1] or date[2] or date[3])
-    return 0 if _DIGITS.search(target) else None
+    return int(date[1] or date[2] or date[3]) if date else 0
 
 
 def says_calendar(url: str) -> bool:
@@ -103,7 +104,8 @@ def with_numbered_months(url: str) -> str:
     return _MONTH_NAME.sub("1", url.lower())
 
 
-def families(url: str) -> list[str]:
+@lru_cache(1024)  # a URL is looked at when it is leased, and several times when it is stored
+def families(url: str) -> tuple[str, ...]:
     """Names for the URLs like this one on its origin, from the narrowest to the widest."""
     _, _, path, query = split(url)
     *folders, name = _HEX_ID.sub("0", _ESCAPES.sub("_", path.lower())).strip("/").split("/")
@@ -114,8 +116,8 @@ def families(url: str) -> list[str]:
         name = "*"
     shape = "/".join([*folders, name])
     if query:
-        return [f"{shape}?{parameter_names(query)}", f"{shape}?", "?"]
-    return [shape, f"{folders[0]}/**", "**"] if folders else [shape, "**"]
+        return f"{shape}?{parameter_names(query)}", f"{shape}?", "?"
+    return (shape, f"{folders[0]}/**", "**") if folders else (shape, "**")
 
 
 def parameter_names(query: str) -> str:
@@ -126,12 +128,12 @@ def parameter_names(query: str) -> str:
 def shapes(url: str) -> list[str]:
     """The traits that a URL may share with others on its origin, its narrowest family first.
 
-    Traits of the path start with a slash. The others are its parameters, their short values,
-    and namespaces such as "Special:".
+    Traits of the path start with a slash. The others are its parameters ("?id" alone, "&id" among
+    others), their short values, and namespaces such as "Special:".
     """
     _, _, path, query = split(url)
     family = families(url)[0]
-    found = [family if query else f"/{family}"]
+    found = [f"/{family}"]
     segments = path.lower().strip("/").split("/")
     if len(segments) > 1:
         found.append(f"/{segments[0]}/**")
@@ -141,7 +143,7 @@ def shapes(url: str) -> list[str]:
         found += [f"{name[1]}:" for name in map(_NAMESPACE.match, segments) if name]
     for pair in query.lower().split("&")[:MAX_PARAMETERS] if query else ():
         name, _, value = pair.partition("=")
-        found.append(f"?{_DIGITS.sub('#', name)}")
+        found.append(f"{'&' if '&' in query else '?'}{_DIGITS.sub('#', name)}")
         if namespace := _NAMESPACE.match(value):
             found.append(f"?{name}={namespace[1]}:")
         elif value.isalpha():

@@ -12,7 +12,7 @@ from focuscrawl.records import Page
 from focuscrawl.urls import host_of, site_of, split
 
 # Lengths in words. The shorter a page, the less evidence it takes to call it a wall.
-SHORT, BRIEF, TINY = 150, 70, 30
+SHORT, BRIEF, TINY = 300, 70, 30
 _FEW_LINKS = 5
 
 # Cloudflare, AWS WAF, Vercel and SiteGround send these with a challenge, and only then.
@@ -48,6 +48,7 @@ _ENDING = re.compile(r"\.\w{2,5}$")
 _TIME_OR_ADDRESS = re.compile(r"\b\d{1,4}(?:[:.-]\d{1,4}){2,}\b")
 _REFERENCE = re.compile(r"(?<![0-9a-z])(?=[a-z]{0,40}\d)[0-9a-z]{6,}")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 _DIGITS = re.compile(r" ?\d+")
 
 
@@ -62,7 +63,7 @@ class WallSigns(NamedTuple):
     wall: Wall | None = None  # certain from this response alone
     hint: Wall | None = None  # suspected from its wording or a password field
     hashes: TextHashes | None = None  # of a short page
-    echoes_url: bool = False  # a tiny page has its URL's name inside a sentence
+    echoes_url: bool = False  # a brief page has its URL's name inside a sentence
 
 
 def wall_in_headers(status: int, headers: Mapping[str, str]) -> Wall | None:
@@ -78,15 +79,25 @@ def read_signs(page: Page, body: bytes, status: int, words: int) -> WallSigns:
     _, _, path, _ = split(page.url)
     said = f"{page.title}\n{page.text}" if words <= BRIEF else page.title
     hint = wall_named_in(said, echoes_url=len(path) > 1 and path in said)
-    text = page.text.lower() if words <= TINY else ""
-    echoes = any(re.search(rf"\w[^\w\n]+{name}", text) for name in _names(page.url) if text)
     password = b"assword" in body and _PASSWORD.search(body) is not None
     if password and len(page.links) <= _FEW_LINKS and words <= BRIEF:
         hint = hint or Wall.LOGIN
     wall = _wall_in_markup(page, body, password, words) or _wall_in_wording(page, hint, words)
     if status == 202 and words <= BRIEF:  # "accepted": no page is served so
         wall = wall or Wall.CHALLENGE
-    return WallSigns(wall, hint, text_hashes(page.url, page.title, page.text), echoes)
+    hashes = text_hashes(page.url, page.title, page.text)
+    return WallSigns(wall, hint, hashes, words <= BRIEF and _echoes_url(page, words))
+
+
+def _echoes_url(page: Page, words: int) -> bool:
+    """A real page has its URL's name too, but as a rule in its title, or as its first words."""
+    title, text = page.title.lower(), page.text.lower()
+    for name in _names(page.url):
+        if name.partition("[")[0] in text and re.search(rf"\w[^\w\n]+{name}", text):
+            signs = "[" in name, not re.search(name, title), words <= TINY
+            if sum(signs) > 1:
+                return True
+    return False
 
 
 def _wall_in_markup(page: Page, body: bytes, password: bool, words: int) -> Wall | None:
@@ -126,10 +137,15 @@ def text_hashes(url: str, title: str, text: str) -> TextHashes:
         # Compiling a pattern costs far more than this look.
         if name.partition("[")[0] in text:
             text = re.sub(rf"(?<![a-z]){name}(?![a-z])", " ", text)
-    for pattern in (_UUID, _TIME_OR_ADDRESS, _REFERENCE):
-        text = pattern.sub(" ", text)
+    text = _WITH_DIGIT.sub(lambda word: _without_references(word[0]), text)
     text = " ".join(_PIECE.findall(text))
     return TextHashes(digest(text), digest(_DIGITS.sub("", text)))
+
+
+def _without_references(word: str) -> str:
+    for pattern in (_UUID, _TIME_OR_ADDRESS, _REFERENCE):
+        word = pattern.sub(" ", word)
+    return word
 
 
 def _names(url: str) -> list[str]:
