@@ -4,7 +4,7 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -21,13 +21,15 @@ from focuscrawl.console.terminal import silence_stdout, warn
 from focuscrawl.download.handler import check_guard
 from focuscrawl.engine import stops
 from focuscrawl.engine.access import sign_in
-from focuscrawl.engine.plan import prepare
+from focuscrawl.engine.plan import Plan, prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.stops import Stop
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.job.store import Job
 from focuscrawl.job.summary import summarise
 from focuscrawl.meta import step_done
 from focuscrawl.outputs import Outputs
+from focuscrawl.render.installation import check_browser
 from focuscrawl.review.launch import invitation, serve_in_background
 from focuscrawl.scheduler import FocusScheduler
 from focuscrawl.teacher.teacher import Teacher
@@ -47,18 +49,21 @@ class JobRunner:
         policy, limits = addon.read(settings)
         options = parse_options(raw_options)
         check_guard(settings, options.allow_private)
+        check_browser(settings, options.render)
         self._outputs = Outputs(options, [str(uri) for uri in settings.getdict("FEEDS")])
         stream = sys.stderr if self._outputs.use_stdout else sys.stdout
         quiet = settings.getbool("FOCUS_QUIET")
         self._reporter = ConsoleReporter(None if quiet else stream, options.max_pages)
         crawler.signals.connect(self._reporter.show, step_done)
         notify = self._reporter.notify
-        with _interruptible():
+        with _interruptible("before the first request"):
             job, plan = prepare(raw_options, policy, limits, notify)
             try:
+                check_browser(settings, plan.options.render)  # the job may have stored it
                 sign_in(job, plan, settings, notify)
                 self._teacher = Teacher.if_wanted(job, plan.options, notify)
-                self.engine = CrawlEngine(job, replace(plan, wants_records=records), notify)
+                self.engine = start_engine(job, replace(plan, wants_records=records), notify)
+                job = self.engine.job
                 self._stop_review = (
                     serve_in_background(options.job or job.name, warn if quiet else notify)
                     if options.review
@@ -97,7 +102,7 @@ class JobRunner:
         notify = self._reporter.notify
         if self._teacher:
             if not stop.failed and stop.reason != stops.INTERRUPTED.reason:
-                with _interruptible():
+                with _interruptible("while asking the teacher"):
                     self._teacher.ask_the_rest()
             self._teacher.finish()
         summary = replace(summarise(self.engine.job), stop=stop.reason, stop_message=stop.message)
@@ -111,10 +116,21 @@ class JobRunner:
         if self._teacher:
             notify(summary_row("Teacher", self._teacher.summary()))
         if summary.fetched or not stop.failed:
-            for row in self._outputs.write(self.engine, notify):
-                notify(summary_row(*row))
+            with _interruptible("while exporting"):
+                for row in self._outputs.write(self.engine, notify):
+                    notify(summary_row(*row))
         if advice := invitation(self.engine.job):
             notify(summary_row("Next", advice))
+
+
+def start_engine(
+    job: Job, plan: Plan, notify: Callable[[str], None] = lambda line: None
+) -> CrawlEngine:
+    if not job.database.shared:
+        return CrawlEngine(job, plan, notify)
+    from focuscrawl.engine.workers import SharedEngine  # it needs the postgres extra
+
+    return SharedEngine(job, plan, notify)
 
 
 def standalone_process(overrides: Mapping[str, Any]) -> AsyncCrawlerProcess:
@@ -140,8 +156,8 @@ def launch(process: AsyncCrawlerProcess, crawler: Crawler, raw_options: Mapping[
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
-    """Opening a job can take minutes, and Scrapy would act on the signal only afterwards."""
+def _interruptible(when: str) -> Iterator[None]:
+    """Such work can take minutes, and Scrapy would act on the signal only afterwards."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -149,6 +165,6 @@ def _interruptible() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        raise FocusCrawlError("Interrupted before the first request. Nothing is lost.") from None
+        raise FocusCrawlError(f"Interrupted {when}. Nothing is lost.") from None
     finally:
         signal.signal(signal.SIGINT, scrapy_handler)

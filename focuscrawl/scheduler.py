@@ -6,7 +6,6 @@ rank its links, commit.
 
 import asyncio
 import logging
-import math
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -25,10 +24,10 @@ from focuscrawl.engine.step import CrawlEngine, StepResult
 from focuscrawl.engine.stops import Stop
 from focuscrawl.engine.tasks import FetchResult, FetchTask, PageResult
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.database import DatabaseAwayError
+from focuscrawl.job.database import ConflictError, DatabaseAwayError
 from focuscrawl.job.leases import Lease
 from focuscrawl.meta import ARCHIVED, LEASE, MAY_BE_PRIVATE, abort_downloads, step_done
-from focuscrawl.urls import name_and_port
+from focuscrawl.urls import host_of, origin_of
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -57,12 +56,11 @@ class FocusScheduler(BaseScheduler):
         self.stop: Stop | None = None
         self._crawler, self._engine, self._make_request = crawler, engine, make_request
         self.plan, self._options = engine.plan, engine.plan.options
-        self._seed_endpoints = set(
-            map(name_and_port, [*engine.job.seeds().values(), *engine.plan.seeds])
-        )
+        self._seed_origins = set(map(origin_of, engine.job.seed_store.urls()))
         # SQLite answers faster than a thread could be handed the question.
         self._thread = ThreadPoolExecutor(1, "job") if engine.job.database.shared else None
         self._requests: deque[Request] = deque()
+        self._unsent: deque[FetchTask] = deque()
         self._leased: set[int] = set()
         self._downloading: dict[int, float] = {}
         self._results: list[tuple[FetchResult, asyncio.Future[PageResult | None]]] = []
@@ -96,7 +94,9 @@ class FocusScheduler(BaseScheduler):
 
     def end_download(self, lease: Lease) -> bool:
         """Return True once for each lease; the caller must then call `report`."""
-        return self._downloading.pop(lease.id, None) is not None
+        was_downloading = self._downloading.pop(lease.id, None) is not None
+        self._send_unsent()
+        return was_downloading
 
     async def report(self, result: FetchResult) -> PageResult | None:
         """Return once the result is committed, with the page if one was stored."""
@@ -112,8 +112,7 @@ class FocusScheduler(BaseScheduler):
             await asyncio.sleep(0.005)
         if self.stop:  # It came before Scrapy's engine could be closed.
             self._close_spider(self.stop)
-        max_time = self._options.max_time
-        deadline = time.monotonic() + (math.inf if max_time is None else max_time)
+        deadline = self._engine.deadline
         try:
             while not self._failed:
                 if time.monotonic() >= deadline:
@@ -147,16 +146,29 @@ class FocusScheduler(BaseScheduler):
             self._leased.discard(result.lease.id)
             if not committed.done():
                 committed.set_result(step.pages.get(result.lease.id))
-        for task in () if self.stop or step.stop else step.tasks:
-            self._send(task)
+        if not step.stop:
+            self._unsent += step.tasks
+            self._send_unsent()
         self._crawler.signals.send_catch_log(step_done, step=step)
         return step
+
+    def _send_unsent(self) -> None:
+        """A shared job leases ahead, so that a free download does not wait for the database."""
+        room = self.plan.policy.concurrency - len(self._downloading)
+        if not self.stop and self._engine.may_send:
+            for _ in range(min(room, len(self._unsent))):
+                self._send(self._unsent.popleft())
+
+    def _is_seed_endpoint(self, url: str) -> bool:
+        host = host_of(url)
+        schemes = ("http", "https") if host.rpartition(":")[2].isdigit() else (url.split(":")[0],)
+        return any(f"{scheme}://{host}" in self._seed_origins for scheme in schemes)
 
     def _send(self, task: FetchTask) -> None:
         lease = task.lease
         self._leased.add(lease.id)
         self._downloading[lease.id] = time.monotonic()
-        trusted = self._options.allow_private or name_and_port(lease.url) in self._seed_endpoints
+        trusted = self._options.allow_private or self._is_seed_endpoint(lease.url)
         meta = {
             LEASE: lease,
             ARCHIVED: task.archived,
@@ -168,6 +180,9 @@ class FocusScheduler(BaseScheduler):
         # Through Scrapy's engine, which would otherwise ask for it only after five seconds.
         self._crawler.engine.crawl(self._make_request(lease.url, headers=task.headers, meta=meta))
 
+    async def robots_rules(self, origin_id: int) -> str:
+        return await self.call(lambda: self._engine.job.origins.rules(origin_id))
+
     async def call(self, work: Callable[[], T]) -> T:
         """Do work on the job without blocking the reactor, riding out a database restart."""
         if self._thread is None:
@@ -177,17 +192,20 @@ class FocusScheduler(BaseScheduler):
         while True:
             try:
                 if lost_at is not None:
+                    self._unsent.clear()
                     leased = set(self._leased)
                     await loop.run_in_executor(self._thread, self._engine.recover, leased)
                 return await loop.run_in_executor(self._thread, work)
             except DatabaseAwayError as error:
+                is_conflict = isinstance(error, ConflictError)
                 if lost_at is None:
                     lost_at = time.monotonic()
-                    logger.warning("%s Waiting for it to come back.", error)
+                    then = "Going on." if is_conflict else "Waiting for it to come back."
+                    logger.warning("%s %s", error, then)
                 waited = time.monotonic() - lost_at
                 if waited > self.plan.policy.network_wait or not self._crawler.crawling:
                     raise
-                await asyncio.sleep(_RECONNECT_SECONDS)
+                await asyncio.sleep(0 if is_conflict else _RECONNECT_SECONDS)
 
     def fail(self, error: Exception) -> None:
         """Stop, and store nothing more. The job is as its last step left it."""

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from focuscrawl.job import models, scores
+from focuscrawl.job import models
+from focuscrawl.job.database import Row
 from focuscrawl.job.store import Job
 from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.ranking.ranker import LinkRanker
@@ -17,45 +18,53 @@ class ModelCheckpoint:
 
     def __init__(self, job: Job, topic: TopicModel, options: FocusOptions) -> None:
         self._job, self._topic = job, topic
-        self._snapshot_at = self._learned = 0
+        self._snapshot_at = self.learned = 0  # numbers in the log of updates
         self.ranker = LinkRanker(topic, replace(options, layers=job.blob("layers") or b""))
-        self._reload()
-        self.catch_up()
+        self._untaught = self.ranker.state() if job.database.shared else b""
+        self._reload(b"")
 
     @staticmethod
     def erase(job: Job) -> None:
-        scores.delete_updates(job, scores.last_update(job))
+        job.updates.delete_up_to(job.updates.last())
         job.set_blob("snapshot", b"")
         job.set_metadata("snapshot_at", 0)
         job.set_metadata("labelled_at", 0)
 
     def catch_up(self) -> None:
-        """Learn what an earlier run, or another worker, has recorded."""
-        for seq, update in scores.updates_after(self._job, self._learned):
-            if seq > self._learned and (update == _RELOAD or seq > self._learned + 1):
-                self._reload()
-            if seq > self._learned:
-                self.ranker.learn(update)
-                self._learned = seq
+        """Learn what another process has recorded."""
+        self.learn_news(self._job.updates.news_after(self.learned))
+
+    def learn_news(self, updates: list[Row]) -> None:
+        if not self._learn(updates):
+            self._reload(self._untaught)
+
+    def _learn(self, updates: list[Row]) -> bool:
+        """False if they do not follow from what the ranker knows."""
+        for seq, update in updates:
+            if update == _RELOAD or seq > self.learned + 1:
+                return False
+            self.ranker.learn(update)
+            self.learned = seq
+        return True
 
     def rewind(self) -> None:
         """After a transaction that may or may not have been stored."""
         self.ranker.abandon()
-        self._reload()
+        self._reload(self._untaught)
 
     def record(self, update: bytes) -> None:
         if update:
-            self._learned += 1
-            scores.add_update(self._job, self._learned, update)
+            self.learned = self._job.updates.append(self.learned, update)
 
     def snapshot(self, force: bool = False) -> None:
-        if self._learned - self._snapshot_at >= (1 if force else _UPDATES_PER_SNAPSHOT):
-            self._job.set_blob("snapshot", self.ranker.state())
-            self._job.set_metadata("snapshot_at", self._learned)
-            self._snapshot_at = self._learned
+        """The ranker must have learned the log up to `learned`, and nothing else."""
+        if self.learned - self._snapshot_at >= (1 if force else _UPDATES_PER_SNAPSHOT):
+            self._snapshot_at = self._job.metadata("snapshot_at", 0)  # another worker's, maybe
+        if self.learned - self._snapshot_at >= (1 if force else _UPDATES_PER_SNAPSHOT):
+            self._snapshot_at = self.learned
             # Some stay, for workers that are a little behind.
             kept = _UPDATES_PER_SNAPSHOT if self._job.database.shared else 1
-            scores.delete_updates(self._job, self._learned - kept)
+            self._job.updates.store_snapshot(self.learned, self.ranker.state(), kept)
 
     def publish(self, labelled_at: int) -> None:
         """Labels have changed the ranker, at so many pages fetched. Every worker takes it up."""
@@ -64,17 +73,19 @@ class ModelCheckpoint:
         self.snapshot(force=True)
         self._read_model()
 
-    def _reload(self) -> None:
-        job, state = self._job, None
+    def _reload(self, untaught: bytes) -> None:
+        job = self._job
         # Outside a transaction, another process may write a snapshot between two reads.
-        while state is None or self._snapshot_at != job.metadata("snapshot_at", 0):
-            self._snapshot_at = job.metadata("snapshot_at", 0)
-            state = job.blob("snapshot") or b""
-        if state:
+        while True:
+            self._snapshot_at = self.learned = job.metadata("snapshot_at", 0)
+            state, updates = job.blob("snapshot"), job.updates.after(self.learned)
+            if self._snapshot_at == job.metadata("snapshot_at", 0):
+                break
+        if state := state or untaught:
             self.ranker.restore(state)
-            self._learned = self._snapshot_at
-        else:
-            self._learned = min(self._learned, scores.last_update(job))
+        for seq, update in updates:
+            self.ranker.learn(b"" if update == _RELOAD else update)
+            self.learned = seq
         self._read_model()
 
     def _read_model(self) -> None:

@@ -38,7 +38,6 @@ class Leaser:
         self._archives = plan.archives
         self._rules = RulesCache(job.origins)
         self._waste = WasteLearner(job)
-        self._granted = 0
         self._access = plan.access
         self.least_priority = REVISIT_PRIORITY if plan.refresh else -math.inf
         self.unfinished = False  # whether the last call ran out of look-ups
@@ -50,8 +49,6 @@ class Leaser:
         site_pages = Counter(lease.site for lease in active if lease.entry)
         # No page of an origin is fetched while its rules are on their way.
         passed_over = {lease.origin for lease in active if lease.entry is None}
-        # Ids order this worker's leases, and differ from those that others hold.
-        self._granted = max([self._granted, *(lease.id for lease in active)])
         tasks: list[FetchTask] = []
         lookups = 0
         while len(tasks) < most and pages > 0 and lookups < _LOOKUPS_PER_STEP:
@@ -109,7 +106,6 @@ class Leaser:
         in_flight = Counter(host_of(lease.url) for lease in active)
         if in_flight[origin.host] or not self._host_is_free(origin, origin.host, in_flight, now):
             return []
-        self._granted = max([self._granted, *(lease.id for lease in active)])
         lease = self._new_lease(origin, None, f"{origin.name}/robots.txt", now)
         self._job.leases.grant([lease])
         return [FetchTask(lease, {})]
@@ -153,8 +149,8 @@ class Leaser:
         return frontier.get(origin.best_url)
 
     def _new_lease(self, origin: Origin, entry_id: int | None, url: str, now: float) -> Lease:
-        self._granted += 1
-        return Lease(self._granted, self._worker, origin.id, origin.site, entry_id, url, now)
+        lease_id = next(self._job.leases.ids)
+        return Lease(lease_id, self._worker, origin.id, origin.site, entry_id, url, now)
 
     def _reject(self, origin: Origin, entry: UrlRecord) -> bool:
         if self._rules.of(origin).allows(entry.url):
@@ -201,6 +197,8 @@ class Leaser:
 
     def _host_is_free(self, origin: Origin, host: str, in_flight: Counter[str], now: float) -> bool:
         if in_flight[host] >= (1 if self._options.delay else self._policy.per_host):
+            return False
+        if not self._job.origins.hold(host, origin.site):
             return False
         timing = self._job.origins.timing(host)
         if timing.quiet_until > now:

@@ -30,12 +30,24 @@ class LinkQueuer:
         self.load_seeds()
 
     def load_seeds(self) -> None:
-        self._seeds = self._job.seeds(given_only=False)
-        self._scope = Scope(self._options, self._seeds.values())
+        store = self._job.seed_store
+        self._seeds = set(store.ids())
+        is_bounded = self._options.scope != "web"
+        self._scope = Scope(self._options, store.urls(given_only=False) if is_bounded else ())
 
-    def add_seed(self, url: str) -> None:
-        entry, is_new = self._entry_for(url, depth=0)
-        if entry.id in self._seeds and not is_new:
+    def queue_seeds(self) -> bool:
+        """Move the next chunk of seeds into the frontier. False if there was none."""
+        urls = self._job.seed_store.take_chunk()
+        keys = list(map(key_number, urls))
+        self._frontier.load(dict(zip(keys, urls, strict=True)))
+        for url, key in zip(urls, keys, strict=True):
+            self._add_seed(url, key)
+        self._frontier.flush()
+        return bool(urls)
+
+    def _add_seed(self, url: str, key: int) -> None:
+        entry = self._frontier.find_keys([key]).get(key) or self._frontier.create(url, key, 0)
+        if entry.id in self._seeds:
             return
         self._note_seed(entry.id, url, given=True)
         entry.depth, entry.parent, entry.anchor = 0, None, ""
@@ -43,7 +55,7 @@ class LinkQueuer:
             entry.url = url
             entry.become(State.WAITING)
             self._ranker.seed(entry)
-        self._frontier.save([entry])
+        self._frontier.save_later([entry])
 
     def targets(self, source: UrlRecord, links: list[LinkTarget]) -> list[tuple[int, UrlRecord]]:
         """The entry behind each link, with the link's index. The caller saves them."""
@@ -193,8 +205,10 @@ class LinkQueuer:
         return entry or self._frontier.create(url, key_number(url), depth), entry is None
 
     def _note_seed(self, entry_id: int, url: str, given: bool) -> None:
-        self._job.add_seed(entry_id, url, given)
-        self._seeds[entry_id] = url
+        self._job.seed_store.add(entry_id, url, given)
+        self._seeds.add(entry_id)
+        if self._scope.refusal(url, 0):
+            self._job.counters.add("scope_changes")  # for the other workers
         self._scope.include(url)
 
     def _refusal(self, entry: UrlRecord) -> str | None:

@@ -12,10 +12,10 @@ from focuscrawl.config.options import NEVER_INHERITED, OPTIONS, CrawlOptions, pa
 from focuscrawl.config.policy import Policy
 from focuscrawl.engine.context_layers import adopt_layers
 from focuscrawl.engine.job_topic import adopt_topic, stored_topic
+from focuscrawl.engine.seed_lists import SeedLists
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.credentials import read_logins
 from focuscrawl.inputs.naming import list_path, slug
-from focuscrawl.inputs.seeds import read_seeds
 from focuscrawl.job.archives import Archives
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job, is_database_url, open_job
@@ -38,7 +38,7 @@ class Plan:
     options: CrawlOptions
     focus: FocusOptions
     topic: TopicModel
-    seeds: list[str]  # those given to this run
+    seeds: SeedLists  # those given to this run
     policy: Policy = Policy()
     limits: Limits = Limits()
     archives: Archives | None = None
@@ -101,6 +101,10 @@ def prepare(
     access = Access(options.cookies, options.header)
     archives = _archives(options, limits, notify) if topic else None
     seeds = _seeds(options, access, archives, required=not resumed and not refresh)
+    if resumed:
+        seeds.read(notify, job=None)
+    else:
+        seeds.read_all(notify)
     focus = focus_options(options)
     if topic:
         _check_focus(topic, focus, notify)
@@ -112,7 +116,8 @@ def prepare(
                 f"Another process is crawling the job {job.name}. Wait for it, stop it, or use"
                 " another --job. (To share a crawl, put its job in PostgreSQL.)"
             )
-        if not seeds and not job.seeds():
+        seeds.read(notify, job)
+        if not seeds and job.seed_store.is_empty():
             raise FocusCrawlError(_NO_SEEDS)
         if topic is None:
             options = stored_options(job, raw_options)
@@ -121,6 +126,8 @@ def prepare(
                 # A worker that joins a running crawl shares its budget.
                 options = replace(options, max_pages=job.metadata("options", {}).get("max_pages"))
             archives = _archives(options, limits, notify)
+            if archives and options.offline and raw_options.get("reuse") and not seeds:
+                seeds = SeedLists(urls=archives.seeds(every_page=True))
             focus = focus_options(options)
             current = stored_topic(job, options.exclude, notify)
             _check_focus(current, focus, notify)
@@ -181,15 +188,16 @@ def default_seeds_file(options: CrawlOptions) -> Path | None:
 
 def _seeds(
     options: CrawlOptions, access: Access, archives: Archives | None, required: bool
-) -> list[str]:
-    default = default_seeds_file(options)
+) -> SeedLists:
+    offline = bool(archives and options.offline)
+    default = None if offline else default_seeds_file(options)
     sources = options.seeds or ([str(default)] if default else [])
-    if required and not sources:
+    if (required or offline) and not sources:
         if archives and (seeds := archives.seeds(every_page=options.offline)):
-            return seeds
+            return SeedLists(urls=seeds)
         raise FocusCrawlError(_NO_SEEDS)
     access.logins = read_logins(sources)
-    return [url for source in sources for url in read_seeds(source)]
+    return SeedLists(sources)
 
 
 def _new_folder(topic_name: str) -> Path:

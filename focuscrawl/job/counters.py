@@ -2,7 +2,9 @@
 
 from collections import Counter
 
-from focuscrawl.job.database import Database
+from focuscrawl.job.database import Database, Row
+
+SELECT_COUNTERS = "SELECT name, value FROM counters"
 
 
 class Counters:
@@ -14,9 +16,7 @@ class Counters:
         self._pending[name] += amount
 
     def read(self) -> Counter[str]:
-        totals: Counter[str] = Counter(
-            dict(self._database.query("SELECT name, value FROM counters"))  # type: ignore[arg-type]
-        )
+        totals = as_totals(self._database.query(SELECT_COUNTERS))
         totals.update(self._pending)
         return totals
 
@@ -30,6 +30,10 @@ class Counters:
 
     def forget(self) -> None:
         self._pending.clear()
+
+
+def as_totals(rows: list[Row]) -> Counter[str]:
+    return Counter({row[0]: row[1] for row in rows})
 
 
 def with_prefix(totals: Counter[str], prefix: str) -> dict[str, int]:

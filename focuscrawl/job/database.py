@@ -13,17 +13,22 @@ class DatabaseAwayError(FocusCrawlError):
     """The connection is lost. The transaction may be tried again; it reconnects."""
 
 
+class ConflictError(DatabaseAwayError):
+    """Another worker got in the way. The transaction is undone, and may be tried again."""
+
+
 class Database(Protocol):
     """Statements mark parameters with `?`, and take a list as `column = ANY(?)`."""
 
     name: str  # safe to show: it holds no password
     types: dict[str, str]  # its words for the placeholders in `schema`
     shared: bool  # whether several workers may crawl it at once
+    next_seq: str  # an expression for the `seq` of a new page
 
     def query(self, sql: str, *parameters: Any) -> list[Row]: ...
 
-    def execute(self, sql: str, *parameters: Any) -> int:
-        """Return the number of rows changed."""
+    def execute(self, sql: str, *parameters: Any) -> None:
+        """In a transaction it may be sent only with the next query, or with the commit."""
 
     def changed(self, sql: str, *parameters: Any) -> int:
         """Execute it now, and return the number of rows changed."""
@@ -35,6 +40,9 @@ class Database(Protocol):
 
     def now(self) -> float:
         """Seconds since 1970 on a clock that all workers share."""
+
+    def committed_time(self) -> float:
+        """A time before which every change to the job can already be read."""
 
     def claim(self) -> bool:
         """Become a crawler of this job. False if it admits only one, and has it."""

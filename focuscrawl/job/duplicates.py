@@ -35,6 +35,7 @@ class Duplicates:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.absent: set[int] = set()  # marks and canonical keys that no page is known to have
 
     def grouping(self, page: PageIdentity) -> Grouping:
         """Where a page belongs. Nothing changes until `apply`."""
@@ -57,13 +58,13 @@ class Duplicates:
         """For a page that is stored with `grouping.original`, and is not in the index."""
         database = self._database
         if page.canonical:
+            self.absent.discard(digest(page.canonical))
             database.execute(
                 "INSERT INTO canonicals VALUES (?, ?) ON CONFLICT (page) DO NOTHING",
                 *(page.id, digest(page.canonical)),
             )
         if grouping.original is None:
-            rows = [(code, page.id) for code in set(hashes_of(page.fingerprint))]
-            database.execute_many("INSERT INTO marks VALUES (?, ?)", rows)
+            self._index(page.id, set(hashes_of(page.fingerprint)))
         for other in grouping.displaced:
             self._unindex(other.id)
             database.execute(
@@ -87,6 +88,12 @@ class Duplicates:
         """Group a page that is stored and is not in the index."""
         self._regroup("id = ?", page_id, now)
 
+    def recheck(self, page_id: int, now: float) -> None:
+        """Group again a page whose like another worker stored at the same moment."""
+        self._unindex(page_id)
+        self._regroup("id = ? AND duplicate_of IS NULL", page_id, now)
+        self.regroup_copies(page_id, now)
+
     def claims(self, canonical: str) -> int:
         sql = "SELECT count(*) FROM canonicals WHERE key = ?"
         return int(self._database.query(sql, digest(canonical))[0][0])
@@ -104,7 +111,7 @@ class Duplicates:
     def _same_text(self, page: PageIdentity) -> PageIdentity | None:
         """The earliest original with this text, or nearly."""
         mine = page.fingerprint
-        if not (codes := hashes_of(mine)):
+        if not (codes := [code for code in hashes_of(mine) if code not in self.absent]):
             return None
         one = f"SELECT page FROM (SELECT page FROM marks WHERE mark = ? LIMIT {_COMPARED_PER_HASH})"
         rows = self._database.query(" UNION ".join([f"{one} AS few"] * len(codes)), *codes)
@@ -154,7 +161,8 @@ class Duplicates:
 
     def _claimants(self, article: PageIdentity) -> list[int]:
         sql = f"SELECT page FROM canonicals WHERE key = ? LIMIT {_COMPARED_CLAIMS}"
-        return [row[0] for row in self._database.query(sql, key_number(article.url))]
+        key = key_number(article.url)
+        return [] if key in self.absent else [row[0] for row in self._database.query(sql, key)]
 
     def _original_of(self, page_id: int) -> int:
         sql = "SELECT coalesce(duplicate_of, id) FROM pages WHERE id = ?"
@@ -179,6 +187,13 @@ class Duplicates:
             )
             for page_id, seq, url, title, language, metadata, content_hash, sketch, codes in rows
         ]
+
+    def _index(self, page_id: int, codes: set[int]) -> None:
+        self.absent -= codes
+        if codes:
+            values = ", ".join(["(?, ?)"] * len(codes))
+            pairs = (value for code in codes for value in (code, page_id))
+            self._database.execute(f"INSERT INTO marks VALUES {values}", *pairs)
 
     def _unindex(self, page_id: int) -> None:
         for (codes,) in self._database.query("SELECT marks FROM contents WHERE id = ?", page_id):

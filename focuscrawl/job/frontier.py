@@ -13,17 +13,19 @@ from focuscrawl.ranking.interface import Candidate
 
 _RANKING = ("state", "priority", "inlinks", "tunnel", "evidence")
 _HISTORY = ("url", "depth", "reason", "parent", "anchor", "target", "hops", "attempts")
-_COLUMNS = (*_RANKING, *_HISTORY, "retry_at", "revisit", "origin", "id")
-_SELECT = f"SELECT {', '.join(_COLUMNS)}, key FROM urls"
-_INSERT = f"INSERT INTO urls ({', '.join(_COLUMNS)}, key) VALUES ({'?, ' * len(_COLUMNS)}?)"
-_UPDATE_ALL = f"UPDATE urls SET {' = ?, '.join(_COLUMNS[:-1])} = ? WHERE id = ?"
+COLUMNS = (*_RANKING, *_HISTORY, "retry_at", "revisit", "origin", "id")
+SELECT_URLS = f"SELECT {', '.join(COLUMNS)}, key FROM urls"
+_INSERT = f"INSERT INTO urls ({', '.join(COLUMNS)}, key) VALUES ({'?, ' * len(COLUMNS)}?)"
+_UPDATE_ALL = f"UPDATE urls SET {' = ?, '.join(COLUMNS[:-1])} = ? WHERE id = ?"
 _UPDATE_RANKING = f"UPDATE urls SET {' = ?, '.join(_RANKING)} = ? WHERE id = ?"
-_row_of = attrgetter(*_COLUMNS)
+_row_of = attrgetter(*COLUMNS)
 _STATES = {state.value: state for state in State}
 _BATCH = 2000
 # A sweep looks at no more than this many rows for each that it may return.
 _SWEEP_REACH = 10
 _REMEMBERED = 20_000
+
+UrlChange = tuple[Row, Row]  # a row before, or () for a new one, and after
 
 
 class Frontier:
@@ -36,6 +38,7 @@ class Frontier:
         self._by_key: dict[int, UrlRecord] = {}
         self._unsaved: dict[int, UrlRecord] = {}
         self._new_keys: dict[int, int] = {}
+        self._absent: set[int] = set()  # keys
         self._last_id: int | None = None
         self._swept_to = 0
         self.sole_writer = False
@@ -46,6 +49,7 @@ class Frontier:
 
     def end(self) -> None:
         """After a commit. A sole writer keeps its entries: most links lead to recent ones."""
+        self._absent.clear()
         if not self.sole_writer or self._new_keys or len(self._loaded or ()) > _REMEMBERED:
             self.forget()
 
@@ -54,14 +58,20 @@ class Frontier:
         self._by_key.clear()
         self._unsaved.clear()
         self._new_keys.clear()
+        self._absent.clear()
 
     def get(self, entry_id: int) -> UrlRecord:
         if self._loaded and entry_id in self._loaded:
             return self._loaded[entry_id]
-        return self._entry(self._database.query(f"{_SELECT} WHERE id = ?", entry_id)[0])
+        return self._entry(self._database.query(f"{SELECT_URLS} WHERE id = ?", entry_id)[0])
 
     def get_many(self, ids: Iterable[int]) -> list[UrlRecord]:
-        return self._select("WHERE id = ANY(?) ORDER BY id", list(ids))
+        self.flush()
+        loaded, ids = self._loaded or {}, set(ids)
+        found = [loaded[entry_id] for entry_id in ids if entry_id in loaded]
+        if others := [entry_id for entry_id in ids if entry_id not in loaded]:
+            found += self._select("WHERE id = ANY(?)", others)
+        return sorted(found, key=attrgetter("id"))
 
     def find(self, url: str) -> UrlRecord | None:
         """The entry for any spelling of a resolved URL."""
@@ -70,21 +80,26 @@ class Frontier:
 
     def find_keys(self, keys: list[int]) -> dict[int, UrlRecord]:
         known = self._by_key if self._loaded is not None else {}
-        if others := [key for key in keys if key not in known]:
-            for row in self._database.query(f"{_SELECT} WHERE key = ANY(?)", others):
+        if others := [key for key in keys if key not in known and key not in self._absent]:
+            for row in self._database.query(f"{SELECT_URLS} WHERE key = ANY(?)", others):
                 known[row[-1]] = self._entry(row)
         return {key: known[key] for key in keys if key in known}
 
     def create(self, url: str, key: int, depth: int) -> UrlRecord:
         """A new waiting entry, which `save` stores."""
-        if self._last_id is None:
-            self._last_id = self._highest_id()
-        self._last_id += 1
-        entry = UrlRecord(self._last_id, url, depth, origin=self._origins.id_of(url))
+        entry = UrlRecord(self._new_id(url, key), url, depth, origin=self._origins.id_of(url))
         self._new_keys[entry.id] = key
         if self._loaded is not None:
             self._loaded[entry.id] = self._by_key[key] = entry
         return entry
+
+    def load(self, urls: dict[int, str]) -> None:
+        """Look these up at once, by their keys, ahead of `find` and `create`."""
+        self._absent.update(urls.keys() - self.find_keys(list(urls)).keys())
+
+    def _new_id(self, url: str, key: int) -> int:
+        self._last_id = (self._last_id or self._highest_id()) + 1
+        return self._last_id
 
     def best(self, count: int) -> list[Candidate]:
         clause = "WHERE state = 'waiting' AND priority < ? ORDER BY priority DESC, id LIMIT ?"
@@ -190,10 +205,7 @@ class Frontier:
             self.save(list(self._unsaved.values()))
 
     def save(self, candidates: Iterable[Candidate]) -> None:
-        inserts: list[Sequence[Any]] = []
-        updates: list[Sequence[Any]] = []
-        rankings: list[Sequence[Any]] = []
-        split = len(_RANKING)
+        changes: list[UrlChange] = []
         for entry in cast(Iterable[UrlRecord], candidates):
             self._unsaved.pop(entry.id, None)
             old, row = entry.stored, _current_row(entry)
@@ -201,25 +213,35 @@ class Frontier:
             if row == old or (row[0] == "fetched" and row[:2] == old[:2] and row[3:] == old[3:]):
                 continue
             entry.stored = row
+            changes.append((old, row))
+        if changes:
+            self._write(changes)
+
+    def _write(self, changes: list[UrlChange]) -> None:
+        inserts: list[Sequence[Any]] = []
+        updates: list[Sequence[Any]] = []
+        rankings: list[Sequence[Any]] = []
+        split = len(_RANKING)
+        for old, row in changes:
             if not old:
-                inserts.append((*row, self._new_keys.pop(entry.id)))
+                inserts.append((*row, self._new_keys.pop(row[-1])))
             elif row[split:] == old[split:]:
-                rankings.append((*row[:split], entry.id))
+                rankings.append((*row[:split], row[-1]))
             else:
                 updates.append(row)
-            self._account(entry, old, row)
+            self._account(old, row)
         for sql, rows in ((_INSERT, inserts), (_UPDATE_ALL, updates), (_UPDATE_RANKING, rankings)):
             if rows:
                 self._database.execute_many(sql, rows)
 
-    def _account(self, entry: UrlRecord, old: Row, new: Row) -> None:
+    def _account(self, old: Row, new: Row) -> None:
         was = old[0] if old else None
         if was != new[0]:
             self._counters.add(f"state:{new[0]}")
             if was:
                 self._counters.add(f"state:{was}", -1)
         if old[:2] != new[:2] and "waiting" in (was, new[0]):
-            self._origins.queue_changed(entry.origin)
+            self._origins.queue_changed(new[-2])
 
     def _highest_id(self) -> int:
         return self._database.query("SELECT max(id) FROM urls")[0][0] or 0
@@ -227,7 +249,7 @@ class Frontier:
     def _select(self, clause: str, *parameters: Any) -> list[UrlRecord]:
         self.flush()
         return [
-            self._entry(row) for row in self._database.query(f"{_SELECT} {clause}", *parameters)
+            self._entry(row) for row in self._database.query(f"{SELECT_URLS} {clause}", *parameters)
         ]
 
     def _entry(self, row: Row) -> UrlRecord:

@@ -1,11 +1,12 @@
 """The requests in flight, and the workers that hold them."""
 
+from itertools import count
 from typing import NamedTuple
 
 from focuscrawl.job.database import Database
 
 # A worker unheard of for this long is taken for dead.
-LEASE_SECONDS = 30
+LEASE_SECONDS = 6
 
 
 class Lease(NamedTuple):
@@ -21,6 +22,7 @@ class Lease(NamedTuple):
 class Leases:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.ids = count(1)
 
     def all(self) -> list[Lease]:
         return [Lease(*row) for row in self._database.query("SELECT * FROM leases ORDER BY id")]
@@ -31,13 +33,13 @@ class Leases:
     def end(self, lease: Lease) -> bool:
         """False if it had already ended: it expired, or its result is already stored."""
         sql = "DELETE FROM leases WHERE id = ? AND worker = ?"
-        return bool(self._database.execute(sql, lease.id, lease.worker))
+        return bool(self._database.changed(sql, lease.id, lease.worker))
 
     def report_alive(self, worker: str) -> None:
         self._database.execute(
-            "INSERT INTO workers VALUES (?, ?)"
+            "INSERT INTO workers (name, seen_at, committed_at) VALUES (?, ?, ?)"
             " ON CONFLICT (name) DO UPDATE SET seen_at = excluded.seen_at",
-            *(worker, self._database.now()),
+            *(worker, *[self._database.now()] * 2),
         )
 
     def live_workers(self) -> set[str]:

@@ -12,7 +12,7 @@ from focuscrawl.job.database import Database
 from focuscrawl.job.packing import compress, decompress
 from focuscrawl.urls import host_of, origin_of, site_of
 
-_CACHED_IDS = 20_000
+CACHED_IDS = 20_000
 
 
 @dataclass(slots=True)
@@ -61,10 +61,10 @@ class HostTiming(NamedTuple):
 
 
 _COLUMNS = [column.name for column in fields(Origin)]
-_CHANGING = _COLUMNS[_COLUMNS.index("state") :]
-_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM origins"
-_UPDATE = f"UPDATE origins SET {' = ?, '.join(_CHANGING)} = ? WHERE id = ?"
-_update_row = attrgetter(*_CHANGING, "id")
+CHANGING = _COLUMNS[_COLUMNS.index("state") :]
+SELECT_ORIGINS = f"SELECT {', '.join(_COLUMNS)} FROM origins"
+_UPDATE = f"UPDATE origins SET {' = ?, '.join(CHANGING)} = ? WHERE id = ?"
+_update_row = attrgetter(*CHANGING, "id")
 
 
 class Origins:
@@ -77,7 +77,7 @@ class Origins:
         """The id of the URL's origin, which is added if it is new."""
         name = origin_of(url)
         if name not in self._ids:
-            if len(self._ids) >= _CACHED_IDS:
+            if len(self._ids) >= CACHED_IDS:
                 self._ids.clear()
             rows = self._database.query("SELECT id FROM origins WHERE name = ?", name)
             self._ids[name] = rows[0][0] if rows else self._add(name, url)
@@ -138,6 +138,10 @@ class Origins:
         )
         return found[0] if found else None
 
+    def hold(self, host: str, site: str) -> bool:
+        """Whether this worker may send a request to the host. A job's only worker always may."""
+        return True
+
     def timing(self, host: str) -> HostTiming:
         (row,) = self._database.query(
             "SELECT max(quiet_until), max(crawl_delay), max(slow) FROM origins WHERE host = ?", host
@@ -186,5 +190,5 @@ class Origins:
         )
 
     def _select(self, clause: str, *parameters: Any) -> list[Origin]:
-        rows = self._database.query(f"{_SELECT} {clause}", *parameters)
+        rows = self._database.query(f"{SELECT_ORIGINS} {clause}", *parameters)
         return [Origin(*row) for row in rows]

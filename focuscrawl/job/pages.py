@@ -10,7 +10,7 @@ from typing import NamedTuple
 from focuscrawl.extract.fingerprint import Fingerprint
 from focuscrawl.job.canonical import PageIdentity, canonical_key
 from focuscrawl.job.counters import Counters
-from focuscrawl.job.database import Database
+from focuscrawl.job.database import Database, Row
 from focuscrawl.job.duplicates import Duplicates, Grouping, hashes_of
 from focuscrawl.job.packing import decompress, pack_ids, unpack_ids
 from focuscrawl.records import Metadata, Page
@@ -75,11 +75,17 @@ class Pages:
     def __init__(self, database: Database, counters: Counters) -> None:
         self._database, self._counters = database, counters
         self.duplicates = Duplicates(database)
+        self.absent: set[int] = set()  # ids that are known to have no page, and need no query
 
     def identity(self, page_id: int, document: AnalysedPage) -> PageIdentity:
         page = document.page
-        rows = self._database.query("SELECT seq FROM pages WHERE id = ?", page_id)
-        return _identity(page_id, rows[0][0] if rows else math.inf, page, document.fingerprint)
+        earlier = self._earlier(page_id)
+        return _identity(page_id, earlier[0] if earlier else math.inf, page, document.fingerprint)
+
+    def _earlier(self, page_id: int) -> Row | None:
+        sql = "SELECT seq, added_at, revisit_after FROM pages WHERE id = ?"
+        rows = [] if page_id in self.absent else self._database.query(sql, page_id)
+        return rows[0] if rows else None
 
     def store(
         self,
@@ -116,19 +122,17 @@ class Pages:
             "checked_at": now,
             "links": pack_ids(links),
         }
-        earlier = self._database.query(
-            "SELECT seq, added_at, revisit_after FROM pages WHERE id = ?", page_id
-        )
+        earlier = self._earlier(page_id)
+        self.absent.discard(page_id)
         if earlier:
-            seq, added_at, interval = *earlier[0][:2], max(SOONEST_REVISIT, earlier[0][2] / 2)
+            seq, added_at, interval = *earlier[:2], max(SOONEST_REVISIT, earlier[2] / 2)
             self._set_aside(page_id)
         else:
-            seq = (self._database.query("SELECT max(seq) FROM pages")[0][0] or 0) + 1
-            added_at, interval = now, FIRST_REVISIT
+            seq, added_at, interval = None, now, FIRST_REVISIT
             self._counters.add("fetched")
         self._database.execute(
             f"INSERT INTO pages (id, seq, added_at, revisit_after, {', '.join(values)})"
-            f" VALUES (?, ?, ?, ?{', ?' * len(values)})",
+            f" VALUES (?, coalesce(?, {self._database.next_seq}), ?, ?{', ?' * len(values)})",
             *(page_id, seq, added_at, interval, *values.values()),
         )
         hashes = hashes_of(fingerprint)
@@ -138,7 +142,8 @@ class Pages:
             *(fingerprint.sketch, document.features, document.packed_text, document.packed_body),
         )
         if not page.noindex:
-            self.duplicates.apply(_identity(page_id, seq, page, fingerprint), grouping, now)
+            identity = _identity(page_id, seq or math.inf, page, fingerprint)
+            self.duplicates.apply(identity, grouping, now)
         if earlier:
             self.duplicates.regroup_copies(page_id, now)
 
@@ -251,7 +256,7 @@ class Pages:
         """True if it was there until now."""
         self.mark_unchanged(page_id, now)
         sql = "UPDATE pages SET gone = 1, changed_at = ? WHERE id = ? AND gone = 0"
-        was_there = bool(self._database.execute(sql, now, page_id))
+        was_there = bool(self._database.changed(sql, now, page_id))
         self.duplicates.remove(page_id)
         self.duplicates.regroup_copies(page_id, now)
         return was_there
@@ -303,7 +308,7 @@ class Pages:
         return bool(self._database.query(sql, moment))
 
     def exists(self, page_id: int) -> bool:
-        return bool(self._database.query("SELECT 1 FROM pages WHERE id = ?", page_id))
+        return self._earlier(page_id) is not None
 
     def response(self, page_id: int) -> StoredResponse:
         ((url, body, headers, status),) = self._database.query(

@@ -128,6 +128,7 @@ INSERT INTO format VALUES (0);
 """
 
 _FORMAT_2 = """
+ALTER TABLE workers ADD COLUMN committed_at DOUBLE PRECISION;
 ALTER TABLE pages ADD COLUMN base_score DOUBLE PRECISION;
 ALTER TABLE pages ADD COLUMN learned_score DOUBLE PRECISION;
 CREATE TABLE label_models (
@@ -179,6 +180,7 @@ CREATE TABLE questions (
     state TEXT NOT NULL,
     answer INTEGER
 );
+CREATE TABLE seed_chunks (seq {id}, urls {blob} NOT NULL);
 CREATE TABLE chunk_log (
     cut TEXT NOT NULL,
     page BIGINT NOT NULL,
@@ -187,14 +189,36 @@ CREATE TABLE chunk_log (
 );
 """
 
+# The constraint's name is what a worker of the older release prints, should one wake up.
+_FORMAT_2_SHARED = """
+DELETE FROM workers;
+ALTER TABLE workers ADD COLUMN reserved INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE workers ADD CONSTRAINT "this job has a newer format: upgrade focuscrawl"
+    CHECK (committed_at IS NOT NULL);
+ALTER TABLE lessons ADD COLUMN worker TEXT;
+CREATE TABLE hosts (
+    name TEXT PRIMARY KEY,
+    site TEXT NOT NULL,
+    worker TEXT NOT NULL REFERENCES workers ON DELETE CASCADE
+);
+CREATE INDEX hosts_worker ON hosts (worker);
+CREATE TABLE reserved_ids (key BIGINT PRIMARY KEY, id BIGINT NOT NULL);
+CREATE TABLE rechecks (page BIGINT PRIMARY KEY);
+CREATE SEQUENCE url_id;
+CREATE SEQUENCE origin_id;
+CREATE SEQUENCE page_seq;
+SELECT setval('page_seq', max(seq)) FROM pages;
+"""
+
 _FORMATS = (_FORMAT_1, _FORMAT_2)
+_SHARED_FORMATS = (_FORMAT_1, _FORMAT_2 + _FORMAT_2_SHARED)
 FORMAT_VERSION = len(_FORMATS)
 
 
-def statements(types: dict[str, str], version: int = 0) -> list[str]:
+def statements(types: dict[str, str], version: int = 0, shared: bool = False) -> list[str]:
     """What brings a job of this format up to date; with 0, what makes an empty job.
 
     `types` has a back end's words for `id`, `blob` and `bare`.
     """
-    script = "".join(_FORMATS[version:]).format(**types)
+    script = "".join((_SHARED_FORMATS if shared else _FORMATS)[version:]).format(**types)
     return f"{script}UPDATE format SET version = {FORMAT_VERSION}".split(";")

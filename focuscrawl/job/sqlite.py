@@ -26,6 +26,7 @@ _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
 class SqliteDatabase:
     shared = False
     types = _TYPES
+    next_seq = "(SELECT coalesce(max(seq), 0) + 1 FROM pages)"
 
     def __init__(self, folder: Path | None, create: bool = False) -> None:
         """With no folder, the job lives in memory."""
@@ -83,14 +84,14 @@ class SqliteDatabase:
         except sqlite3.Error as error:
             raise self._explained(error) from error
 
-    def execute(self, sql: str, *parameters: Any) -> int:
+    def execute(self, sql: str, *parameters: Any) -> None:
+        self.changed(sql, *parameters)
+
+    def changed(self, sql: str, *parameters: Any) -> int:
         try:
             return self._run(sql, parameters).rowcount
         except sqlite3.Error as error:
             raise self._explained(error) from error
-
-    def changed(self, sql: str, *parameters: Any) -> int:
-        return self.execute(sql, *parameters)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         try:
@@ -117,6 +118,14 @@ class SqliteDatabase:
 
     def now(self) -> float:
         return time.time()
+
+    def committed_time(self) -> float:
+        now = self.now()
+        if not self.is_claimed():
+            return now
+        # Changes are stamped inside their transaction, so wait for the one that may be open.
+        with self.transaction():
+            return self.now()
 
     def claim(self) -> bool:
         try:

@@ -1,8 +1,9 @@
 """Opening a job, and what it keeps about itself."""
 
 import json
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,11 +12,13 @@ from focuscrawl.job import schema
 from focuscrawl.job.counters import Counters
 from focuscrawl.job.database import Database
 from focuscrawl.job.frontier import Frontier
-from focuscrawl.job.leases import Leases
+from focuscrawl.job.leases import LEASE_SECONDS, Leases
 from focuscrawl.job.origins import Origins
 from focuscrawl.job.pages import Pages
+from focuscrawl.job.seeds import SeedStore
 from focuscrawl.job.shapes import Shapes
 from focuscrawl.job.sqlite import SqliteDatabase
+from focuscrawl.job.updates import UpdateLog
 from focuscrawl.job.walls import Walls
 from focuscrawl.topic.file import topic_from_bytes, topic_to_bytes
 from focuscrawl.topic.model import TopicModel
@@ -32,6 +35,7 @@ class Job:
         self.frontier = Frontier(database, self.origins, self.counters)
         self.leases = Leases(database)
         self.pages = Pages(database, self.counters)
+        self.updates, self.seed_store = UpdateLog(database), SeedStore(database)
         self.walls, self.shapes = Walls(database), Shapes(database)
 
     def __enter__(self) -> Self:
@@ -43,21 +47,30 @@ class Job:
     def close(self) -> None:
         self.database.close()
 
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._writing(self.database.transaction())
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def _writing(self, transaction: AbstractContextManager[None]) -> Iterator[None]:
         try:
-            with self.database.transaction():
+            with transaction:
                 self.frontier.begin()
                 yield
-                self.frontier.flush()
-                self.origins.flush()
-                self.counters.flush()
+                self._flush()
         except BaseException:
-            self.origins.forget()
-            self.counters.forget()
-            self.frontier.forget()
+            self._forget()
             raise
         self.frontier.end()
+
+    def _flush(self) -> None:
+        self.frontier.flush()
+        self.origins.flush()
+        self.counters.flush()
+
+    def _forget(self) -> None:
+        self.origins.forget()
+        self.counters.forget()
+        self.frontier.forget()
 
     def blob(self, name: str) -> bytes | None:
         rows = self.database.query("SELECT value FROM facts WHERE name = ?", name)
@@ -115,13 +128,6 @@ class Job:
         sql = "SELECT id, url FROM seeds WHERE given >= ? ORDER BY id"
         return {row[0]: row[1] for row in self.database.query(sql, int(given_only))}
 
-    def add_seed(self, entry_id: int, url: str, given: bool) -> None:
-        self.database.execute(
-            "INSERT INTO seeds VALUES (?, ?, ?) ON CONFLICT (id)"
-            " DO UPDATE SET given = 1 WHERE excluded.given = 1",
-            *(entry_id, url, int(given)),
-        )
-
 
 def is_database_url(location: str) -> bool:
     return location.lower().startswith(("postgresql://", "postgres://"))
@@ -153,9 +159,22 @@ def _format_of(database: Database) -> int:
 
 def _migrate(database: Database) -> None:
     """One transaction, so a kill leaves the old format whole."""
-    with database.transaction():
-        for statement in schema.statements(database.types, _format_of(database)):
-            database.execute(statement)
+    # A killed worker of a shared job seems alive for a while.
+    patience = time.monotonic() + (LEASE_SECONDS + 1) * database.shared
+    while True:
+        with database.transaction():
+            if (version := _format_of(database)) == schema.FORMAT_VERSION:
+                return
+            if not database.is_claimed():
+                for statement in schema.statements(database.types, version, database.shared):
+                    database.execute(statement)
+                return
+        if time.monotonic() >= patience:
+            raise FocusCrawlError(
+                f"An older focuscrawl is crawling the job {database.name}, which this one has to"
+                " upgrade. Stop that crawl first; this one can resume it."
+            )
+        time.sleep(0.5)
 
 
 def _open_database(location: str, create: bool) -> Database:

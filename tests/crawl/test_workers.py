@@ -1,8 +1,15 @@
 import json
+import signal
 import time
+import uuid
+
+import pytest
 
 from tests.support.pages import bird_page, bird_tree
-from tests.support.postgres import PASSWORD
+from tests.support.postgres import PASSWORD, pooler_before
+from tests.support.web import Reply
+
+POOLERS_OWN = {"application_name", "client_encoding", "DateStyle", "TimeZone"}
 
 
 def start_workers(cli, seed, count, *words):
@@ -72,3 +79,43 @@ def test_a_worker_given_only_the_job_shares_its_budget(web, cli, shared_job):
     assert "Joining" in cli.run("crawl", "--job", shared_job)
     cli.wait(first)
     assert len(web.fetched()) == 30
+
+
+def test_a_suspended_worker_holds_up_nobody_and_joins_again(web, cli, shared_job):
+    cli.job = shared_job
+    urls = [f"http://h{n % 40}.test/{n}" for n in range(240)]
+    for n, url in enumerate(urls):
+        web[url] = Reply(bird_page(url, *urls[n + 40 :: 40]), wait=0.1)
+    words = "-s", "CONCURRENT_REQUESTS=4"
+    (sleeper,) = start_workers(cli, urls[:40], 1, *words)
+    web.wait_for(4)
+    sleeper.send_signal(signal.SIGSTOP)
+    cli.wait(cli.start_crawl(urls[:40], *words))
+    assert cli.exported() == sorted(urls)
+    requests = len(web.log)
+    sleeper.send_signal(signal.SIGCONT)
+    cli.wait(sleeper)
+    assert len(web.log) <= requests + 4  # those that Scrapy had already
+    assert cli.exported("out0.jsonl") == sorted(urls)
+
+
+def test_jobs_behind_pgbouncer_stay_apart_resume_and_leave_no_setting(web, cli, postgres):
+    urls, name = bird_tree(web, 40), uuid.uuid4().hex
+    web["http://other.test/"] = bird_page("other")
+    with pooler_before(postgres) as pooler:
+        cli.job = pooler.url(f"{name}-a")
+        workers = start_workers(cli, urls[0], 2, "--max-pages", 25)
+        cli.job = pooler.url(f"{name}-b")
+        cli.crawl("http://other.test/")
+        assert cli.exported() == ["http://other.test/"]
+        for worker in workers:
+            cli.wait(worker)
+        cli.job = pooler.url(f"{name}-a")
+        cli.crawl(urls[0])
+        assert cli.exported() == sorted(urls)
+        assert sorted(web.fetched()) == sorted([*urls, "http://other.test/"])
+        connect, address = pytest.importorskip("psycopg").connect, cli.job.partition("?")[0]
+        changed = "SELECT name FROM pg_settings WHERE source = 'session'"
+        with connect(address) as one, connect(address) as two:  # both of the pool's connections
+            for client in (one, two):
+                assert {name for (name,) in client.execute(changed)} <= POOLERS_OWN

@@ -9,15 +9,15 @@ import pytest
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.config.policy import Policy
 from focuscrawl.engine.plan import prepare
-from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.job.corpus import read_pages
-from focuscrawl.job.counters import with_prefix
 from focuscrawl.job.pages import StoredResponse
 from focuscrawl.job.store import open_job
 from focuscrawl.job.url_record import State, key_number
 from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.records import Failure, Fault, FetchResponse, Limits
+from focuscrawl.runner import start_engine
+from tests.support.engines import assert_consistent
 from tests.support.pages import KEYWORDS, bird_page
 
 PATIENT = Policy(backoff=(0,) * 50, retries=50)
@@ -37,20 +37,6 @@ def add(job, **priorities):
             entries.append(job.frontier.create(url, key_number(url), 1))
             entries[-1].priority = priority
         job.frontier.save(entries)
-
-
-def assert_consistent(job):
-    query = job.database.query
-    by_state = dict(query("SELECT state, count(*) FROM urls GROUP BY state"))
-    totals = job.counters.read()
-    assert with_prefix(totals, "state:") == by_state
-    assert (
-        totals["fetched"] == query("SELECT count(*) FROM pages")[0][0] == by_state.get("fetched", 0)
-    )
-    leased = {row[0] for row in query("SELECT id FROM urls WHERE state = 'leased'")}
-    assert leased == {lease.entry for lease in job.leases.all() if lease.entry}
-    best = query("SELECT origin, max(priority) FROM urls WHERE state = 'waiting' GROUP BY origin")
-    assert dict(best) == dict(query("SELECT id, best FROM origins WHERE best IS NOT NULL"))
 
 
 def test_the_best_ready_origin_follows_priorities_and_snoozes(job):
@@ -100,7 +86,7 @@ def test_whatever_happens_to_leases_no_page_is_lost_or_stored_twice(any_job, see
     troubles = [FetchResponse(503), *(Failure(f, "x") for f in (Fault.RESPONSE, Fault.CANCELLED))]
 
     def start():
-        engine = CrawlEngine(*prepare(given, PATIENT))
+        engine = start_engine(*prepare(given, PATIENT))
         return engine, PageAnalyser(engine.plan.topic, FocusOptions(), Limits())
 
     def fetch(lease):

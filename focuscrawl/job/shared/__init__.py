@@ -1,0 +1,1 @@
+"""A worker's view of a job in PostgreSQL: it writes in batches, beside the other workers."""

@@ -1,0 +1,168 @@
+"""The frontier, when other workers change it too."""
+
+from focuscrawl.job.counters import Counters
+from focuscrawl.job.database import Row
+from focuscrawl.job.frontier import COLUMNS, SELECT_URLS, Frontier, UrlChange
+from focuscrawl.job.postgres import Lock, PostgresDatabase, Statement
+from focuscrawl.job.shared.origins import SharedOrigins
+from focuscrawl.job.shared.patches import as_json, patch
+from focuscrawl.job.url_record import OPEN_STATES, UrlRecord
+
+_OPEN = "('waiting', 'pruned')"
+_COUNT_STATES = """
+INSERT INTO counters SELECT 'state:' || state, sum(change) FROM changes GROUP BY state
+ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value
+"""
+# Two workers may find a URL at the same moment. They then have the same id for it.
+_INSERT = f"""
+WITH written AS (
+    INSERT INTO urls SELECT * FROM json_populate_recordset(NULL::urls, ?)
+    ON CONFLICT (id) DO UPDATE SET
+        inlinks = urls.inlinks + excluded.inlinks,
+        priority = greatest(urls.priority, excluded.priority),
+        tunnel = least(urls.tunnel, excluded.tunnel)
+    WHERE urls.state IN {_OPEN}
+    RETURNING state, xmax = 0 AS is_new
+), changes AS (SELECT state, 1 AS change FROM written WHERE is_new)
+{_COUNT_STATES}"""
+_PLAIN = [name for name in COLUMNS[:-1] if name not in ("state", "priority", "inlinks", "tunnel")]
+# A change is dropped if the URL has moved on since it was read. If another worker has only added
+# a link to it or queued it for a revisit, the more hopeful of the two rankings stands.
+_UPDATE = f"""
+WITH written AS (
+    UPDATE urls SET (state, priority, inlinks, tunnel, {", ".join(_PLAIN)}) = (
+        SELECT
+            CASE WHEN raced AND mine.state = 'pruned' THEN urls.state ELSE mine.state END,
+            CASE WHEN raced THEN greatest(mine.priority, urls.priority) ELSE mine.priority END,
+            urls.inlinks + seen.new_links,
+            CASE WHEN raced THEN least(mine.tunnel, urls.tunnel) ELSE mine.tunnel END,
+            {", ".join(f"mine.{name}" for name in _PLAIN)}
+        FROM jsonb_populate_record(urls, seen.patch) AS mine, LATERAL (
+            SELECT urls.state IN {_OPEN}
+                AND (urls.inlinks, urls.revisit) <> (seen.inlinks, seen.revisit) AS raced
+        ) AS race
+    )
+    FROM jsonb_to_recordset(?) AS seen (
+        id BIGINT, state TEXT, inlinks INTEGER, revisit INTEGER, new_links INTEGER, patch JSONB
+    ) JOIN urls AS before USING (id)
+    WHERE urls.id = seen.id
+        AND (urls.state = seen.state OR (urls.state IN {_OPEN} AND seen.state IN {_OPEN}))
+    RETURNING before.state AS was, urls.state
+), changes AS (
+    SELECT state, 1 AS change FROM written WHERE state <> was
+    UNION ALL SELECT was, -1 FROM written WHERE state <> was
+)
+{_COUNT_STATES}"""
+_RESERVE = """
+INSERT INTO reserved_ids
+SELECT key, nextval('url_id') FROM unnest(CAST(? AS BIGINT[])) AS found (key)
+WHERE NOT EXISTS (SELECT 1 FROM urls WHERE urls.key = found.key)
+ON CONFLICT DO NOTHING"""
+_INLINKS, _REVISIT = COLUMNS.index("inlinks"), COLUMNS.index("revisit")
+
+
+class SharedFrontier(Frontier):
+    """In a batch, changes are held until `merge`, which allows for what others did meanwhile.
+
+    A new URL's id is reserved under its key before the URL is stored, so that all workers agree.
+    """
+
+    def __init__(
+        self, database: PostgresDatabase, origins: SharedOrigins, counters: Counters
+    ) -> None:
+        super().__init__(database, origins, counters)
+        self._postgres, self._shared_origins = database, origins
+        self._reserved: dict[int, int] = {}  # ids by key
+        self._spent: list[int] = []  # keys whose reservations may be over
+        self._held: dict[int, UrlChange] = {}
+
+    def forget(self) -> None:
+        super().forget()
+        self._spent += self._reserved
+        self._reserved.clear()
+        self._held.clear()
+
+    def load(self, urls: dict[int, str]) -> None:
+        self.load_with(urls, [])
+
+    def load_with(self, urls: dict[int, str], reads: list[Statement]) -> list[list[Row]]:
+        """Also run `reads`, in the same round trip, and return their rows."""
+        if not urls:
+            return self._postgres.exchange([], reads)
+        keys = as_json(list(urls)).replace("[", "{").replace("]", "}")
+        new_origins = self._shared_origins.unknown(urls.values())
+        writes = [
+            self._postgres.lock(Lock.IDS),
+            (
+                "DELETE FROM reserved_ids WHERE key = ANY(?)"
+                " AND EXISTS (SELECT 1 FROM urls WHERE urls.key = reserved_ids.key)",
+                self._spent,
+            ),
+            (_RESERVE, keys),
+            *self._shared_origins.adding(new_origins),
+        ]
+        # In this order: a reservation ends only after its URL is stored.
+        reserved, stored, origins, *others = self._postgres.exchange(
+            writes,
+            [
+                ("SELECT key, id FROM reserved_ids WHERE key = ANY(?)", keys),
+                (f"{SELECT_URLS} WHERE key = ANY(?)", keys),
+                ("SELECT name, id FROM origins WHERE name = ANY(?)", list(new_origins)),
+                *reads,
+            ],
+        )
+        self._spent = []
+        self._reserved.update(reserved)
+        self._absent.update(row[0] for row in reserved)
+        self._by_key.update((row[-1], self._entry(row)) for row in stored)
+        self._shared_origins.note_ids(origins)
+        return others
+
+    def adopt(self, rows: list[Row]) -> list[UrlRecord]:
+        """For rows that another query has read."""
+        return list(map(self._entry, rows))
+
+    def _new_id(self, url: str, key: int) -> int:
+        if key not in self._reserved:
+            self.load({key: url})
+        return self._reserved.get(key) or self._by_key[key].id
+
+    def _write(self, changes: list[UrlChange]) -> None:
+        if not self._postgres.batching:
+            super()._write(changes)
+            return
+        for old, row in changes:
+            first, _ = self._held.get(row[-1], (old, row))
+            self._held[row[-1]] = (first, row)
+
+    @property
+    def changed_urls(self) -> int:
+        return len(self._held)
+
+    def merge(self) -> None:
+        new, changed = [], []
+        for entry_id, (old, row) in self._held.items():
+            if not old:
+                new.append(dict(zip(COLUMNS, row, strict=True), key=self._new_keys.pop(entry_id)))
+            elif old != row:
+                changed.append(_change(old, row))
+            if row[0] in OPEN_STATES or (old and old[0] in OPEN_STATES):
+                self._origins.queue_changed(row[-2])
+        for sql, rows in ((_INSERT, new), (_UPDATE, changed)):
+            if rows:
+                self._database.execute(sql, as_json(rows))
+        self._held.clear()
+
+
+def _change(old: Row, row: Row) -> dict[str, object]:
+    changed = patch(COLUMNS, old, row)
+    if changed.pop("inlinks", None):
+        changed["state"] = row[0]  # a new link outweighs another worker's pruning
+    return {
+        "id": row[-1],
+        "state": old[0],
+        "inlinks": old[_INLINKS],
+        "revisit": old[_REVISIT],
+        "new_links": row[_INLINKS] - old[_INLINKS],
+        "patch": changed,
+    }

@@ -1,0 +1,144 @@
+"""Several engines on one job in PostgreSQL, with no network, and with their races provoked."""
+
+import random
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from focuscrawl.job.corpus import read_pages
+from focuscrawl.job.database import ConflictError
+from focuscrawl.job.url_record import State
+from tests.support.engines import Worker, assert_consistent
+from tests.support.pages import bird_page
+
+
+@pytest.fixture
+def start(shared_job):
+    workers = []
+
+    def start(pages, seeds, **options):
+        workers.append(Worker(shared_job, pages, seeds, **options))
+        return workers[-1]
+
+    yield start
+    for worker in workers:
+        worker.engine.job.close()
+
+
+def random_web(seed, size, hosts):
+    chance = random.Random(seed)
+    urls = [f"http://host{n % hosts}.site{n % 2}.test/p{n}" for n in range(size)]
+    return {
+        url: bird_page(url, urls[(n + 1) % size], *chance.sample(urls, 6))
+        for n, url in enumerate(urls)
+    }
+
+
+def crawl_together(workers):
+    with ThreadPoolExecutor(len(workers)) as threads:
+        return list(threads.map(Worker.run, workers))
+
+
+@pytest.mark.parametrize("budget", [None, 47])
+def test_workers_fetch_each_page_once_and_keep_the_budget(start, budget):
+    pages = random_web(1, 120, hosts=10)
+    workers = [start(pages, list(pages)[:6], max_pages=budget) for _ in range(3)]
+    stops = crawl_together(workers)
+    fetched = Counter(url for worker in workers for url in worker.fetched)
+    assert {stop.reason for stop in stops} == {"max_pages" if budget else "finished"}
+    assert len(fetched) == fetched.total() == (budget or 120)
+    assert {page.url for page in read_pages(workers[0].engine.job)} == set(fetched)
+    assert_consistent(workers[0].engine.job)
+
+
+def test_a_limit_for_each_site_is_exact_across_its_hosts(start):
+    pages = random_web(2, 80, hosts=10)
+    workers = [start(pages, list(pages)[:10], max_pages_per_site=7) for _ in range(3)]
+    crawl_together(workers)
+    sites = Counter(url.split(".")[1] for worker in workers for url in worker.fetched)
+    assert sites == {"site0": 7, "site1": 7}
+
+
+def at_the_same_moment(first, second):
+    """`second` reads, stores and commits after `first` has read, and before it commits."""
+    store = first.engine._store
+
+    def store_later(results):
+        second.step(stopping=True)
+        return store(results)
+
+    first.engine._store = store_later
+    first.step(stopping=True)
+    del first.engine._store
+
+
+def two_with_a_page_each(start, pages):
+    first = start(pages, ["http://a.test/"])
+    first.step_until_it_holds("http://a.test/")
+    second = start(pages, ["http://b.test/"])
+    second.step_until_it_holds("http://b.test/")
+    return first, second
+
+
+def test_a_url_that_two_workers_find_at_once_is_one_url(start):
+    pages = {f"http://{name}.test/": bird_page(name, "http://new.test/x") for name in "ab"}
+    first, second = two_with_a_page_each(start, pages)
+    at_the_same_moment(first, second)
+    job = first.engine.job
+    found = job.frontier.find("http://new.test/x")
+    assert (found.inlinks, found.state) == (2, State.WAITING)
+    assert [links for _, _, links in job.pages.links()] == [(found.id,)] * 2
+    assert_consistent(job)
+
+
+def test_one_text_stored_by_two_workers_at_once_is_exported_once(start):
+    pages = dict.fromkeys(["http://a.test/", "http://b.test/"], bird_page("same"))
+    first, second = two_with_a_page_each(start, pages)
+    at_the_same_moment(first, second)
+    second.run()
+    assert [page.url for page in read_pages(second.engine.job)] == ["http://b.test/"]
+
+
+def test_each_worker_learns_from_the_others_pages(start):
+    pages = random_web(3, 60, hosts=6)
+    workers = [start(pages, list(pages)[:6]) for _ in range(2)]
+    while not all([worker.step().stop for worker in workers]):  # noqa: C419
+        pass
+    assert all(worker.fetched for worker in workers)
+    for worker in workers:
+        checkpoint = worker.engine.checkpoint
+        learned = []
+        checkpoint.ranker.learn = learned.append
+        checkpoint.catch_up()
+        assert checkpoint.learned == 60 and len(list(filter(None, learned))) < 20
+
+
+def test_a_worker_taken_for_dead_stores_nothing_and_then_joins_again(start):
+    pages = random_web(4, 20, hosts=2)
+    sleeper = start(pages, list(pages)[:1])
+    sleeper.step_until_it_holds(next(iter(pages)))
+    job = sleeper.engine.job
+    job.heartbeat.stop()
+    time.sleep(0.2)
+    job.database.execute("UPDATE workers SET seen_at = 0")
+    other = start(pages, [])
+    with pytest.raises(ConflictError, match="for dead"):
+        sleeper.step()
+    assert not job.counters.read()["fetched"]
+    sleeper.engine.recover(())
+    assert {stop.reason for stop in crawl_together([sleeper, other])} == {"finished"}
+    assert sorted(page.url for page in read_pages(job)) == sorted(pages)
+    assert_consistent(job)
+
+
+def test_a_step_takes_a_few_round_trips_however_many_pages_it_stores(start):
+    pages = random_web(5, 200, hosts=40)
+    worker = start(pages, list(pages)[:40])
+    worker.step_until_it_holds(next(iter(pages)))
+    database, messages = worker.engine.job.database, []
+    send = database._send
+    database._send = lambda statements: messages.append(statements) or send(statements)
+    assert len(worker.step().pages) == 40
+    assert len(messages) <= 12, [message[-1][:70] for message in messages]
