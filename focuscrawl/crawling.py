@@ -70,12 +70,14 @@ async def crawl_async(
 ) -> AsyncGenerator[dict[str, Any], None]:
     """As `crawl`, but yields each relevant page's record as it is found.
 
-    The crawl waits for a slow reader, and stops when the generator is closed or cancelled.
+    The crawl waits for a slow reader, and stops when the generator is closed or cancelled. The
+    next call for the job yields the records that were not taken.
     """
     options |= {"topic": topic, "seeds": seeds, "job": job, "max_pages": max_pages}
     process = _CrawlProcess(options, settings, progress, records=True)
     try:
         while "record" in (event := await asyncio.to_thread(process.next_event)):
+            process.tell("taken")
             yield event["record"]
         process.result(event)
     finally:
@@ -119,9 +121,11 @@ class _CrawlProcess:
         os.close(child_end)
         self._relay = threading.Thread(target=self._relay_messages, daemon=True)
         self._relay.start()
-        assert self._process.stdin
+        self.tell(request)
+
+    def tell(self, message: object) -> None:
         with suppress(BrokenPipeError):
-            print(json.dumps(request), file=self._process.stdin, flush=True)
+            print(json.dumps(message), file=self._process.stdin, flush=True)
 
     def _relay_messages(self) -> None:
         """A notebook shows only what is written to `sys.stderr`."""

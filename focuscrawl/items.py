@@ -14,9 +14,10 @@ from scrapy.responsetypes import responsetypes
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.utils.misc import load_object
 
+from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.engine.step import CrawlEngine, StepResult
 from focuscrawl.engine.tasks import PageResult
-from focuscrawl.job.corpus import get_pages
+from focuscrawl.job.corpus import get_deletions, get_pages
 from focuscrawl.job.deliveries import DeliveryLog
 from focuscrawl.job.pages import StoredResponse
 from focuscrawl.meta import RECORD, step_done
@@ -41,10 +42,13 @@ class ItemSource:
         parse_relevant: Callback,
         parse_change: Callback | None,
         on_arrival: bool,
+        notify: Callable[[str], None],
     ) -> None:
         self._crawler, self._engine, self._on_arrival = crawler, engine, on_arrival
         self._parse_relevant, self._parse_change = parse_relevant, parse_change
         self._log = DeliveryLog(engine.job, crawler.spidercls.name, on_arrival)
+        self._monitor = WorkMonitor(notify)
+        self._not_taken: list[str] = []
         crawler.signals.connect(self._note_step, step_done)
 
     def _note_step(self, step: StepResult) -> None:
@@ -58,33 +62,51 @@ class ItemSource:
             return self._parse_relevant(response, page.record)
         return self._parse_change(response, page.record)
 
+    def take_back(self, record: dict[str, Any]) -> None:
+        """The item did not reach its reader, so the next run must send it again."""
+        self._not_taken.append(record["url"])
+
     async def finish(self, scheduler: FocusScheduler) -> None:
         """Call it after the final scores are in, and before the pipelines close."""
-        last = self._engine.left_last
-        changes = await scheduler.call(lambda: self._log.changes(own_only=not last))
+        is_last, parse_change = self._engine.left_last, self._parse_change
+        changes = await scheduler.call(lambda: self._log.changes(is_last))
         work = [(self._parse_relevant, self._stored, changes.added)]
-        if self._parse_change:
-            work += [(self._parse_change, self._stored, changes.changed)]
-            work += [(self._parse_change, self._deletions, changes.removed)]
+        if parse_change:
+            work += [(parse_change, self._stored, changes.changed)]
+            work += [(parse_change, self._deletions, changes.removed)]
+        done, total = 0, sum(len(ids) for _, _, ids in work)
         for callback, read, ids in work:
             for start in range(0, len(ids), _BATCH):
                 batch = partial(read, ids[start : start + _BATCH])
                 for response, record in await scheduler.call(batch):
+                    self._monitor.report("Sending pages to the spider", done, total)
                     await self._send(callback, response, record)
-        if last:
-            await scheduler.call(lambda: self._log.commit(changes, bool(self._parse_change)))
+                    done += 1
+
+        def commit() -> None:
+            for url in self._not_taken:
+                self._log.take_back(url)
+            self._log.commit(changes, is_last, told_changes=bool(parse_change))
+
+        await scheduler.call(commit)
+        if self._log.held_before and self._crawler.settings.getdict("FEEDS") and not parse_change:
+            self._monitor.notify(
+                f"The feed leaves out the {self._log.held_before:,} pages of earlier runs."
+                " `focuscrawl export` gives the whole job."
+            )
 
     def _stored(self, ids: list[int]) -> list[tuple[Response | None, dict[str, Any]]]:
         job = self._engine.job
         found: list[tuple[Response | None, dict[str, Any]]] = []
         for page in get_pages(job, ids):
+            self._log.deliver(page.id)
             record = page.record()
             request = Request(page.url, meta={RECORD: record, "verbatim_url": True})
             found.append((scrapy_response(job.pages.response(page.id), request), record))
         return found
 
     def _deletions(self, ids: list[int]) -> list[tuple[Response | None, dict[str, Any]]]:
-        return [(None, {"url": p.url, "deleted": True}) for p in get_pages(self._engine.job, ids)]
+        return [(None, deletion.record()) for deletion in get_deletions(self._engine.job, ids)]
 
     async def _send(
         self, callback: Callback, response: Response | None, record: dict[str, Any]

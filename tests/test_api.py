@@ -100,7 +100,7 @@ def test_the_project_in_the_manual_crawls_and_its_job_is_read(cli, web):
     del web.routes["http://b.test/"]
     program, *words = re.findall(r"```sh\n(.*)", MANUAL)[1].replace("=true", "=all").split()
     cli.run(*words, "-a", "wordnet=off", program=program)
-    assert cli.records("changes.jsonl") == [{"url": item["url"], "deleted": True}]
+    assert cli.records("changes.jsonl") == [{"url": item["url"], "deleted": True, "reason": "gone"}]
 
 
 def test_scrapy_s_own_feeds_and_pipelines(cli, web):

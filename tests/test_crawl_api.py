@@ -70,7 +70,9 @@ def test_records_come_while_it_runs_and_leaving_stops_it(web, usual):
 
     async def first_record():
         async with aclosing(crawl_async(keywords=KEYWORDS, seeds=urls[0], **usual)) as records:
-            return await anext(records), status(usual["job"]).running
+            record = await anext(records)
+            await asyncio.to_thread(web.wait_for, 4)
+            return record, status(usual["job"]).running
 
     record, running = asyncio.run(first_record())
     assert record["url"] == urls[0] and running
@@ -81,7 +83,10 @@ def test_records_come_while_it_runs_and_leaving_stops_it(web, usual):
         more = crawl_async(job=usual["job"], max_pages=stopped.fetched + 3)
         return [record["url"] async for record in more]
 
-    assert len(set(asyncio.run(some_more())) - {urls[0]}) == 3
+    # Those that were found after the reader left are not lost.
+    taken = [record["url"], *asyncio.run(some_more())]
+    assert sorted(taken) == sorted(one["url"] for one in read_job(usual["job"]))
+    assert len(taken) == stopped.fetched + 3
 
 
 def test_train(usual, tmp_path):

@@ -1,10 +1,14 @@
-"""The process behind `focuscrawl.crawl()`: a request on standard input, events out on a pipe."""
+"""The process behind `focuscrawl.crawl()`: a request on standard input, events out on a pipe.
+
+Each further line of input says that a record was taken, and its end stops the crawl.
+"""
 
 import argparse
 import asyncio
 import io
 import json
 import os
+import queue
 import signal
 import sys
 import threading
@@ -26,7 +30,7 @@ def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, An
     return own, search
 
 
-def _crawl(request: dict[str, Any], events: int) -> dict[str, Any]:
+def _crawl(request: dict[str, Any], parent: "_Parent") -> dict[str, Any]:
     from focuscrawl.analysis.process import start_spare
 
     start_spare()
@@ -36,9 +40,12 @@ def _crawl(request: dict[str, Any], events: int) -> dict[str, Any]:
     from focuscrawl.runner import launch, standalone_process
     from focuscrawl.spiders.focused import FocusedSpider
 
-    async def send_record(item: dict[str, Any]) -> None:
-        await asyncio.to_thread(_send, events, {"record": item})
+    async def send_record(item: dict[str, Any], spider: FocusedSpider) -> None:
+        async with one_at_a_time:
+            if not await asyncio.to_thread(parent.offer, item):
+                spider.focus_items.take_back(item)
 
+    one_at_a_time = asyncio.Lock()
     options, search = split_options(request["options"])
     options = with_found_seeds(options, argparse.Namespace(**search))
     process = standalone_process(request["settings"])
@@ -53,19 +60,34 @@ def _crawl(request: dict[str, Any], events: int) -> dict[str, Any]:
     return {"job": stats["focus/job"], "stop": stop.reason, **counts}
 
 
-_sending = threading.Lock()
+class _Parent:
+    def __init__(self, events: int) -> None:
+        self._events, self._done = events, False
+        self._answers: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
 
+    def _listen(self) -> None:
+        while lines := os.read(0, 1024):
+            for _ in range(lines.count(b"\n")):
+                self._answers.put(True)
+        self._answers.put(False)
+        if not self._done:
+            os.kill(os.getpid(), signal.SIGINT)
 
-def _send(events: int, event: dict[str, Any]) -> None:
-    with _sending, suppress(BrokenPipeError), open(events, "wb", closefd=False) as pipe:
-        pipe.write(json.dumps(event).encode() + b"\n")
+    def offer(self, record: dict[str, Any]) -> bool:
+        """Wait until the reader has taken it. False if the reader has left."""
+        self._send({"record": record})
+        if not (taken := self._answers.get()):
+            self._answers.put(False)
+        return taken
 
+    def conclude(self, outcome: dict[str, Any]) -> None:
+        self._done = True
+        self._send(outcome)
 
-def _stop_when_input_ends(done: threading.Event) -> None:
-    while os.read(0, 1024):
-        pass
-    if not done.is_set():
-        os.kill(os.getpid(), signal.SIGINT)
+    def _send(self, event: dict[str, Any]) -> None:
+        with suppress(BrokenPipeError), open(self._events, "wb", closefd=False) as pipe:
+            pipe.write(json.dumps(event).encode() + b"\n")
 
 
 def main() -> None:
@@ -73,15 +95,13 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    events, done = int(sys.argv[1]), threading.Event()
     request = json.loads(sys.stdin.readline())
-    threading.Thread(target=_stop_when_input_ends, args=[done], daemon=True).start()
+    parent = _Parent(int(sys.argv[1]))
     try:
-        outcome = _crawl(request, events)
+        outcome = _crawl(request, parent)
     except FocusCrawlError as error:
         outcome = {"error": str(error)}
-    done.set()
-    _send(events, outcome)
+    parent.conclude(outcome)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """`focuscrawl export`."""
 
 import argparse
+from collections.abc import Iterator
 
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.filters import exact_time
 from focuscrawl.export.options import NAMES, TEXTS, ExportOptions, parse_export_options
+from focuscrawl.export.progress import ExportProgress
 from focuscrawl.export.run import export
 from focuscrawl.job.corpus import Selection, committed_time, count_pages, read_pages
 from focuscrawl.job.store import Job, open_job
@@ -59,10 +61,17 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.output is not None or not arguments.key_terms:
             _export(job, "-" if arguments.output is None else arguments.output, options)
         if arguments.key_terms:
-            texts = ((page.text, page.language) for page in read_pages(job, options.selection))
+            texts = _texts(job, options.selection)
             for term, pages in corpus_key_terms(texts, arguments.key_terms):
                 say(f"{pages}\t{term}")
     return 0
+
+
+def _texts(job: Job, selection: Selection) -> Iterator[tuple[str, str]]:
+    progress = ExportProgress(job, selection, warn)
+    for page in read_pages(job, selection):
+        yield page.text, page.language
+        progress.advance()
 
 
 def _export(job: Job, target: str, options: ExportOptions) -> None:

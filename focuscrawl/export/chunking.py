@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.options import ExportOptions
+from focuscrawl.export.progress import ExportProgress
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.job.chunk_log import ChunkLog
 from focuscrawl.job.corpus import StoredPage, get_pages, stable_id
@@ -23,8 +24,14 @@ _IN_FRAGMENT = "!$&'()*+,;=:@/?"
 class Chunker:
     """Cuts stored pages, and logs the ids that it gives out so that `--since` can delete them."""
 
-    def __init__(self, job: Job, options: ExportOptions, notify: Callable[[str], None]) -> None:
-        self._job, self._options, self._notify = job, options, notify
+    def __init__(
+        self,
+        job: Job,
+        options: ExportOptions,
+        notify: Callable[[str], None],
+        progress: ExportProgress,
+    ) -> None:
+        self._job, self._options, self._notify, self._progress = job, options, notify, progress
         self._since = options.selection.changed_since
         self._topic = _passage_topic(job, options.chunks or 0)
         self._log = ChunkLog(job, f"{options.chunks} {options.text}")
@@ -33,6 +40,7 @@ class Chunker:
     def cut(self, page: StoredPage) -> list[ChunkFields]:
         from focuscrawl.extract.chunks import chunks, text_chunks
 
+        self._progress.advance(0)
         words, markdown = self._options.chunks or 0, self._options.text == "markdown"
         url, body, headers, _ = self._job.pages.response(page.id)
         passages = []

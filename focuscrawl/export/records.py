@@ -1,6 +1,5 @@
 """The records of an export: their fields, with the chosen text, chunks and annotations."""
 
-import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from focuscrawl.errors import missing_extra
 from focuscrawl.export.annotation import Annotator
 from focuscrawl.export.chunking import Chunker, chunk_ids
 from focuscrawl.export.options import ExportOptions
+from focuscrawl.export.progress import ExportProgress
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.job.corpus import Deletion, StoredPage, page_batches, read_deletions
 from focuscrawl.job.store import Job
@@ -45,7 +45,6 @@ FIELDS: Columns = {
 }
 CHUNK_FIELDS: Columns = {"chunk_id": str, "chunk_url": str, "chunk_score": float, "headings": list}
 CHANGE_FIELDS: Columns = {"deleted": bool, "reason": str}
-_FIRST_PROGRESS, _NEXT_PROGRESS = 2, 10  # seconds
 
 
 def columns_of(options: ExportOptions) -> Columns:
@@ -70,12 +69,13 @@ class Records:
         options: ExportOptions,
         notify: Callable[[str], None],
         fields: tuple[str, ...] = (),
-        progress: Callable[[str], None] | None = None,
+        progress: Callable[[str], None] = lambda line: None,
     ) -> None:
         if options.text == "precise":
             require("trafilatura", "precise", "--text precise")
-        self._job, self._options, self._fields, self._progress = job, options, fields, progress
-        self._chunker = Chunker(job, options, notify) if options.chunks else None
+        self._job, self._options, self._fields = job, options, fields
+        self.progress = ExportProgress(job, options.selection, progress)
+        self._chunker = Chunker(job, options, notify, self.progress) if options.chunks else None
         self.annotator = Annotator(options.annotate) if options.annotate else None
         self.pages = self.records = self.unannotated = 0
         self.deletions: Counter[str] = Counter()  # by reason
@@ -85,7 +85,7 @@ class Records:
         for deletion in read_deletions(self._job, selection):
             for chunk_id in chunker.exported_ids(deletion.id) if chunker else [None]:
                 yield self._deletion(deletion, chunk_id)
-        for pages in self.batches():
+        for pages in page_batches(self._job, selection):
             cuts = chunker.cut_and_log(pages) if chunker else [([{}], {})] * len(pages)
             for page, (parts, withdrawn) in zip(pages, cuts, strict=True):
                 for chunk_id, reason in withdrawn.items():
@@ -94,16 +94,7 @@ class Records:
                 self.pages += bool(records)
                 self.records += len(records)
                 yield from records
-
-    def batches(self) -> Iterator[list[StoredPage]]:
-        """The selected pages. In a long export, `progress` hears how far it is."""
-        done, due = 0, time.monotonic() + _FIRST_PROGRESS
-        for pages in page_batches(self._job, self._options.selection):
-            if done and self._progress and time.monotonic() >= due:
-                self._progress(f"Exporting: {done:,} pages so far.")
-                due = time.monotonic() + _NEXT_PROGRESS
-            yield pages
-            done += len(pages)
+                self.progress.advance()
 
     def of_page(self, page: StoredPage) -> tuple[list[Record], set[str]]:
         """For a sink: its records, and the ids of all its chunks. Nothing is counted or logged."""

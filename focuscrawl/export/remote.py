@@ -3,12 +3,13 @@
 import re
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import unquote
 
+from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.errors import FocusCrawlError, missing_extra
 from focuscrawl.files import scratch_file
 
@@ -44,13 +45,13 @@ class RemoteFile:
                 filesystem.rm_file(probe)
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self, notify: Callable[[str], None]) -> Iterator[BinaryIO]:
         with scratch_file(Path(tempfile.gettempdir(), "upload")) as scratch:
             scratch.chmod(0o600)
             with scratch.open("wb") as file:
                 yield file
             with self._filesystem() as (filesystem, path):
-                filesystem.put_file(str(scratch), path)
+                filesystem.put_file(str(scratch), path, callback=_upload_progress(scratch, notify))
 
     @contextmanager
     def _filesystem(self) -> Iterator[tuple[Any, str]]:
@@ -78,3 +79,14 @@ class RemoteFile:
             raise FocusCrawlError(
                 f"Cannot write {self.name} ({cause}). Check the name, credentials and server."
             ) from None
+
+
+def _upload_progress(file: Path, notify: Callable[[str], None]) -> Any:
+    from fsspec.callbacks import Callback
+
+    monitor, size = WorkMonitor(notify), file.stat().st_size
+
+    def report(_: int | None, sent: int) -> None:
+        monitor.report("Uploading MB", sent // 10**6, size // 10**6)
+
+    return Callback(hooks={"report": report})

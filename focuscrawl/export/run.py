@@ -9,7 +9,7 @@ from typing import NamedTuple
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.options import ExportOptions, parse_export_options
 from focuscrawl.export.records import Records, columns_of
-from focuscrawl.export.sync import SinkSync, prepare_sink
+from focuscrawl.export.sync import SinkSync, prepare_sink, retrying
 from focuscrawl.export.target import Target, target_named
 from focuscrawl.job.sink import Sink
 from focuscrawl.job.store import Job, open_job
@@ -40,15 +40,16 @@ def check_output(name: str, inputs: Iterable[str | None] = (), job: str | None =
 def export(
     job: Job, name: str, options: ExportOptions | None = None, *, notify: Notify = lambda line: None
 ) -> Exported:
-    """Without options, a table or index gets those of the job's last export to it."""
+    """A crawl gives no options. A table or index then gets those of the last export to it."""
     target = target_named(name)
     if isinstance(target, Target):
         return _to_file(job, target, options or ExportOptions(), notify)
-    if options is None:
-        options = _last_options(job, target)
-        if options.raw:
-            notify(f"As in the last export to {target.name}: {_flags(options)}")
     with closing(target):
+        if options is None:
+            options = _last_options(job, target)
+            if options.raw:
+                notify(f"As in the last export to {target.name}: {_flags(options)}")
+            retrying(target.fields, notify)  # It answered before the crawl, so the URL is right.
         return _to_sink(job, target, options, notify)
 
 
@@ -68,7 +69,7 @@ def _check_file(target: Target, options: ExportOptions, inputs: Iterable[str | N
 def _to_file(job: Job, target: Target, options: ExportOptions, notify: Notify) -> Exported:
     _check_file(target, options, [job.name])
     records = Records(job, options, notify, target.writer.fields, progress=notify)
-    with target.open() as file:
+    with target.open(notify) as file:
         target.writer(file, columns_of(options), notify, target.compressed).write(records)
     _report(records, records.deletions, f"{_unit(options).title()}s marked as deleted", notify)
     amount = _counted(records.pages, "page")

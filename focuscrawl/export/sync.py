@@ -7,12 +7,13 @@ whatever stops an export, the next one sends what still differs.
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.options import ExportOptions
 from focuscrawl.export.records import Record, Records, columns_of
-from focuscrawl.job.corpus import StoredPage, deletion_reasons, stable_id
+from focuscrawl.job.corpus import StoredPage, deletion_reasons, page_batches, stable_id
 from focuscrawl.job.sink import JOB, PAGE, TRACKING, VERSION, Sink, SinkRow, SinkUnavailable
 from focuscrawl.job.store import Job
 
@@ -42,11 +43,11 @@ class SinkSync:
 
     def __init__(self, job: Job, sink: Sink, options: ExportOptions, records: Records) -> None:
         self._job, self._sink, self._options, self._records = job, sink, options, records
-        self._key = _key_field(options)
+        self._key, self._notify = _key_field(options), records.progress.notify
         # The same after the job is moved or renamed.
         self._job_id = stable_id(job.metadata("started_at"), job.topic_fingerprints()[:1])
         # All that a page's rows depend on besides the page. The model scores its chunks.
-        model = job.topic_fingerprints()[-1:] if options.chunks else None
+        model = job.topic_number() if options.chunks else None
         self._shape = options.text, options.annotate, options.chunks, options.chunk_threshold, model
         self._outgoing: list[Record] = []
         self._stale: dict[SinkRow, str] = {}  # the reason to delete each
@@ -56,7 +57,7 @@ class SinkSync:
 
     def run(self) -> None:
         done = 0
-        for pages in self._records.batches():
+        for pages in page_batches(self._job, self._options.selection):
             done = self._compare_up_to(done, pages[-1].seq, pages)
         done = self._compare_up_to(done, self._job.counters.read()["fetched"], [])
         self._compare(done, _NO_END, [])
@@ -71,10 +72,11 @@ class SinkSync:
     def _compare(self, after: int, last: int, pages: list[StoredPage]) -> None:
         """`pages` are all that are selected in the range."""
         stored: dict[int, list[SinkRow]] = defaultdict(list)
-        for row in _retrying(lambda: self._sink.rows(self._job_id, after, last)):
+        for row in retrying(lambda: self._sink.rows(self._job_id, after, last), self._notify):
             stored[row.page].append(row)
         for page in pages:
             self._update(page, stored.pop(page.seq, []))
+            self._records.progress.advance()
         reasons = deletion_reasons(self._job, self._options.selection, list(stored))
         for seq, rows in stored.items():
             self._stale |= {row: reasons.get(seq, "gone") for row in rows}
@@ -103,7 +105,8 @@ class SinkSync:
         keys = {record[self._key] for record in records}
         stale, self._stale = {r: why for r, why in self._stale.items() if r.key not in keys}, {}
         if records or stale:
-            foreign, refused = _retrying(lambda: self._sink.apply(self._job_id, records, [*stale]))
+            apply = partial(self._sink.apply, self._job_id, records, [*stale])
+            foreign, refused = retrying(apply, self._notify)
             rejected = foreign | refused.keys()
             self.sent += len(keys - rejected)
             self.foreign += len(keys & foreign)
@@ -111,11 +114,13 @@ class SinkSync:
             self.refused |= refused
 
 
-def _retrying(call: Callable[[], _T]) -> _T:
+def retrying(call: Callable[[], _T], notify: Callable[[str], None]) -> _T:
     for seconds in _RETRY_SECONDS:
         try:
             return call()
-        except SinkUnavailable:
+        except SinkUnavailable as error:
+            if seconds > 1:
+                notify(f"{error} Trying again in {seconds} s.")
             time.sleep(seconds)
     try:
         return call()

@@ -4,7 +4,7 @@ import gzip
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,10 +55,10 @@ class Target:
         check_writable(self.path)
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self, notify: Callable[[str], None]) -> Iterator[BinaryIO]:
         """A file is whole or untouched. WARC is left to compress itself."""
         try:
-            with self._raw_file() as file:
+            with self._raw_file(notify) as file:
                 if self.compressed and self.writer is not WarcWriter:
                     # With no name or time in its header, the same pages give the same bytes.
                     with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
@@ -71,9 +71,9 @@ class Target:
             cause = error.strerror or error
             raise FocusCrawlError(f"Cannot write to {self.name}: {cause}.") from error
 
-    def _raw_file(self) -> AbstractContextManager[BinaryIO]:
+    def _raw_file(self, notify: Callable[[str], None]) -> AbstractContextManager[BinaryIO]:
         if self.remote:
-            return self.remote.open()
+            return self.remote.open(notify)
         return _replacement(self.path) if self.path else _standard_output()
 
 

@@ -3,23 +3,28 @@
 import json
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.errors import Unreadable
+from focuscrawl.extract.formats import open_source
 from focuscrawl.inputs.textfile import typed_path
 from focuscrawl.job.packing import compress, decompress
 from focuscrawl.job.pages import NO_TRAINING, StoredResponse
-from focuscrawl.job.store import is_database_url, open_job
+from focuscrawl.job.sqlite import FILE_NAME
+from focuscrawl.job.store import open_job
 from focuscrawl.job.url_record import key_number
-from focuscrawl.topic.training.warc import captures, is_warc
+from focuscrawl.records import Limits
+from focuscrawl.topic.training.warc import Capture, captures, is_warc
 from focuscrawl.urls import resolve
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _GONE = (404, 410)
 _PROGRESS_SECONDS = 2.0
+_HEAD = 16_384  # bytes that tell a body's format
 
 
 class ArchivedResponse(NamedTuple):
@@ -44,14 +49,13 @@ class Archives:
 
     def __init__(self, sources: Sequence[str], max_bytes: int, notify: Callable[[str], None]):
         self._archives: list[Archive] = []
+        warcs = {source: _warc_files(source) for source in sources}
         try:
-            for source in sources:
-                is_file = not is_database_url(source) and typed_path(source).is_file()
-                self._archives.append(
-                    WarcArchive(typed_path(source), max_bytes, notify)
-                    if is_file
-                    else JobArchive(source)
-                )
+            for source, files in warcs.items():
+                if not files:
+                    self._archives.append(JobArchive(source))
+            if files := [file for files in warcs.values() for file in files]:
+                self._archives.append(WarcArchive(files, max_bytes, notify))
         except BaseException:
             self.close()
             raise
@@ -78,11 +82,8 @@ class JobArchive:
     """It only reads, and only what every format has, so the job is not migrated."""
 
     def __init__(self, location: str) -> None:
-        if "://" not in location and not typed_path(location).exists():
-            raise FocusCrawlError(
-                f"--reuse takes a job or a WARC file, and there is no {location}."
-            )
-        self._job = open_job(location, read_only=True)
+        place = location if "://" in location else typed_path(location)
+        self._job = open_job(place, read_only=True)
 
     def get(self, key: int) -> ArchivedResponse | None:
         rows = self._job.database.query(
@@ -113,35 +114,52 @@ class JobArchive:
 
 
 class WarcArchive:
-    """Its responses are copied to a temporary database: a WARC gzipped whole cannot be sought."""
+    """The responses are copied to a temporary database: a WARC gzipped whole cannot be sought."""
 
-    def __init__(self, path: Path, max_bytes: int, notify: Callable[[str], None]) -> None:
+    def __init__(self, paths: list[Path], max_bytes: int, notify: Callable[[str], None]) -> None:
+        self._max_bytes, self._notify = max_bytes, notify
+        self._counts, self._shown_at = Counter[str](), time.monotonic()
         self._index = sqlite3.connect("", check_same_thread=False)
-        try:
-            if not is_warc(path):
-                raise FocusCrawlError(f"{path} is no WARC file. For a job, name its folder.")
-            self._load(path, max_bytes, notify)
-        except Unreadable as damage:
-            notify(f"Reuse: in {path}, {damage}.")
-        except (OSError, sqlite3.Error) as error:
-            raise FocusCrawlError(
-                f"Cannot read {path} ({error}). It needs as much room again in $TMPDIR."
-            ) from error
-
-    def _load(self, path: Path, max_bytes: int, notify: Callable[[str], None]) -> None:
-        self._index.execute("CREATE TABLE responses (key, status, fetched_at, url, headers, body)")
+        self._index.execute(
+            "CREATE TABLE responses (key, status, fetched_at, url, is_page, headers, body)"
+        )
         self._index.execute("CREATE INDEX by_key ON responses (key)")
-        shown_at, undated = time.monotonic(), path.stat().st_mtime
-        for count, one in enumerate(captures(path, max_bytes, (*_REDIRECTS, *_GONE)), 1):
-            if (url := resolve(one.url)) and one.complete and len(one.body) <= max_bytes:
-                head = (key_number(url), one.status, one.captured_at or undated, url)
-                self._index.execute(
-                    "INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?)",
-                    (*head, json.dumps(one.headers), compress(one.body)),
-                )
-            if time.monotonic() - shown_at > _PROGRESS_SECONDS:
-                shown_at = time.monotonic()
-                notify(f"Reuse: {count:,} responses read from {path}.")
+        for path in paths:
+            try:
+                self._load(path)
+            except Unreadable as damage:
+                notify(f"Reuse: in {path}, {damage}.")
+            except (OSError, sqlite3.Error) as error:
+                raise FocusCrawlError(
+                    f"Cannot read {path} ({error}). It needs as much room again in $TMPDIR."
+                ) from error
+        pages = self._counts.pop("pages", 0)
+        others = ", ".join(f"{count:,} {kind}" for kind, count in self._counts.most_common())
+        notify(f"Reuse: {pages:,} pages in WARC{others and f'; also {others}'}.")
+
+    def _load(self, path: Path) -> None:
+        if not is_warc(path):
+            raise FocusCrawlError(f"{path} is no WARC file. For a job, name its folder.")
+        undated = path.stat().st_mtime
+        for capture in captures(path, self._max_bytes, (*_REDIRECTS, *_GONE)):
+            if url := resolve(capture.url):
+                self._counts[self._add(url, capture, capture.captured_at or undated)] += 1
+            if time.monotonic() - self._shown_at > _PROGRESS_SECONDS:
+                self._shown_at = time.monotonic()
+                self._notify(f"Reuse: {self._counts.total():,} responses read, now from {path}.")
+
+    def _add(self, url: str, capture: Capture, fetched_at: float) -> str:
+        """Returns its kind, for the user. Of an image or a script, the start is enough."""
+        is_page = capture.status < 300 and _is_document(capture)
+        if is_page and (not capture.complete or len(capture.body) > self._max_bytes):
+            return "truncated or too large, which are left out"
+        body = compress(capture.body if is_page else capture.body[:_HEAD])
+        head = (key_number(url), capture.status, fetched_at, url, is_page)
+        self._index.execute(
+            "INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (*head, json.dumps(capture.headers), body),
+        )
+        return "pages" if is_page else "redirects, 404s and files that hold no text"
 
     def get(self, key: int) -> ArchivedResponse | None:
         for url, body, headers, status, fetched_at in self._index.execute(
@@ -154,9 +172,7 @@ class WarcArchive:
         return None
 
     def page_urls(self) -> Iterator[str]:
-        return (
-            row[0] for row in self._index.execute("SELECT url FROM responses WHERE status < 300")
-        )
+        return (row[0] for row in self._index.execute("SELECT url FROM responses WHERE is_page"))
 
     def seeds(self) -> list[str]:
         return []
@@ -166,4 +182,31 @@ class WarcArchive:
 
 
 def _redirect(url: str, target: str) -> StoredResponse:
-    return StoredResponse(url, b"", {"location": target}, 302)
+    """Permanent, or many that lead to one page would be taken for a login wall."""
+    return StoredResponse(url, b"", {"location": target}, 301)
+
+
+def _warc_files(source: str) -> list[Path]:
+    """The file itself, or those in a folder. None for a job."""
+    path = typed_path(source)
+    if "://" in source or (path / FILE_NAME).exists():
+        return []
+    if not path.exists():
+        raise FocusCrawlError(
+            f"--reuse takes a job or a WARC file, and there is no {source}."
+            " (--reuse off forgets the sources of earlier runs.)"
+        )
+    files = sorted(path.rglob("*.warc*")) if path.is_dir() else [path]
+    files = [file for file in files if file == path or file.name.endswith((".warc", ".warc.gz"))]
+    if not files:
+        raise FocusCrawlError(f"--reuse finds no job and no WARC file in the folder {source}.")
+    return files
+
+
+def _is_document(capture: Capture) -> bool:
+    try:
+        content_type = capture.headers.get("content-type", "")
+        open_source(capture.url, capture.body[:_HEAD], content_type, Limits())
+    except Unreadable:
+        return False
+    return True

@@ -179,9 +179,13 @@ def _is_published_in(period: Period | None, published: str) -> bool:
 
 
 def count_pages(job: Job, selection: Selection = Selection()) -> int:
-    if selection.published:
-        return sum(1 for _ in read_pages(job, selection))
     where, parameters = condition(job, selection)
+    if selection.published:
+        return sum(
+            _is_published_in(selection.published, json.loads(metadata).get("published", ""))
+            for rows in _batches(job, "SELECT metadata, seq FROM pages", where, parameters)
+            for metadata, _ in rows
+        )
     return int(job.database.query(f"SELECT count(*) FROM pages WHERE {where}", *parameters)[0][0])
 
 
@@ -228,13 +232,16 @@ def read_deletions(job: Job, selection: Selection) -> Iterator[Deletion]:
         yield Deletion(page_id, url, "gone")
 
 
-def get_deletions(job: Job, ids: list[int]) -> dict[int, Deletion]:
-    """By URL id, those of these pages that the default export leaves out."""
-    where, parameters = condition(job, Selection())
-    sql = f"SELECT id, seq, url FROM pages WHERE id = ANY(?) AND NOT ({where}) ORDER BY seq"
-    rows = job.database.query(sql, ids, *parameters)
-    reasons = deletion_reasons(job, Selection(), [row[1] for row in rows])
-    return {page_id: Deletion(page_id, url, reasons[seq]) for page_id, seq, url in rows}
+def get_deletions(job: Job, ids: list[int]) -> list[Deletion]:
+    """For these URL ids, which the default export leaves out. A withdrawn page has no `seq`."""
+    rows = job.database.query(
+        "SELECT id, seq, coalesce(pages.url, previous.url, urls.url) FROM urls"
+        " LEFT JOIN pages USING (id) LEFT JOIN (SELECT id, url FROM previous_pages) AS previous"
+        " USING (id) WHERE id = ANY(?) ORDER BY id",
+        ids,
+    )
+    reasons = deletion_reasons(job, Selection(), [seq for _, seq, _ in rows if seq])
+    return [Deletion(page_id, url, reasons.get(seq, "gone")) for page_id, seq, url in rows]
 
 
 def deletion_reasons(job: Job, selection: Selection, seqs: list[int]) -> dict[int, str]:

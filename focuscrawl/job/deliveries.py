@@ -1,9 +1,9 @@
 """Which of a job's pages a spider has been given, so that it can be told what has changed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from focuscrawl.job.corpus import Selection, condition
+from focuscrawl.job.corpus import Selection, committed_time, condition
 from focuscrawl.job.packing import pack_ids, unpack_ids
 from focuscrawl.job.store import Job
 
@@ -14,27 +14,29 @@ class Changes(NamedTuple):
     added: list[int]
     changed: list[int]
     removed: list[int]
+    as_of: float
 
 
 class DeliveryLog:
     """The pages that one spider holds, kept in the job under the spider's name.
 
-    Pages are mostly given out as they arrive, so only the state at a run's start and end is
-    stored: any relevant page fetched after that counts as given. With `on_arrival` false, none
-    does, and a run that is killed leaves its pages to the next.
+    A worker stores them when it leaves. A killed one cannot, so the log also has the time since
+    which pages have been given out `on_arrival`: those that arrived relevant count as given.
     """
 
     def __init__(self, job: Job, spider: str, on_arrival: bool) -> None:
         self._job, self._name = job, f"delivered:{spider}"
         self._arrived: set[int] = set()
-        self._up_to_date: set[int] = set()
+        self._given: set[int] = set()  # in this run, in their present version
+        self._owes_changes = False
+        now = committed_time(job)
         with job.transaction():
-            self._first_seq = self._last_seq()
-            seq, self._checked_at = job.metadata(self._name, (0, job.database.now()))
-            self._held = set(unpack_ids(job.blob(f"{self._name}:ids") or b""))
-            if seq is not None:
-                self._held.update(self._select("seq > ?", seq, among=Selection()))
-            self._save(self._first_seq if on_arrival else None)
+            if job.metadata(self._name) is None:  # as in a job of release 1.0
+                self._save(set(self._select(Selection())), None, now)
+            self._held, since, checked_at = self._load()
+            if on_arrival and since is None:
+                job.set_metadata(self._name, (now, checked_at))
+        self.held_before = len(self._held)
 
     def note_arrivals(self, pages: Iterable[int]) -> None:
         """This worker has stored these, relevant or not."""
@@ -42,50 +44,54 @@ class DeliveryLog:
 
     def deliver(self, page: int) -> bool:
         """Note that the spider is given this page. False if it held an earlier version."""
-        is_new = page not in self._held
-        self._held.add(page)
-        self._up_to_date.add(page)
+        is_new = page not in self._held and page not in self._given
+        self._given.add(page)
         return is_new
 
-    def changes(self, own_only: bool) -> Changes:
-        """What the spider has yet to be told. `own_only` leaves the rest to another worker."""
-        job = self._job
-        if job.database.shared:
-            # Other workers' spiders have been given what they fetched and found relevant.
-            clause = "seq > ? AND first_score >= ?"
-            found = self._select(
-                clause, self._first_seq, job.metadata("threshold"), among=Selection(0)
-            )
-            self._held.update(page for page in found if page not in self._arrived)
-        exported = list(self._select("1 = 1", among=Selection()))
-        refetched = "fetched_at > added_at AND fetched_at > ?"
-        changed = self._select(refetched, self._checked_at, among=Selection())
-        changes = Changes(
-            added=[page for page in exported if page not in self._held],
-            changed=[p for p in changed if p in self._held and p not in self._up_to_date],
-            removed=sorted(self._held.difference(exported)),
-        )
-        if own_only:
-            return Changes(*([page for page in ids if page in self._arrived] for ids in changes))
-        return changes
+    def take_back(self, url: str) -> None:
+        """This page, or its change, did not reach the reader, and stays owed."""
+        if entry := self._job.frontier.find(url):
+            self._given.discard(entry.id)
+            self._owes_changes |= entry.id in self._held
 
-    def commit(self, delivered: Changes, complete: bool) -> None:
-        """Unless `complete`, changed and removed pages were not given out, and stay owed."""
-        self._held.update(delivered.added)
+    def changes(self, is_last: bool) -> Changes:
+        """What the spider has yet to be told. All but its own new pages are the last worker's."""
+        now = committed_time(self._job)
+        self._held, _, checked_at = self._load()
+        held, exported = self._held | self._given, self._select(Selection())
+        added = [page for page in exported if page not in held]
+        if not is_last:
+            return Changes([page for page in added if page in self._arrived], [], [], now)
+        altered = "changed_at > added_at AND changed_at >= ?"
+        changed = self._select(Selection(), altered, checked_at)
+        changed = [page for page in changed if page in held and page not in self._given]
+        return Changes(added, changed, sorted(held.difference(exported)), now)
+
+    def commit(self, changes: Changes, is_last: bool, told_changes: bool) -> None:
+        """Without `told_changes`, the changed and removed pages stay owed."""
+        told_changes = told_changes and not self._owes_changes
         with self._job.transaction():
-            if complete:
-                self._held.difference_update(delivered.removed)
-                self._checked_at = self._job.database.now()
-            self._save(self._last_seq())
+            held, since, checked_at = self._load()
+            if is_last and (told_changes or not (changes.changed or self._owes_changes)):
+                checked_at = changes.as_of
+            held = (held | self._given).difference(changes.removed if told_changes else ())
+            self._save(held, None if is_last else since, checked_at)
 
-    def _save(self, seq: int | None) -> None:
-        self._job.set_metadata(self._name, (seq, self._checked_at))
-        self._job.set_blob(f"{self._name}:ids", pack_ids(sorted(self._held)))
+    def _load(self) -> tuple[set[int], float | None, float]:
+        job = self._job
+        since, checked_at = job.metadata(self._name)
+        held = set(unpack_ids(job.blob(f"{self._name}:ids") or b""))
+        if since is not None:
+            clause = "added_at >= ? AND first_score >= ?"
+            found = self._select(Selection(0), clause, since, job.metadata("threshold"))
+            held.update(page for page in found if page not in self._arrived)
+        return held, since, checked_at
 
-    def _last_seq(self) -> int:
-        return self._job.database.query("SELECT max(seq) FROM pages")[0][0] or 0
+    def _save(self, held: set[int], since: float | None, checked_at: float) -> None:
+        self._job.set_metadata(self._name, (since, checked_at))
+        self._job.set_blob(f"{self._name}:ids", pack_ids(sorted(held)))
 
-    def _select(self, clause: str, *values: object, among: Selection) -> Iterator[int]:
+    def _select(self, among: Selection, clause: str = "1 = 1", *values: object) -> list[int]:
         where, parameters = condition(self._job, among)
         sql = f"SELECT id FROM pages WHERE {where} AND {clause} ORDER BY seq"
-        return (row[0] for row in self._job.database.query(sql, *parameters, *values))
+        return [row[0] for row in self._job.database.query(sql, *parameters, *values)]

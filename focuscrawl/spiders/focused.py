@@ -12,6 +12,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from twisted.python.failure import Failure
 
 from focuscrawl import addon
+from focuscrawl.console.terminal import warn
 from focuscrawl.engine.stops import INTERRUPTED
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.items import ItemSource, before_pipelines_close
@@ -35,6 +36,7 @@ class FocusedSpider(Spider):
 
     name = "focused"
     focus_scheduler: FocusScheduler
+    focus_items: ItemSource
     _wants_items: bool | None = True  # None: only if a setting asks for them
 
     def parse_relevant(self, response: Response, record: dict[str, Any]) -> Iterable[Any]:
@@ -82,8 +84,9 @@ class FocusedSpider(Spider):
             crawler.signals.connect(self._check_feeds, signals.spider_opened)
             wants_changes = engine.plan.refresh or self._overrides("parse_change")
             parse_change = self.parse_change if wants_changes else None
-            self._item_source = ItemSource(
-                crawler, engine, self.parse_relevant, parse_change, on_arrival
+            notify = (lambda line: None) if settings.getbool("FOCUS_QUIET") else warn
+            self.focus_items = ItemSource(
+                crawler, engine, self.parse_relevant, parse_change, on_arrival, notify
             )
             before_pipelines_close(settings, self._send_last_items)
 
@@ -103,7 +106,7 @@ class FocusedSpider(Spider):
 
     def _stored(self, response: Response) -> Any:
         page = response.meta.get(PAGE)
-        return self._item_source.arrived(response, page) if page and self._wants_items else None
+        return self.focus_items.arrived(response, page) if page and self._wants_items else None
 
     async def _failed(self, failure: Failure) -> None:
         assert failure.value
@@ -112,7 +115,7 @@ class FocusedSpider(Spider):
     async def _send_last_items(self) -> None:
         scheduler = self.focus_scheduler
         await scheduler.finish()
-        await scheduler.attempt(lambda: self._item_source.finish(scheduler))
+        await scheduler.attempt(lambda: self.focus_items.finish(scheduler))
 
     def _close_job(self) -> None:
         scheduler = self.focus_scheduler

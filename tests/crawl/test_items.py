@@ -9,7 +9,7 @@ from focuscrawl.job.labels import REVIEW, set_label
 from focuscrawl.job.store import open_job
 from tests.support.commands import CHECKOUT
 from tests.support.pages import KEYWORDS, bird_page, bird_site, bird_tree, car_page
-from tests.support.web import Reply
+from tests.support.web import Reply, redirect
 
 SPIDER = """
 from focuscrawl import FocusedSpider
@@ -27,7 +27,7 @@ class Birds(FocusedSpider):
 """
 HOOK = """
     def parse_change(self, response, record):
-        yield {"url": record["url"], "reason": "changed" if response else "deleted"}
+        yield {"url": record["url"], "reason": "changed" if response else record["reason"]}
 """
 
 
@@ -81,6 +81,60 @@ def test_a_killed_run_leaves_its_pages_to_the_next_feed(web, cli, any_job):
     assert cli.exported("feed.jsonl") == sorted(urls)
 
 
+def test_a_resumed_feed_gets_what_others_fetched_and_says_what_it_lacks(web, cli):
+    urls = bird_tree(web, 9)
+    words = [*arguments(cli, urls[0]), "-o", cli.folder / "feed.jsonl"]
+    assert "leaves out" not in cli.scrapy(*words, "-amax_pages=3")
+    cli.crawl(urls[0], "--max-pages=6")
+    assert "leaves out the 3 pages of earlier runs" in cli.scrapy(*words)
+    assert cli.exported("feed.jsonl") == sorted(urls)
+
+
+def test_a_feed_that_is_not_stored_fails_the_command(web, cli):
+    (cli.folder / "broken.py").write_text(
+        "import io\nclass Storage:\n    def __init__(self, uri, feed_options): pass\n"
+        "    def open(self, spider): return io.BytesIO()\n"
+        "    def store(self, file): raise OSError('no room')\n"
+    )
+    cli.environment["PYTHONPATH"] = str(cli.folder)
+    words = [*arguments(cli, bird_site(web, "a.test", 0)[0]), "-LCRITICAL", "-Obroken://a.jsonl"]
+    output = cli.scrapy(*words, '-sFEED_STORAGES={"broken": "broken.Storage"}', status=1)
+    assert "could not store the feed" in output
+
+
+def test_a_killed_subclass_is_not_given_its_pages_again(web, cli):
+    urls = bird_tree(web, 40, wait=0.05)
+    (cli.folder / "birds.py").write_text(SPIDER)
+    process = cli.start(
+        "runspider", "birds.py", "-LERROR", *arguments(cli, urls[0]), program="scrapy"
+    )
+    web.wait_for(20)
+    process.kill()
+    cli.wait(process, -signal.SIGKILL)
+    before = [record["url"] for record in read_job(cli.job)]
+    after = [item["url"] for item in run_own(cli, SPIDER, *arguments(cli, urls[0]))[0]]
+    assert before and sorted(before + after) == sorted(urls)
+
+
+def test_the_hook_hears_why_each_page_went(web, cli, any_job):
+    cli.job = any_job
+    front, gone, moved, copy, strayed, wall, same = bird_site(web, "a.test", 6)
+    run_own(cli, SPIDER + HOOK, *arguments(cli, front))
+    web[gone], web[copy], web[strayed] = Reply(status=410), bird_page(same), car_page("cars")
+    web[moved], web[f"{moved}/new"] = redirect(f"{moved}/new"), bird_page(moved)
+    with open_job(cli.job) as job, job.transaction():
+        assert job.pages.withdraw(job.frontier.find(wall).id, job.database.now())
+    web[wall] = Reply(status=404)
+    items, _ = run_own(cli, SPIDER + HOOK, f"-ajob={cli.job}", "-arefresh=all")
+    told = {item["url"]: item.get("reason") for item in items}
+    assert told.pop(same, "changed") == "changed"  # It has gained a copy.
+    assert told == {
+        **{gone: "gone", wall: "gone", moved: "moved", f"{moved}/new": None},
+        **{copy: "duplicate", strayed: "off topic"},
+    }
+    assert run_own(cli, SPIDER + HOOK, f"-ajob={cli.job}", "-arefresh=all")[0] == []
+
+
 def test_a_feed_that_scrapy_cannot_write_is_refused(web, cli):
     output = cli.scrapy(*arguments(cli, "http://a.test/"), "-O", "nowhere://x/a.jsonl", status=1)
     assert "feed" in output and not web.log
@@ -95,7 +149,7 @@ def test_a_subclass_hears_of_later_verdicts(web, cli):
     label(cli, urls[2], True)
     (late,), _ = run_own(cli, SPIDER, *words)
     assert late["url"] == urls[2] and "cars" in late["heading"]
-    assert run_own(cli, SPIDER + HOOK, *words)[0] == [{"url": urls[1], "reason": "deleted"}]
+    assert run_own(cli, SPIDER + HOOK, *words)[0] == [{"url": urls[1], "reason": "off topic"}]
     assert run_own(cli, SPIDER + HOOK, *words)[0] == []
     assert len(web.fetched()) == 3
 
@@ -110,7 +164,7 @@ def test_a_subclass_refreshes_its_job_through_its_own_middleware(web, cli):
     items, _ = run_own(cli, SPIDER, f"-ajob={cli.job}", "-arefresh=all", "-amax_pages=2")
     by_url = {item.pop("url"): item for item in items}
     assert "rewritten" in by_url.pop(urls[1])["heading"]
-    assert by_url.pop(urls[2]) == {"deleted": True}
+    assert by_url.pop(urls[2]) == {"deleted": True, "reason": "gone"}
     assert len(by_url) == 2 and set(by_url) == set(new) & set(web.fetched())
 
 

@@ -1,12 +1,17 @@
 import gzip
+import io
 import json
 import re
 import shlex
 import time
+import zlib
 from pathlib import Path
 
+import brotli
 import pytest
+from warcio.warcwriter import WARCWriter
 
+from focuscrawl.job.packing import zstd
 from tests.support.commands import CHECKOUT
 from tests.support.pages import bird_page, car_page
 from tests.support.web import Reply, redirect
@@ -77,6 +82,7 @@ def test_a_warc_offline_and_then_the_rest(web, cli, earlier):
         (["--offline"], "Add --reuse"),
         (["--reuse", "absent"], "there is no absent"),
         (["--reuse", "notes.txt"], "no WARC file"),
+        (["--reuse", "."], "no job and no WARC"),
         (["--reuse", "job"], "the job itself"),
     ],
 )
@@ -84,3 +90,47 @@ def test_mistakes(web, cli, words, named):
     (cli.folder / "notes.txt").write_text("notes")
     assert named in cli.crawl("http://a.test/", *words, status=1)
     assert web.log == [] and not Path(cli.job).exists()
+
+
+def write_warc(path, *responses):
+    """As other crawlers write them: each body as it travelled."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        writer = WARCWriter(file, gzip=path.suffix == ".gz")
+        for url, head, body, fields in responses:
+            data = f"HTTP/1.1 {head}\r\n\r\n".encode() + body
+            fields = {"WARC-Date": "2020-05-01T10:00:00Z"} | fields
+            writer.write_record(
+                writer.create_warc_record(
+                    url, "response", io.BytesIO(data), len(data), warc_headers_dict=fields
+                )
+            )
+
+
+def test_a_folder_of_other_crawlers_warcs(web, cli):
+    ok, site = "200 OK\r\nContent-Type: text/html", "http://a.test/"
+    codings = {"gzip": gzip.compress, "br": brotli.compress, "deflate": zlib.compress}
+    packed = [
+        (site + name, f"{ok}\r\nContent-Encoding: {name}", pack(bird_page(name).encode()), {})
+        for name, pack in (codings | {"zstd": zstd.compress}).items()
+    ]
+    page = bird_page("chunked").encode()
+    chunked = b"".join(b"%x\r\n%s\r\n" % (len(part), part) for part in (page[:99], page[99:], b""))
+    write_warc(cli.folder / "old" / "a.warc.gz", *packed, (site, ok, car_page("old").encode(), {}))
+    write_warc(
+        cli.folder / "old" / "more" / "b.warc",
+        (
+            site,
+            f"{ok}\r\nTransfer-Encoding: chunked",
+            chunked,
+            {"WARC-Date": "2021-01-01T00:00:00Z"},
+        ),
+        (site + "cut", ok, bird_page("cut").encode(), {"WARC-Truncated": "length"}),
+        (site + "logo", "200 OK\r\nContent-Type: image/png", b"\x89PNG", {}),
+    )
+    output = cli.crawl([], "--reuse=old", "--offline")
+    assert "1 truncated" in output and "Errors" not in output and web.log == []
+    assert {record["url"]: record["fetched_at"][:4] for record in cli.records()} == {
+        site: "2021",
+        **{url: "2020" for url, *_ in packed},
+    }

@@ -30,9 +30,12 @@ class Command(crawl.Command):
             return
         try:
             check_repeats(self._pairs, warn)
-            self.exitcode = int(
-                launch(process, process.create_crawler(args[0]), opts.spargs).failed
-            )
+            crawler = process.create_crawler(args[0])
+            self.exitcode = int(launch(process, crawler, opts.spargs).failed)
+            if any(name.startswith("feedexport/failed") for name in crawler.stats.get_stats()):
+                raise FocusCrawlError(
+                    "Scrapy could not store the feed. `focuscrawl export` writes the job's pages."
+                )
         except FocusCrawlError as error:
             warn(f"focuscrawl: {error}")
             self.exitcode = 1
