@@ -1,4 +1,4 @@
-"""`focuscrawl review`: label pages in the browser, and retrain; or do both without one."""
+"""`focuscrawl review`: label pages and restore models, in the browser or without one."""
 
 import argparse
 from contextlib import suppress
@@ -7,17 +7,18 @@ from pathlib import Path
 from focuscrawl.cli import teaching
 from focuscrawl.cli.inspecting import add_job_argument, output_file
 from focuscrawl.console.terminal import say, warn
+from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.audit import keep_old_sample, remove_bad_pages
 from focuscrawl.job.labels import get_labels
+from focuscrawl.job.models import current_model, keep_model, recipe_of
 from focuscrawl.job.store import Job, open_job
+from focuscrawl.reports.models import model_lines
 from focuscrawl.review.label_files import import_labels, write_labels
 from focuscrawl.review.launch import open_browser
-from focuscrawl.review.retrain import retrain
+from focuscrawl.review.retrain import Outcome, apply_labels, restore_model, retrain
 from focuscrawl.topic.file import topic_to_bytes
 from focuscrawl.topic.model import TopicModel
-
-_PAGES_PER_NOTICE = 2000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,23 +31,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     steps.add_argument("--import-labels", metavar="FILE", help="a table with url and label columns")
     steps.add_argument("--remove-bad", action="store_true", help="label what an audit found bad")
     teaching.add_arguments(steps)
-    steps.add_argument("--retrain", action="store_true", help="retrain and judge the pages again")
+    model = steps.add_mutually_exclusive_group()
+    model.add_argument("--retrain", action="store_true", help="score the pages by all the labels")
+    model.add_argument("--restore-model", type=int, metavar="N", help="score them as model N did")
+    steps.add_argument("--list-models", action="store_true", help="print their numbers")
     steps.add_argument("--export-labels", metavar="FILE", help="CSV or .jsonl, as train reads them")
     steps.add_argument("--save-model", metavar="FILE", help="write the job's model")
     steps.add_argument(
-        "--model", type=int, metavar="N", help="which to save: 1 is the first (the latest)"
+        "--model", type=int, metavar="N", help="which to save: 1 is the first (the one in use)"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.model is not None and not arguments.save_model:
         raise FocusCrawlError("--model says which model --save-model writes. Give that too.")
-    files = (arguments.import_labels, arguments.export_labels, arguments.save_model)
+    values = [arguments.import_labels, arguments.export_labels, arguments.save_model]
+    flags = [arguments.retrain, arguments.remove_bad, arguments.list_models]
     with open_job(arguments.job) as job:
         job.topic()  # fails for a job that has not started
         keep_old_sample(job)
-        has_steps = arguments.retrain or arguments.remove_bad or teaching.is_wanted(arguments)
-        if has_steps or any(name is not None for name in files):
+        if (number := current_model(job)) > 1:
+            with job.transaction():
+                keep_model(job, number)  # so that this review can be taken back
+        has_values = any(value is not None for value in (*values, arguments.restore_model))
+        if has_values or any(flags) or teaching.is_wanted(arguments):
             return _run_steps(job, arguments)
     _serve(arguments)
     return 0
@@ -58,13 +66,17 @@ def _run_steps(job: Job, arguments: argparse.Namespace) -> int:
     labels_file = None if labels is None else output_file(labels, source)
     model_file = None if model is None else output_file(model, source, labels)
     notify = warn if any(file and not file.path for file in (labels_file, model_file)) else say
+    if arguments.restore_model is not None:
+        recipe_of(job, arguments.restore_model)  # fails before anything has changed
     if source is not None:
         notify(import_labels(job, source))
     if arguments.remove_bad:
         notify(remove_bad_pages(job))
     status = teaching.run(job, arguments, notify)
-    if arguments.retrain:
-        notify(retrain(arguments.job, _progress).message)
+    if outcome := _change_model(job, arguments):
+        notify(outcome.message)
+    if arguments.list_models:
+        notify("\n".join(model_lines(job)))
     if labels_file:
         if not get_labels(job):
             raise FocusCrawlError("There are no labels to export. Label some pages first.")
@@ -86,16 +98,20 @@ def _is_json(name: str) -> bool:
     return suffix in (".jsonl", ".ndjson")
 
 
-def _progress(done: int, total: int) -> None:
-    if done and not done % _PAGES_PER_NOTICE:
-        warn(f"Judged {done:,} of {total:,} pages again.")
+def _change_model(job: Job, arguments: argparse.Namespace) -> Outcome | None:
+    monitor = WorkMonitor(warn)
+    if arguments.restore_model is not None:
+        return restore_model(arguments.job, arguments.restore_model, monitor)
+    if arguments.retrain:
+        return retrain(arguments.job, monitor=monitor)
+    has_labelled = arguments.import_labels is not None or arguments.remove_bad
+    return apply_labels(job, monitor) if has_labelled else None
 
 
 def _numbered_topic(job: Job, number: int | None) -> TopicModel:
-    count = len(job.topic_fingerprints())
-    if number is not None and not 1 <= number <= count:
-        raise FocusCrawlError(f"The job has no model {number}: its latest is number {count}.")
-    return job.topic((number or count) - 1)
+    number = current_model(job) if number is None else number
+    recipe_of(job, number)  # fails for one that the job lacks
+    return job.topic(number - 1)
 
 
 def _serve(arguments: argparse.Namespace) -> None:
@@ -104,10 +120,13 @@ def _serve(arguments: argparse.Namespace) -> None:
     server = ReviewServer(arguments.job, arguments.port)
     address = server.address + ("#audit" if arguments.audit else "")
     say(f"Review is at {address}")
-    say("Each label is saved at once. Ctrl-C stops it.")
+    say("Each label is saved and learned from at once. Ctrl-C stops it.")
     if not arguments.no_browser:
         open_browser(address)
     with suppress(KeyboardInterrupt):
         server.serve()
-    if server.session.retraining.running:
-        warn("Retraining was cut short. Finish it with --retrain, or resume the crawl.")
+    if server.session.learner.state.running:
+        say("Scoring the pages by the last labels. After a second Ctrl-C, --retrain finishes it.")
+        server.session.learner.wait()
+    if server.session.learner.state.failed:
+        warn(server.session.learner.state.message)

@@ -7,6 +7,7 @@ from typing import Any
 
 from focuscrawl.config.options import OPTIONS
 from focuscrawl.console.summary import summary_row
+from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.engine.plan import stored_options
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.corpus import count_pages
@@ -49,7 +50,7 @@ def run(job: Job, arguments: argparse.Namespace, notify: Callable[[str], None]) 
         teacher.finish()
         notify(summary_row("Teacher", teacher.summary()))
     else:
-        apply_labels(job)
+        apply_labels(job, WorkMonitor(notify))
     notify(summary_row("Relevant", f"{count_pages(job):,} pages, from {before:,}"))
     return int(teacher is not None and teacher.failed)
 

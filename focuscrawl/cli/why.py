@@ -7,7 +7,7 @@ from dataclasses import asdict
 from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, one_line, say_json
 from focuscrawl.console.summary import diagnosis_lines, summary_row
 from focuscrawl.console.terminal import say
-from focuscrawl.job.diagnosis import diagnose
+from focuscrawl.job.diagnosis import counted, diagnose
 from focuscrawl.job.store import open_job
 from focuscrawl.reports.addresses import readable
 from focuscrawl.reports.why import Explanation, explain
@@ -35,19 +35,19 @@ def run(arguments: argparse.Namespace) -> int:
 def _lines(found: Explanation) -> Iterator[str]:
     yield " redirects to\n".join(map(readable, [*found.redirected_from, found.url]))
     yield found.message
-    links = f"{found.inlinks:,} link{'s' * (found.inlinks != 1)}"
-    rows = {
-        "Title": found.title,
-        "Fetched": found.fetched_at,
-        "For": _amounts([pair for pair in found.terms if pair[1] > 0]),
-        "Against": _amounts([pair for pair in found.terms if pair[1] < 0]),
-        "Priority": None if found.priority is None else f"{found.priority:.3g}, from {links}",
-    }
-    if any(rows.values()):
-        yield ""
-        yield from (summary_row(name, one_line(value)) for name, value in rows.items() if value)
-    for name, amount in found.reasons[:_EVIDENCE_SHOWN]:
-        yield f"{amount:+16.2f}  {name}"
+    if found.fetched_at:
+        yield "\n" + summary_row("Title", one_line(found.title or "(no title)"))
+        yield summary_row("Fetched", found.fetched_at)
+    if found.parts:
+        start, *others = found.parts
+        yield from ("\nHow its score adds up:", f"{start.amount:8.2f}  {start.text}")
+        yield from (f"{part.amount:+8.2f}  {one_line(part.text)}" for part in others)
+        yield f"  = {found.score:.2f}"
+    if found.priority is not None:
+        links = counted(found.inlinks, "link")
+        heading = f"\nPriority for fetching: {found.priority:.3g}, from {links}."
+        yield heading + " What weighs most:" * bool(found.reasons)
+        yield from (f"{amount:+8.2f}  {name}" for name, amount in found.reasons[:_EVIDENCE_SHOWN])
     if found.path:
         yield "\nPath from a seed:"
     for number, step in enumerate(found.path):
@@ -57,7 +57,3 @@ def _lines(found: Explanation) -> Iterator[str]:
         yield f"  {readable(step.url)}{score}"
     if found.diagnosis:
         yield from ("\nIn the whole job:", *diagnosis_lines(found.diagnosis))
-
-
-def _amounts(pairs: list[tuple[str, float]]) -> str:
-    return ", ".join(f"{name} {amount:+.2f}" for name, amount in pairs)

@@ -71,7 +71,7 @@ def audit(job: Job) -> Audit:
         left=len(audited - exported),
         outdated=bool((exported ^ audited) - answers.keys()),
         bad_pages=[page for page, good in answers.items() if not good and page in unlabelled],
-        next_page=next(unanswered, None),
+        next_page=next((page for page in unanswered if _is_stored(job, page)), None),
     )
 
 
@@ -147,6 +147,11 @@ def _fewest_relevant(right: int, drawn: int, size: int) -> int:
     possible = range(right, size - (drawn - right) + 1)
     place = bisect_left(possible, _TAIL, key=lambda n: hypergeom.sf(right - 1, size, n, drawn))
     return possible[place]
+
+
+def _is_stored(job: Job, page: int) -> bool:
+    """A page that turns out to be a wall is taken out of the job."""
+    return bool(job.database.query("SELECT 1 FROM pages WHERE id = ?", page))
 
 
 def _export(job: Job) -> list[tuple[int, int, float]]:

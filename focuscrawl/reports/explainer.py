@@ -7,12 +7,17 @@ from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.plan import focus_options, stored_options
 from focuscrawl.engine.rebuild import evidence_key
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.job.corpus import StoredPage
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import UrlRecord
 from focuscrawl.ranking.ranker import LinkRanker
+from focuscrawl.reports.score_breakdown import ScorePart, break_down
 from focuscrawl.review.retrain import stored_page
 from focuscrawl.topic.model import TopicModel
 
+Terms = list[tuple[str, float]]
+
+_TERMS = 12
 _LEAST_SHARE = 0.03  # of the strongest term; weaker ones only distract
 
 
@@ -32,12 +37,13 @@ class ScoreExplainer:
     def topic(self) -> TopicModel:
         return self._ranker.learned_topic() if self._ranker else self._stored_topic
 
-    def terms(self, job: Job, page_id: int, count: int = 12) -> list[tuple[str, float]]:
-        """The words that move a stored page's score most, either way."""
-        page = stored_page(job, page_id)
-        found = self.topic.explain(page, count) if page else []
+    def score(self, job: Job, stored: StoredPage) -> tuple[list[ScorePart], Terms]:
+        """Its parts, and the words that the crawl now weighs most on the page, either way."""
+        page = stored_page(job, stored.id)
+        found = self.topic.explain(page, _TERMS) if page else []
         least = max([0.01, *(_LEAST_SHARE * abs(amount) for _, amount in found)])
-        return [(word, float(amount)) for word, amount in found if abs(amount) >= least]
+        terms = [(word, float(amount)) for word, amount in found if abs(amount) >= least]
+        return break_down(job, self._stored_topic, stored, page, terms), terms
 
     def evidence(self, entry: UrlRecord) -> list[tuple[str, float]]:
         """Behind its priority, the strongest first; none while a new model waits for a resume."""

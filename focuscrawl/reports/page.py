@@ -8,11 +8,13 @@ from focuscrawl.job import statistics
 from focuscrawl.job.audit import audit
 from focuscrawl.job.corpus import get_pages, timestamp
 from focuscrawl.job.labels import get_labels
+from focuscrawl.job.models import is_outdated, list_models
 from focuscrawl.job.questions import get_questions
 from focuscrawl.job.store import Job
 from focuscrawl.job.summary import summarise
 from focuscrawl.reports.charts import harvest_curve, score_histogram
 from focuscrawl.reports.rendering import render
+from focuscrawl.reports.teacher_agreement import agreement
 from focuscrawl.text.keyterms import corpus_key_terms
 
 _ALWAYS_SHOWN = ("strategy", "tunnel", "scope", "delay")
@@ -41,7 +43,9 @@ def render_report(job: Job) -> str:
     return render(
         "report.html",
         summary=summary,
-        taught=[one for one in get_questions(job) if one.answer is not None and not one.is_check],
+        taught=[one for one in get_questions(job) if one.answer is not None and one.page >= 0],
+        agreement=agreement(job, job.topic(0)),
+        topic=job.topic(),
         corpus=corpus,
         audit=audit(job),
         curve=harvest_curve(job),
@@ -55,7 +59,8 @@ def render_report(job: Job) -> str:
         left=[(_LEFT[s], count, reasons[s]) for s, count in summary.urls.items() if s in _LEFT],
         settings=_settings(job.metadata("options", {})),
         seeds=list(job.seeds().values()),
-        models=job.topic_fingerprints(),
+        models=[model for model in list_models(job) if model.pages],
+        unlearned=is_outdated(job),
         labels=list(get_labels(job).values()),
         written_at=timestamp(time.time()),
     )

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from focuscrawl import __version__
 from focuscrawl.job.corpus import timestamp
 from focuscrawl.reports.addresses import readable
+from focuscrawl.reports.models import learned_from
 
 # Control characters, and the bidi overrides that would turn the text around them.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -43,6 +44,7 @@ def _environment() -> Environment:
         "plural": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
         "moment": lambda stamp: stamp[:16].replace("T", " ") + " UTC",
         "address": _address,
+        "learned_from": learned_from,
     }
     return environment
 

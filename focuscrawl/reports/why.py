@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.targets import is_unreadable_file
-from focuscrawl.inputs.addresses import has_scheme, typed_url
+from focuscrawl.inputs.addresses import typed_url, unwrapped
 from focuscrawl.job.corpus import StoredPage, get_pages, timestamp
 from focuscrawl.job.diagnosis import Finding
+from focuscrawl.job.labels import TEACHER, get_labels
 from focuscrawl.job.statistics import pages_from_host
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
@@ -15,6 +16,7 @@ from focuscrawl.records import Limits
 from focuscrawl.reports.addresses import known_records
 from focuscrawl.reports.explainer import ScoreExplainer
 from focuscrawl.reports.link_evidence import in_plain_words
+from focuscrawl.reports.score_breakdown import ScorePart
 from focuscrawl.urls import host_of
 
 # `{reason}` is what the crawl noted.
@@ -58,6 +60,9 @@ class Explanation:
     score: float | None = None
     threshold: float | None = None
     label: bool | None = None
+    teacher_label: bool | None = None
+    model: str | None = None  # that gave the score
+    parts: list[ScorePart] = field(default_factory=list)  # they add up to the score
     terms: list[tuple[str, float]] = field(default_factory=list)
     priority: float | None = None
     rank: int | None = None
@@ -73,8 +78,9 @@ def explain(
 ) -> Explanation:
     """`address` is a URL as a person types or pastes it."""
     url = typed_url(address)
-    if url is None and has_scheme(address) and len(address) > _url_limit(job):
-        return _unknown(job, address.strip())
+    # One that is too long to be read whole is known by its beginning.
+    if url is None and len(address) > _url_limit(job) and typed_url(unwrapped(address)[:1000]):
+        return _unknown(job, unwrapped(address))
     if url is None:
         raise FocusCrawlError(f"{address[:100]!r} is not a web address. Give an http(s) URL.")
     entry = next(known_records(job, url), None)
@@ -92,7 +98,7 @@ def explain(
         _describe_page(job, pages[0], found)
         if entry.state is State.FETCHED and entry.reason:
             found.message += f" Its last revisit failed ({entry.reason}), so the record stands."
-        found.terms = models.terms(job, entry.id)
+        found.parts, found.terms = models.score(job, pages[0])
     elif entry.state is State.WAITING:
         found.rank = job.frontier.rank_of(entry)
         found.message = _waiting(job, entry, found.rank)
@@ -111,6 +117,7 @@ def _describe_page(job: Job, page: StoredPage, found: Explanation) -> None:
     found.title, found.fetched_at = page.title, timestamp(page.fetched_at)
     found.score, found.threshold = page.score, threshold
     found.label = None if page.label is None else bool(page.label)
+    found.teacher_label, found.model = get_labels(job, TEACHER).get(page.id), page.model
     passes = page.score >= threshold
     # Enough digits that a near miss does not read "0.50 is below 0.50".
     digits = next((n for n in range(2, 7) if abs(page.score - threshold) >= 10**-n), 2)
@@ -134,6 +141,9 @@ def _describe_page(job: Job, page: StoredPage, found: Explanation) -> None:
         fate, message = "exported", f"Exported: {judged}."
     else:
         fate, message = "off_topic", f"Off topic: {judged}."
+    if found.teacher_label is not None and found.label is None:
+        answer = "on" if found.teacher_label else "off"
+        message += f" A teacher called it {answer} topic, which is only evidence for the score."
     found.fate = fate
     found.message = f"{message} (It was cut short: {page.note}.)" if page.note else message
 

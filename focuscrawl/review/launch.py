@@ -10,15 +10,15 @@ from collections.abc import Callable
 from focuscrawl.job.labels import get_labels
 from focuscrawl.job.store import Job
 
-_WORTHWHILE_ANSWERS = 25
+WORTHWHILE_ANSWERS = 25
 
 
 def invitation(job: Job) -> str | None:
     """For a crawl's summary, unless the user has answered enough or there is too little to ask."""
-    if not len(get_labels(job)) < _WORTHWHILE_ANSWERS <= job.counters.read()["fetched"]:
+    if not len(get_labels(job)) < WORTHWHILE_ANSWERS <= job.counters.read()["fetched"]:
         return None
     command = f"focuscrawl review {shlex.quote(job.name)}"
-    return f"answer {_WORTHWHILE_ANSWERS} questions for a more precise corpus: `{command}`"
+    return f"answer {WORTHWHILE_ANSWERS} questions for a more precise corpus: `{command}`"
 
 
 def serve_in_background(location: str, notify: Callable[[str], None]) -> Callable[[], None]:

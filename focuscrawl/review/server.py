@@ -101,4 +101,6 @@ class ReviewServer:
         self._server.serve_forever(0.1)
 
     def stop(self) -> None:
+        """Returns once the labels that were given have been learned."""
         self._server.shutdown()
+        self.session.learner.wait()

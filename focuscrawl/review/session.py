@@ -2,23 +2,15 @@
 
 import threading
 import time
-from dataclasses import dataclass
 
-from focuscrawl.errors import FocusCrawlError
+from focuscrawl.job.models import current_fingerprint
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.reports.explainer import ScoreExplainer
-from focuscrawl.review.retrain import retrain
+from focuscrawl.review.learning import BackgroundLearner
 from focuscrawl.review.sampling import UncertaintySampler
 
-# While a crawl goes on learning, its models are read again this often.
-_EXPLAINER_SECONDS = 30
-
-
-@dataclass(frozen=True, slots=True)
-class Retraining:
-    running: bool = False
-    message: str = ""
-    failed: bool = False
+# While a crawl or labels go on changing the job's models, they are read again this often.
+_EXPLAINER_SECONDS = 10
 
 
 class ReviewSession:
@@ -27,36 +19,19 @@ class ReviewSession:
         # Held while the sampler or the explainer are in use.
         self.lock = threading.Lock()
         self.sampler = UncertaintySampler()
-        self.retraining = Retraining()
-        self._explainer: tuple[object, int, float, ScoreExplainer] | None = None
+        self.learner = BackgroundLearner(location)
+        self._explainer: tuple[object, object, float, ScoreExplainer] | None = None
 
     def open(self) -> Job:
         return open_job(self._location)
 
     def explainer(self, job: Job) -> ScoreExplainer:
-        evidence_key, fetched = job.metadata("basis"), job.counters.read()["fetched"]
+        topic = job.topic_number(), job.metadata("basis")
+        learned = job.counters.read()["fetched"], current_fingerprint(job)
         if self._explainer:
-            old_key, old_fetched, read_at, explainer = self._explainer
+            old_topic, old_learned, read_at, explainer = self._explainer
             recent = time.monotonic() - read_at < _EXPLAINER_SECONDS
-            if evidence_key == old_key and (fetched == old_fetched or recent):
+            if topic == old_topic and (learned == old_learned or recent):
                 return explainer
-        self._explainer = (evidence_key, fetched, time.monotonic(), ScoreExplainer(job))
+        self._explainer = (topic, learned, time.monotonic(), ScoreExplainer(job))
         return self._explainer[-1]
-
-    def start_retraining(self) -> None:
-        """In the background, as a large job takes minutes."""
-        if not self.retraining.running:
-            self.retraining = Retraining(True, "Training a new model…")
-            threading.Thread(target=self._retrain, daemon=True).start()
-
-    def _retrain(self) -> None:
-        def notify(done: int, total: int) -> None:
-            self.retraining = Retraining(True, f"Scoring the pages again: {done:,} of {total:,}…")
-
-        outcome = Retraining(False, "Retraining failed; the terminal says why.", failed=True)
-        try:
-            outcome = Retraining(False, retrain(self._location, notify).message)
-        except FocusCrawlError as error:
-            outcome = Retraining(False, str(error), failed=True)
-        finally:
-            self.retraining = outcome

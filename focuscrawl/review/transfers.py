@@ -8,7 +8,7 @@ from flask import Blueprint, Response, abort, request, send_file
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.reports.page import render_report
-from focuscrawl.review.context import current_job
+from focuscrawl.review.context import current_job, current_session
 from focuscrawl.review.label_files import import_labels, write_labels
 from focuscrawl.topic.file import topic_to_bytes
 
@@ -30,10 +30,12 @@ def upload_labels() -> dict[str, str]:
         path = Path(folder, "labels")
         path.write_bytes(request.get_data())
         try:
-            return {"message": import_labels(current_job(), path)}
+            message = import_labels(current_job(), path)
         except FocusCrawlError as error:
             name = request.args.get("name", "the file")
             raise FocusCrawlError(str(error).replace(str(path), name)) from error
+    current_session().learner.learn()
+    return {"message": message}
 
 
 @transfers.get("/model-<int:number>.joblib")

@@ -7,9 +7,11 @@ from typing import Any
 from flask import Blueprint, Response, abort, request
 
 from focuscrawl.inputs.addresses import has_scheme, typed_url
+from focuscrawl.job import models
 from focuscrawl.job.audit import audit, remove_bad_pages, restart_audit, set_answer
 from focuscrawl.job.corpus import StoredPage, get_pages
-from focuscrawl.job.labels import AUDIT, REVIEW, get_labels, set_label, set_labels
+from focuscrawl.job.diagnosis import diagnose
+from focuscrawl.job.labels import AUDIT, REVIEW, TEACHER, get_labels, set_label, set_labels
 from focuscrawl.job.link_graph import page_titles
 from focuscrawl.job.statistics import page_scores
 from focuscrawl.job.store import Job
@@ -19,6 +21,7 @@ from focuscrawl.reports.charts import harvest_curve
 from focuscrawl.reports.rendering import render
 from focuscrawl.reports.why import explain
 from focuscrawl.review.context import current_job, current_session
+from focuscrawl.review.launch import WORTHWHILE_ANSWERS
 from focuscrawl.search.highlight import marked
 from focuscrawl.search.run import search
 from focuscrawl.text.analyser import terms
@@ -32,7 +35,8 @@ views = Blueprint("review", __name__)
 
 @views.get("/")
 def page() -> str:
-    return render("review.html", topic=current_job().topic().name, job=current_job().name)
+    topic = current_job().topic()
+    return render("review.html", topic=topic.description or topic.name, job=current_job().name)
 
 
 @views.get("/style.css")
@@ -91,7 +95,7 @@ def label() -> dict[str, Any]:
     if not isinstance(given, dict) or not isinstance(given.get("relevant", ""), bool | None):
         abort(400, "A label needs `page`, `kind`, and `relevant`: true, false or null.")
     job, stored, relevant = current_job(), _stored(given.get("page")), given["relevant"]
-    if _kind(given.get("kind")) == AUDIT:
+    if (kind := _kind(given.get("kind"))) == AUDIT:
         previous, note = set_answer(job, stored.id, relevant), ""
     elif relevant is None:
         previous, note = set_label(job, stored.id, REVIEW, None), ""
@@ -99,6 +103,8 @@ def label() -> dict[str, Any]:
         labelled, stored = stored.id, _original(stored.id)
         previous = set_labels(job, {labelled: None, stored.id: relevant}, REVIEW)[stored.id]
         note = _why_in_vain(job, stored, relevant)
+    if kind == REVIEW:
+        current_session().learner.learn()
     saved = {True: "Saved as on topic", False: "Saved as off topic", None: "Label removed"}
     message = f"{saved[relevant]}: \u2068{stored.title[:80] or '(no title)'}\u2069{note}"
     return {"page": stored.id, "previous": previous, "message": message}
@@ -117,37 +123,60 @@ def _why_in_vain(job: Job, stored: StoredPage, relevant: bool) -> str:
 
 @views.get("/labels")
 def list_labels() -> dict[str, Any]:
-    kind, start = _kind(request.args.get("kind")), _start()
-    labels = get_labels(current_job(), kind)
+    job, kind = current_job(), _kind(request.args.get("kind"), TEACHER)
+    labels, taught, start = get_labels(job, kind), get_labels(job, TEACHER), _start()
     start = min(start, max(len(labels) - 1, 0) // _LISTED * _LISTED)
     ids = list(reversed(labels))[start : start + _LISTED]
-    titles = page_titles(current_job(), ids)
-    rows = [(page, labels[page], *titles[page]) for page in ids]
-    return {
-        "html": render(
-            "labels.html", kind=kind, rows=rows, total=len(labels), start=start, size=_LISTED
-        )
-    }
+    titles, own = page_titles(job, ids), get_labels(job)
+    rows = [(page, labels[page], *titles[page]) for page in ids if page in titles]
+    paging = {"total": len(labels), "start": start, "size": _LISTED}
+    return {"html": render("labels.html", kind=kind, rows=rows, taught=taught, own=own, **paging)}
+
+
+@views.get("/models")
+def list_models() -> dict[str, str]:
+    return {"html": render("models.html", models=models.list_models(current_job()))}
 
 
 @views.get("/status")
 def status() -> dict[str, Any]:
-    job, learning = current_job(), current_session().retraining
+    job, learning = current_job(), current_session().learner.state
     if request.args.get("kind") == AUDIT:
         counts = render("audit.html", audit=audit(job))
     else:
-        counts = render("label_counts.html", labels=list(get_labels(job).values()))
-    curve = harvest_curve(job)
-    state = "retraining" if learning.running else "crawling" if _is_crawling(job) else "stopped"
+        labels = list(get_labels(job).values())
+        counts = render("label_counts.html", labels=labels, worthwhile=WORTHWHILE_ANSWERS)
+    curve, state = harvest_curve(job), _state(job, learning.running)
+    model = next(one for one in models.list_models(job) if one.current)
+    is_behind = models.recipe_of(job, model.number).labels != models.stored_labels(job)
+    in_use = render(
+        "model_in_use.html",
+        model=model,
+        behind=is_behind or models.is_outdated(job),
+        crawling=models.is_crawling(job) and models.is_outdated(job),
+        learning=learning.running,
+    )
     return {
         "learning": asdict(learning),
-        "pages": f"{curve.fetched} {curve.exported} {state}",  # a change may bring new questions
+        # A change may bring new questions, or outdate a list.
+        "version": f"{curve.fetched} {curve.exported} {state}",
+        "model": f"{model.number} {model.fingerprint}",
         "parts": {
             "harvest": render("harvest.html", curve=curve, state=state),
             "counts": counts,
-            "models": render("models.html", count=len(job.topic_fingerprints())),
+            "model": in_use,
         },
     }
+
+
+def _state(job: Job, is_learning: bool) -> str:
+    if _is_crawling(job):
+        return "crawling"
+    if is_learning:
+        return "retraining"
+    if job.database.is_claimed():
+        return "in use"  # by a crawl's last work, or by another command
+    return "new scores due" if models.is_outdated(job) else "stopped"
 
 
 def _is_crawling(job: Job) -> bool:
@@ -175,6 +204,7 @@ def find() -> dict[str, Any]:
 
 def _explained(job: Job, address: str, entry: UrlRecord | None) -> str:
     why = explain(job, address, current_session().explainer)
+    why.diagnosis = diagnose(job)
     page_id = job.frontier.destination(entry).id if entry and why.score is not None else None
     return render("explained.html", why=why, page=page_id)
 
@@ -187,18 +217,26 @@ def start_new_audit() -> dict[str, str]:
 
 @views.post("/audit/clean")
 def clean_up() -> dict[str, str]:
-    return {"message": remove_bad_pages(current_job())}
+    message = remove_bad_pages(current_job())
+    current_session().learner.learn()
+    return {"message": message}
 
 
 @views.post("/retrain")
-def start_retraining() -> dict[str, Any]:
-    with current_session().lock:
-        current_session().start_retraining()
-    return asdict(current_session().retraining)
+def start_retraining() -> dict[str, str]:
+    current_session().learner.retrain()
+    return {"message": ""}
 
 
-def _kind(given: object) -> str:
-    if given not in (REVIEW, AUDIT):
+@views.post("/models/<int:number>/restore")
+def start_restoring(number: int) -> dict[str, str]:
+    models.recipe_of(current_job(), number)  # fails for one that the job lacks
+    current_session().learner.restore(number)
+    return {"message": f"Going back to model {number}."}
+
+
+def _kind(given: object, *others: str) -> str:
+    if given not in (REVIEW, AUDIT, *others):
         abort(400, f"`kind` is {REVIEW} or {AUDIT}.")
     return str(given)
 

@@ -4,25 +4,19 @@ import random
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from focuscrawl.job.labels import AUDIT, REVIEW, get_labels
 from focuscrawl.job.questions import Question, QuestionState
 from focuscrawl.job.store import Job
+from focuscrawl.reports.teacher_agreement import right_answers
 from focuscrawl.teacher.prompt import shown_examples
 from focuscrawl.topic.model import TopicModel
 
 _FEWEST_CHECKS, _MOST_CHECKS = 4, 10
-_SAME_ANSWERS = 20  # the sampler picks doubtful pages, so this many alike are no accident
 
 
 def known_answers(job: Job, topic: TopicModel) -> dict[int, bool]:
     """By `Question.page`. The examples that the prompt quotes would be no test."""
-    shown = set(shown_examples(topic))
-    examples = {
-        -1 - place: sample.relevant
-        for place, sample in enumerate(topic.samples)
-        if place not in shown and sample.opening.strip()
-    }
-    return examples | get_labels(job, AUDIT) | get_labels(job, REVIEW)
+    shown = {-1 - place for place in shown_examples(topic)}
+    return {page: right for page, right in right_answers(job, topic).items() if page not in shown}
 
 
 def checks_due(known: dict[int, bool], asked: Sequence[Question], budget: int) -> list[int]:
@@ -38,21 +32,3 @@ def checks_due(known: dict[int, bool], asked: Sequence[Question], budget: int) -
     kinds = [[page for page in pages if known[page] == kind] for kind in (first, not first)]
     in_turn = [page for pair in zip_longest(*kinds) for page in pair if page is not None]
     return in_turn[: max(share - len(made), 0)]
-
-
-def compared(known: dict[int, bool], asked: Sequence[Question]) -> list[tuple[bool, bool]]:
-    """The right answer and the teacher's, wherever there are both."""
-    answered = (one for one in asked if one.answer is not None and one.page in known)
-    return [(known[one.page], bool(one.answer)) for one in answered]
-
-
-def disagreement(known: dict[int, bool], asked: Sequence[Question]) -> str | None:
-    """A warning, if the teacher seems to do more harm than good."""
-    pairs = compared(known, asked)
-    wrong = sum(right != given for right, given in pairs)
-    answers = [one.answer for one in asked if one.answer is not None]
-    if wrong >= 2 and 3 * wrong > len(pairs):
-        return f"The teacher disagrees with your examples and labels on {wrong} of {len(pairs)}."
-    if len(answers) >= _SAME_ANSWERS and len(set(answers)) == 1:
-        return f"The teacher has said {'yes' if answers[0] else 'no'} to all {len(answers)} pages."
-    return None

@@ -105,7 +105,8 @@ class QuestionLoop:
             return question._replace(state=QuestionState.UNUSABLE)
         self._has_answered, self._unusable = True, 0
         self._batch = _BATCH if time.monotonic() - self._sent_at < _SLOW_SECONDS else 1
-        model = question.model or completion.model
+        # llama.cpp answers to any name with the model that it has loaded.
+        model = " served as ".join(dict.fromkeys(filter(None, [question.model, completion.model])))
         return question._replace(state=QuestionState.ANSWERED, answer=int(verdict), model=model)
 
     def _count_failure(self, error: TeacherError) -> None:

@@ -37,7 +37,7 @@ _HEADERS = {
     "Accept-Encoding": "identity",
 }
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
-_ABOUT_SAMPLING = re.compile(r"temperature|max_tokens|max_completion_tokens|in the completion")
+_ABOUT_SAMPLING = re.compile(r"temperature|max_(?:\w+_)?tokens|in the completion|output tokens")
 _ABOUT_MODEL = re.compile(
     r"(?:invalid|unknown|provide a|missing) model"
     r"|\bmodel\b.*(?:not found|not exist|required)|not a valid model",
@@ -142,7 +142,8 @@ class ChatClient:
                     body += chunk
                 headers = {name.lower(): value for name, value in response.headers.items()}
                 wait = retry_after(FetchResponse(response.status, headers, 0, b""), time.time())
-                return _HttpReply(response.status, _decoded(body), wait)
+                content = _decoded(body)
+                return _HttpReply(_true_status(response.status, content), content, wait)
         except TimeoutError:
             advice = f"For a slow model, raise ${TIMEOUT}"
             raise TeacherError(f"it timed out after {self._timeout:g} s. {advice}") from None
@@ -183,6 +184,16 @@ class ChatClient:
             text = re.sub(pattern, "***", text)
         line = " ".join(re.sub(r"//[^/\s]*@", "//", text[:2000]).split())
         return re.sub("[\0\ud800-\udfff]", "", line)[:200]
+
+
+def _true_status(status: int, body: Any) -> int:
+    """A router such as OpenRouter sends 200 at once, and a later failure in the body."""
+    match status, body:
+        case (200, {"error": {"code": int(code)}} | {"choices": [{"error": {"code": int(code)}}]}):
+            return code if 400 <= code < 600 else 502
+        case 403, {"error": {"metadata": {"flagged_input": _}}}:
+            return 400  # moderation refuses one page, not the key
+    return status
 
 
 def _may_pass(reply: _HttpReply) -> bool:

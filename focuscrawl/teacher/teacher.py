@@ -14,11 +14,12 @@ from typing import Self
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.config.teacher import DEFAULT_BUDGET, OFF
 from focuscrawl.console.terminal import warn
+from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.questions import QuestionState, count_questions, get_questions
 from focuscrawl.job.store import Job, open_job
+from focuscrawl.reports.teacher_agreement import agreement
 from focuscrawl.review.retrain import apply_labels
-from focuscrawl.teacher.agreement import compared, disagreement, known_answers
 from focuscrawl.teacher.asking import QuestionLoop
 from focuscrawl.teacher.client import ChatClient
 from focuscrawl.teacher.pacing import questions_due
@@ -26,6 +27,7 @@ from focuscrawl.teacher.pacing import questions_due
 logger = logging.getLogger(__name__)
 
 _BUDGET = "teacher_budget"
+_EARLY_WARNING_QUESTIONS = 10  # a good teacher, too, is sometimes wrong twice in its first few
 _FIRST_NOTICE_SECONDS, _NOTICE_SECONDS = 2.0, 10.0
 
 
@@ -99,28 +101,30 @@ class Teacher:
     def finish(self) -> None:
         """Stop asking, and judge the pages by the answers that there are."""
         self.cancel()
-        apply_labels(self._job)
-        self._check_agreement(self._job)
+        deadline = self._started_at + (self._options.max_time or math.inf)
+        apply_labels(self._job, WorkMonitor(self._notify, deadline))
+        self._check_agreement(self._job, at_least=0)
         if self.failed and self._loop.last_problem and not self._loop.failure:
             self._warn_of_failure(self._loop.last_problem)
 
     def summary(self) -> str:
         asked = get_questions(self._job)
         states = Counter(one.state for one in asked)
-        labels = [one.answer for one in asked if one.answer is not None and not one.is_check]
-        pairs = compared(known_answers(self._job, self._topic), asked)
-        agreed = sum(right == given for right, given in pairs)
+        labels = [one.answer for one in asked if one.answer is not None and one.page >= 0]
+        compared, agreed, warning = agreement(self._job, self._topic)
         unanswered = states[QuestionState.FAILED] + states[QuestionState.SENT]
         parts = [
             f"{len(asked):,} of {self._budget:,} pages asked about",
             f"{len(labels):,} model-labelled ({sum(labels):,} on topic)",
-            pairs and f"agrees with {agreed} of {len(pairs)} of your examples and labels",
+            compared and f"agrees with {agreed} of {compared} of your examples and labels",
+            labels and not compared and "untested, as there are no examples or labels",
             states[QuestionState.UNUSABLE] and f"{states[QuestionState.UNUSABLE]:,} unusable",
             unanswered and f"{unanswered:,} unanswered",
         ]
         is_short = (unanswered or states[QuestionState.UNUSABLE]) and not self.failed
         cause = f"; {self._loop.last_problem}" if is_short and self._loop.last_problem else ""
-        return ", ".join(map(str, filter(None, parts))) + cause
+        doubt = "; it seems poor: see `review --drop-teacher-labels`" if warning else ""
+        return ", ".join(map(str, filter(None, parts))) + cause + doubt
 
     def _run(self) -> None:
         try:
@@ -146,10 +150,10 @@ class Teacher:
         limit = math.inf if self._options.max_time is None else self._options.max_time
         return (time.monotonic() - self._started_at) / limit if limit else 1.0
 
-    def _check_agreement(self, job: Job) -> None:
-        if self._has_warned:
+    def _check_agreement(self, job: Job, at_least: int = _EARLY_WARNING_QUESTIONS) -> None:
+        if self._has_warned or count_questions(job) < at_least:
             return
-        if warning := disagreement(known_answers(job, self._topic), get_questions(job)):
+        if warning := agreement(job, self._topic).warning:
             self._has_warned = True
             warn(
                 f"Warning: {warning} A poor teacher makes the corpus worse. To undo its work, run"

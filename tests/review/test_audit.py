@@ -82,6 +82,13 @@ def test_an_answer_does_not_vouch_for_a_text_that_replaced_its_own(job):
     assert answer(job, [True]).now.low == 1
 
 
+def test_a_sampled_page_that_has_left_the_job_is_passed_over(job):
+    removed = answer(job, [True]).next_page
+    with job.transaction():
+        job.database.execute("DELETE FROM pages WHERE id = ?", removed)
+    assert audit(job).next_page not in (removed, None)
+
+
 def test_answers_stored_without_a_snapshot_are_a_sample_until_the_export_changes(job):
     for verdict in (True, True, False):
         set_label(job, page := audit(job).next_page, AUDIT, verdict)

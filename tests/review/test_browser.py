@@ -6,8 +6,10 @@ import threading
 
 import pytest
 
-from focuscrawl.job.corpus import Selection, read_pages
-from focuscrawl.job.labels import AUDIT, REVIEW, get_labels, set_labels
+from focuscrawl.engine.scoring import JobScorer
+from focuscrawl.job.corpus import Selection, get_pages, read_pages
+from focuscrawl.job.labels import AUDIT, REVIEW, TEACHER, get_labels, set_labels
+from focuscrawl.job.scores import page_scores
 from focuscrawl.job.store import open_job
 from focuscrawl.reports.page import render_report
 from focuscrawl.review.server import ReviewServer
@@ -95,7 +97,7 @@ def find(tab, query):
     wait(tab)
 
 
-def test_label_undo_retrain_and_export_by_keyboard(review, job, page_id):
+def test_labels_by_keyboard_take_effect_by_themselves(review, job, page_id):
     first = shown(review)
     assert press(review, "y") != first
     assert get_labels(job) == {page_id(first): True}
@@ -109,14 +111,42 @@ def test_label_undo_retrain_and_export_by_keyboard(review, job, page_id):
     for _ in range(20):
         url = press(review, "y" if site.on_topic(url) else "n")
     assert len(get_labels(job)) == 20
-    review.keyboard.press("r")
-    expect(review.locator("#progress")).to_contain_text("Trained model 2 with 20 labels")
+    expect(review.locator("#model")).to_contain_text("having learned from 20 labels")
+    expect(review.locator("#state")).to_have_text("stopped")
+    (now,) = get_pages(job, [page_id(url)])
+    expect(review.locator(".facts")).to_contain_text(f"{now.score:.2f}")
     exported = {page.url for page in read_pages(job)}
     assert exported.isdisjoint(site.PLANES)
     expect(review.locator("#harvest")).to_contain_text(f"{len(exported)} judged")
     with review.expect_download() as download:
         review.get_by_text("Export labels").click()
     assert download.value.path().read_text("utf-8-sig").startswith("label,url,title,text")
+
+
+def test_an_earlier_model_is_restored_and_the_state_is_true(review, job, monkeypatch):
+    may_go_on, compute = threading.Event(), JobScorer.compute
+    monkeypatch.setattr(JobScorer, "compute", lambda self: may_go_on.wait(60) and compute(self))
+    before = page_scores(job, Selection(threshold=0))
+    press(review, "n")
+    expect(review.locator("#state")).to_have_text("retraining")
+    may_go_on.set()
+    click(review, "Model 2")
+    assert page_scores(job, Selection(threshold=0)) != before
+    click(review, "Restore model 1")
+    expect(review.locator("[data-model='1']")).to_contain_text("in use")
+    assert page_scores(job, Selection(threshold=0)) == before
+    click(review, "Learn from all the labels")
+    expect(review.locator("[data-model='2']")).to_contain_text("in use")
+
+
+def test_a_teachers_answer_can_be_overruled(review, job, page_id):
+    page = page_id(site.PLANES[0])
+    set_labels(job, {page: True}, TEACHER)
+    expect(review.locator("#state")).to_have_text("new scores due")
+    for name in ("Labels", "Teacher", "Change to off topic"):
+        click(review, name)
+    expect(review.locator("#stage li")).to_contain_text("You said off topic")
+    assert (get_labels(job), get_labels(job, TEACHER)) == ({page: False}, {page: True})
 
 
 def test_search_open_and_label_a_page_in_persian(review, job, page_id):
@@ -239,8 +269,7 @@ def test_a_job_in_postgresql(tab, start_server, cli, web, shared_job, tmp_path, 
     tab.locator("[data-page]").first.click()
     plane = shown(tab)
     click(tab, "Off topic")
-    click(tab, "Retrain")
-    expect(tab.locator("#progress")).to_contain_text("Trained model 2")
+    expect(tab.locator("#model")).to_contain_text("Model 2 scores the pages")
     click(tab, "Audit")
     press(tab, "n")
     click(tab, "Remove the 1 bad page")
@@ -265,6 +294,8 @@ def test_the_page_is_served_beside_a_crawl(tab, cli, web):
     expect(tab.locator("article")).to_be_visible()
     labelled = shown(tab)
     click(tab, "Off topic")
+    expect(tab.locator("#model")).to_contain_text("having learned from 1 label")
+    expect(tab.locator("#state")).to_have_text("crawling")
     web.wait_for(40)
     process.terminate()
     assert "answer 25 questions" in process.communicate()[0]
@@ -307,7 +338,7 @@ def test_both_pages_fit_a_phone_and_the_report_loads_nothing(review, job, tmp_pa
         box => box.scrollWidth > box.clientWidth).map(box => box.outerHTML)"""
     expect(review.locator("#undo")).to_be_in_viewport(ratio=1)
     assert review.locator("h1").evaluate("title => title.scrollHeight <= title.clientHeight")
-    for view in ("Audit", "Labels", "Teach"):
+    for view in ("Audit", "Labels", "Teach", "Earlier models"):
         click(review, view)
         assert (review.evaluate(overflow), review.evaluate(spilling)) == (0, [])
     report, requests = tmp_path / "report.html", []

@@ -6,6 +6,7 @@ from focuscrawl.job.corpus import get_pages, read_pages
 from focuscrawl.job.labels import REVIEW, get_labels, set_label
 from focuscrawl.topic.file import load_model
 from tests.review import site
+from tests.review.test_report import text_of
 
 
 def test_a_label_returns_the_one_it_replaces_and_marks_a_real_change(job, page_id):
@@ -76,3 +77,22 @@ def test_no_output_replaces_an_input(run, folder, tmp_path):
     assert "mine" in sheet.read_text()
     run("report", folder, "-o", f"{folder}/job.sqlite", status=1)
     assert "fetched" in run("status", folder)
+
+
+def test_imported_labels_take_effect_and_any_model_comes_back(run, job, folder, tmp_path):
+    def scored_by():
+        return {page.model.rpartition("@")[2] for page in read_pages(job)}
+
+    rows = [f"{url},{site.on_topic(url)}" for url in (*site.PLANES[:4], *site.WADERS[:4])]
+    (tmp_path / "sheet.csv").write_text("\n".join(["url,label", *rows]))
+    assert "Model 2" in run("review", folder, "--import-labels", tmp_path / "sheet.csv")
+    first, second = job.topic_fingerprints()
+    assert scored_by() == {second}
+    assert f"{second}, the job's model 2" in text_of(job)
+
+    listed = run("review", folder, "--restore-model", 1, "--list-models")
+    assert f"* 1  {first}" in listed and f"  2  {second}  having learned from 8 labels" in listed
+    assert scored_by() == {first}
+    assert first in text_of(job) and second not in text_of(job)
+    assert first in run("review", folder, "--save-model", tmp_path / "model.joblib")
+    assert "no model 3" in run("review", folder, "--restore-model", 3, status=1)

@@ -1,3 +1,4 @@
+import json
 import signal
 import socket
 from http.client import HTTPConnection
@@ -6,6 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from focuscrawl.job.labels import get_labels
+from focuscrawl.job.models import current_model
 from focuscrawl.review.server import make_app
 from focuscrawl.review.session import ReviewSession
 from tests.review import site
@@ -16,7 +18,9 @@ LABEL = {"page": 1, "kind": "review", "relevant": True}
 
 @pytest.fixture
 def client(folder):
-    return make_app(ReviewSession(folder), "token").test_client()
+    session = ReviewSession(folder)
+    yield make_app(session, "token").test_client()
+    session.learner.wait()
 
 
 @pytest.mark.parametrize(
@@ -58,6 +62,7 @@ def test_odd_questions_are_answered_or_refused(client):
     assert client.get("/token/question?kind=review&skip=x,²,-1," + "9" * 5000).json["page"]
     assert client.get("/token/question?kind=review&page=" + "9" * 30).status_code == 404
     assert client.get("/token/model-2.joblib").status_code == 404
+    assert "no model 2" in client.post("/token/models/2/restore", headers=OWN).text
 
 
 def test_an_audit_hides_the_models_view(client):
@@ -74,16 +79,18 @@ def test_an_uploads_mistake_names_the_users_file(client):
     assert response.text.startswith("mine.csv")
 
 
-def test_the_command_serves_on_loopback_until_ctrl_c(cli, folder):
+def test_the_command_serves_on_loopback_and_learns_the_last_label_at_ctrl_c(cli, job, folder):
     process = cli.start("review", folder, "--no-browser")
     address = urlsplit(process.stdout.readline().split()[-1])
     assert address.hostname == "127.0.0.1"
     connection = HTTPConnection(address.netloc, timeout=60)
-    connection.request("GET", address.path)
+    headers = {"Origin": f"http://{address.netloc}", "Content-Type": "application/json"}
+    connection.request("POST", f"{address.path}label", json.dumps(LABEL), headers)
     assert connection.getresponse().status == 200
     connection.close()
     process.send_signal(signal.SIGINT)
     assert address.path not in cli.wait(process)
+    assert current_model(job) == 2
 
 
 def test_a_taken_port_is_a_short_message(run, folder):

@@ -1,15 +1,23 @@
 import json
+import re
 
+import lxml.html
 import pytest
 
-from focuscrawl.job.labels import REVIEW, set_label
+from focuscrawl.job.corpus import Selection, read_pages
+from focuscrawl.job.labels import REVIEW, set_label, set_labels
 from focuscrawl.job.url_record import State
 from focuscrawl.ranking.links import hub_score
 from focuscrawl.ranking.links.model import FEATURES
 from focuscrawl.reports.addresses import readable
+from focuscrawl.reports.explainer import ScoreExplainer
 from focuscrawl.reports.link_evidence import in_plain_words
 from focuscrawl.reports.why import explain
+from focuscrawl.review.retrain import apply_labels
+from focuscrawl.review.server import make_app
+from focuscrawl.review.session import ReviewSession
 from tests.review import site
+from tests.support.pages import bird_page, car_page
 
 
 @pytest.mark.parametrize(
@@ -28,6 +36,8 @@ from tests.review import site
         ("http://birds.test/owl.jpg", "never_seen", "an image"),
         pytest.param("http://birds.test/" + "a" * 2100, "too_long", "over 2,048", id="long"),
         pytest.param("http://birds.test/" + "a" * 9000, "too_long", "9,018", id="longer"),
+        pytest.param("birds.test/" + "a" * 9000, "too_long", "over 2,048", id="bare"),
+        pytest.param("birds.test/" + "λ" * 400, "too_long", "2,418", id="escaped"),
     ],
 )
 def test_each_fate_is_told(job, url, fate, words):
@@ -68,6 +78,53 @@ def test_the_path_to_an_unfetched_url_has_each_pages_verdict(run, job, folder, p
 def test_all_evidence_for_a_link_has_plain_words():
     names = [*(feature.name for feature in FEATURES[1:]), *hub_score.NAMES]
     assert [name for name in names if in_plain_words(name, 1) == name] == []
+
+
+def test_the_parts_shown_add_up_to_the_score(run, job, folder, page_id):
+    set_labels(job, {page_id(url): False for url in site.PLANES[:4]}, REVIEW)
+    apply_labels(job)
+    explainer, kinds = ScoreExplainer(job), set()
+    for page in read_pages(job, Selection(threshold=0)):
+        parts = explain(job, page.url, lambda job: explainer).parts
+        assert sum(part.amount for part in parts) == pytest.approx(round(page.score, 2))
+        kinds |= {part.kind for part in parts}
+    assert kinds >= {"start", "word", "crawl", "labels"}
+
+    text = run("why", folder, site.PLANES[7]).partition("adds up:\n")[2].partition("\n\n")[0]
+    *lines, total = text.splitlines()
+    assert sum(float(line.split()[0]) for line in lines) == pytest.approx(float(total.split()[1]))
+    assert re.search(r"\+0\.\d\d  it says “wing”", text)
+    assert re.search(r"-0\.\d\d  what the labels", text)
+
+
+def test_an_exclusion_is_a_part_of_its_own(cli, web):
+    web[site.FRONT] = bird_page("front", site.PLANES[0])
+    web[site.PLANES[0]] = site._page("Aircraft log", site._PLANES)
+    cli.crawl(site.FRONT, "--exclude", "aircraft")
+    parts = json.loads(cli.run("why", cli.job, site.PLANES[0], "--json"))["parts"]
+    (excluded,) = (part for part in parts if part["kind"] == "excluded")
+    assert excluded["amount"] < -0.3 and "aircraft" in excluded["text"]
+
+
+def test_a_link_over_the_crawls_own_limit_is_too_long(cli, web, run):
+    long = site.FRONT + "a" * 100
+    web[site.FRONT], web[long] = bird_page("front", long), bird_page("long")
+    cli.crawl(site.FRONT, "-s", "URLLENGTH_LIMIT=100")
+    assert long not in web.fetched()
+    assert "Too long: it has 119 characters, and a link of over 100" in run("why", cli.job, long)
+
+
+def test_every_view_gives_the_summarys_diagnosis(cli, web, run):
+    web[site.FRONT] = car_page("front")
+    summary = cli.crawl(site.FRONT)
+    findings = json.loads(run("status", cli.job, "--json"))["diagnosis"]
+    assert [one["cause"] for one in findings] == ["nothing_relevant"]
+    assert json.loads(run("why", cli.job, site.FRONT, "--json"))["diagnosis"] == findings
+    client = make_app(ReviewSession(cli.job), "token").test_client()
+    pages = [run("report", cli.job, "-o", "-"), client.get("/token/search?q=a.test/").json["html"]]
+    texts = [lxml.html.fromstring(page).text_content() for page in pages]
+    for text in (summary, run("why", cli.job, "never.test/"), *texts):
+        assert findings[0]["message"] in text and findings[0]["remedy"] in text
 
 
 def test_a_label_outranks_the_score(job, page_id):

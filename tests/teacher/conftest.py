@@ -43,7 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, self.headers, request))
         reply = self.server.reply(request["messages"][-1]["content"])
         if isinstance(reply, str):
-            reply = 200, {"model": "served", "choices": [{"message": {"content": reply}}]}
+            reply = 200, {"model": "tutor-1", "choices": [{"message": {"content": reply}}]}
         status, body, headers = (*reply, {})[:3]
         content = json.dumps(body).encode()
         self.send_response(status)

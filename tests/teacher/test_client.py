@@ -71,8 +71,15 @@ def test_refused_settings_are_left_out_and_a_long_prompt_is_shortened(chat):
     assert set(chat.requests[-1][2]) == {"model", "messages"}
 
 
-def test_a_refused_page_is_no_failure_of_the_teacher(chat):
-    chat.reply = lambda prompt: (400, error("content filter"))
+@pytest.mark.parametrize("failure", [error("down", code=502), {"choices": [error("", code=429)]}])
+def test_a_failure_under_status_200_is_tried_again(chat, failure):
+    chat.reply = in_turn((200, failure), "yes")
+    assert ask(chat.url).text == "yes"
+
+
+@pytest.mark.parametrize(("status", "more"), [(400, {}), (403, {"flagged_input": "some words"})])
+def test_a_refused_page_is_no_failure_of_the_teacher(chat, status, more):
+    chat.reply = lambda prompt: (status, error("content filter", metadata=more))
     assert ask(chat.url) == ("", "", "HTTP 400: content filter")
 
 

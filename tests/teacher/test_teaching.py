@@ -47,7 +47,7 @@ def test_a_job_s_life_with_a_teacher(cli, web, chat, site):
     assert chat.requests[-1][2]["model"] == "tutor"
 
     output += cli.run("report", cli.job, "-o", "-")
-    assert "12 pages model-labelled by <bdi>tutor" in output
+    assert "12 pages model-labelled by <bdi>tutor served as tutor-1" in output
     assert "no random sample of these pages has been checked" in output
     stored = b"".join(path.read_bytes() for path in Path(cli.job).rglob("*") if path.is_file())
     for secret in ("sk-secret", "hunter2"):
@@ -106,6 +106,7 @@ def test_a_teacher_is_compared_with_examples_and_labels(cli, web, chat, site):
     output = cli.run("review", cli.job, *steps)
     assert "disagrees" in output and set(site[:2]) <= set(chat.pages())
     assert all(one.count("</page>") == 1 and "//other.test" not in one for one in chat.prompts())
+    assert "The teacher disagrees" in cli.run("report", cli.job, "-o", "-")
     cli.run("export", cli.job, "-o", "out.jsonl")
     assert site[1] not in cli.exported()
 

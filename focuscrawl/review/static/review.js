@@ -1,6 +1,7 @@
 // The server renders and escapes every part of the page; this only fetches and places them.
 // The address's fragment names the view, so that links, Back and reloading all work:
-//   (none) Teach    #audit    #labels=KIND&start=N    #q=WORDS&start=N    and &page=ID opens one
+//   (none) Teach    #audit    #models    #labels=KIND&start=N    #q=WORDS&start=N
+// and &page=ID opens a page from a list.
 
 const POLL_MS = 2000;
 const LEARNING_POLL_MS = 400;
@@ -16,6 +17,7 @@ let loads = 0;
 let polls = 0;
 let lastStatus = { parts: {} };
 let pollError = null;
+let shownModel = null; // the one whose scores are on the screen
 const skipped = [];
 const scrolled = new Map();
 // What each change replaced, for undo, by kind of label. It outlives a reload.
@@ -25,7 +27,7 @@ const undoable = JSON.parse(sessionStorage.getItem(undoKey)) ?? { review: [], au
 function readView() {
   const given = new URLSearchParams(location.hash.slice(1));
   const [query, labels, opened] = ["q", "labels", "page"].map((name) => given.get(name));
-  const list = query !== null ? "search" : labels !== null ? "labels" : null;
+  const list = query !== null ? "search" : ["labels", "models"].find((name) => given.has(name));
   const audits = list ? labels === "audit" : given.has("audit") && !opened;
   return { given, list, opened, query, kind: audits ? "audit" : "review" };
 }
@@ -42,7 +44,8 @@ function fragment(changes) {
 
 async function request(path, options) {
   const response = await fetch(path, options).catch(() => {
-    throw new Error("The server does not answer. Run focuscrawl review again.");
+    const command = `focuscrawl review ${document.body.dataset.job}`;
+    throw new Error(`The server does not answer: its command has ended. To go on, run ${command}`);
   });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
@@ -68,12 +71,12 @@ function updateControls() {
   $("skip").hidden ||= Boolean(view.list || view.opened) || view.kind === "audit";
   $("back").hidden = !view.list && !view.opened;
   $("back-to").textContent = view.list && view.opened ? "the list" : "the questions";
+  $("undo").hidden = view.list === "models";
   $("undo").disabled = undoable[view.kind].length === 0;
-  $("retrain").disabled = lastStatus.learning?.running;
   document.body.dataset.kind = view.kind;
   document.body.ariaBusy = pending > 0;
   const current = view.list ?? view.kind;
-  for (const tab of document.querySelectorAll("[data-view]")) {
+  for (const tab of document.querySelectorAll(".top [data-view]")) {
     tab.ariaPressed = tab.dataset.view === current;
   }
   sessionStorage.setItem(undoKey, JSON.stringify(undoable));
@@ -103,7 +106,9 @@ function viewPath(wanted) {
     const skip = skipped.slice(-SKIPS_KEPT);
     return `question?${new URLSearchParams({ kind: view.kind, page: wanted ?? "", skip })}`;
   }
-  if (view.list === "labels") return `labels?${new URLSearchParams({ kind: view.kind, start })}`;
+  const kind = view.given.get("labels");
+  if (view.list === "labels") return `labels?${new URLSearchParams({ kind, start })}`;
+  if (view.list === "models") return "models";
   return `search?${new URLSearchParams({ q: view.query, start })}`;
 }
 
@@ -174,7 +179,7 @@ function skip() {
 async function undo() {
   const { kind } = view;
   const last = undoable[kind].at(-1);
-  if (!last) return;
+  if (!last || $("undo").hidden) return;
   if (last.skip) skipped.pop();
   else await post("label", { page: last.page, kind, relevant: last.previous });
   undoable[kind].pop();
@@ -212,11 +217,28 @@ async function refresh() {
     if (lastStatus.parts[id] !== html) $(id).innerHTML = html;
   }
   notify(status.learning.message, status.learning.failed, $("progress"));
-  const changed = lastStatus.pages && lastStatus.pages !== status.pages;
+  const changed = lastStatus.version && lastStatus.version !== status.version;
   lastStatus = status;
   updateControls();
   // Never another page in place of one that is shown: it would take an answer meant for that.
   if (changed && !view.list && page === null) act(load);
+  if (shownModel !== status.model && !pending) {
+    const isFirst = shownModel === null;
+    shownModel = status.model;
+    if (view.list === "models") run(load);
+    else if (!isFirst && page !== null && view.kind === "review") await showNewScore();
+  }
+}
+
+// The page that is being read stays where it is, and can be answered meanwhile.
+async function showNewScore() {
+  const mine = loads;
+  const found = await request(viewPath(page)).catch((error) => notify(error.message, true));
+  if (!found || mine !== loads) return;
+  const fresh = document.createElement("template");
+  fresh.innerHTML = found.html;
+  $("stage").querySelector(".facts").replaceWith(fresh.content.querySelector(".facts"));
+  $("why").innerHTML = found.why;
 }
 
 async function poll() {
@@ -226,7 +248,12 @@ async function poll() {
 
 const actions = { yes: () => answer(true), no: () => answer(false), skip, undo, retrain };
 const keys = { y: "yes", n: "no", s: "skip", u: "undo", r: "retrain" };
-const tabs = { review: () => "#", audit: () => "#audit", labels: () => `#labels=${view.kind}` };
+const tabs = {
+  review: () => "#",
+  audit: () => "#audit",
+  labels: () => `#labels=${view.kind}`,
+  models: () => "#models",
+};
 
 $("import").onclick = () => $("file").click();
 $("file").onchange = () => run(upload);
