@@ -102,6 +102,21 @@ _WORDING: dict[str, str | tuple[str, str]] = {
     "finds behind such links": "links like it led to relevant pages a few steps on",
     "near a seed": "it is only a short way from a seed",
     "a new host": "nothing has been fetched from its host yet",
+    "keyword inside a longer word": "a word of the link's text contains one of the topic's",
+    "keyword inside a URL's word": "a word of the URL contains one of the topic's",
+    "anchor's length": "the length of the link's text",
+    "anchor's embedding": (
+        "the link's text is close to the topic in meaning",
+        "the link's text is far from the topic in meaning",
+    ),
+    "links with similar embeddings": (
+        "links whose text means much the same led to relevant pages",
+        "links whose text means much the same led off topic",
+    ),
+    "URL of an index": "the URL looks like that of an index",
+    "an index near a seed": "it looks like an index, and is near a seed",
+    "number of parents": "the number of pages that link to it",
+    "number of relevant parents": "the number of relevant pages that link to it",
     # The classic strategies.
     "anchor": "how well the link's text matches the topic",
     "context": "how well the words around the link match the topic",

@@ -13,7 +13,9 @@ def learned_from(model: ModelInfo) -> str:
         model.teacher_labels and counted(model.teacher_labels, "teacher's answer"),
     ]
     given = " and ".join(map(str, filter(None, sources)))
-    return f"having learned from {given}" if given else "by the topic as given"
+    if given:
+        return f"having learned from {given}"
+    return "by the topic as given" if model.number == 1 else "by a later version of the topic"
 
 
 def model_lines(job: Job) -> Iterator[str]:

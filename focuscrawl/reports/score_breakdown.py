@@ -52,7 +52,8 @@ def _steps(
 ) -> Iterator[tuple[str, str, float]]:
     odds, options = score_parts(job, topic, stored.id), job.metadata("options", {})
     words = dict(topic.explain(page, _ALL_WORDS)) if page else {}
-    wanted = sum(words.values()) if page and topic.exclusion(page) else odds.words
+    is_excluded = page and topic.excluded and topic.read(page).exclusion
+    wanted = sum(words.values()) if is_excluded else odds.words
     start, worded = float(sigmoid(odds.start)), float(sigmoid(odds.start + wanted))
     yield "start", "where every page starts", start
 

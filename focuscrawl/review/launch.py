@@ -11,14 +11,17 @@ from focuscrawl.job.labels import get_labels
 from focuscrawl.job.store import Job
 
 WORTHWHILE_ANSWERS = 25
+_FEWEST_PAGES = 5
 
 
 def invitation(job: Job) -> str | None:
     """For a crawl's summary, unless the user has answered enough or there is too little to ask."""
-    if not len(get_labels(job)) < WORTHWHILE_ANSWERS <= job.counters.read()["fetched"]:
+    fetched = job.counters.read()["fetched"]
+    if fetched < _FEWEST_PAGES or len(get_labels(job)) >= min(WORTHWHILE_ANSWERS, fetched):
         return None
+    count = "up to " * (fetched < WORTHWHILE_ANSWERS) + str(WORTHWHILE_ANSWERS)
     command = f"focuscrawl review {shlex.quote(job.name)}"
-    return f"answer {WORTHWHILE_ANSWERS} questions for a more precise corpus: `{command}`"
+    return f"answer {count} questions for a more precise corpus: `{command}`"
 
 
 def serve_in_background(location: str, notify: Callable[[str], None]) -> Callable[[], None]:

@@ -272,6 +272,8 @@ document.addEventListener("click", (event) => {
   // A double click's second half would act on whatever has come to lie under the pointer.
   if (!button || event.detail > 1) return;
   const data = button.dataset;
+  // On a phone these buttons lie below the view that they open.
+  if (data.view || data.list) scrollTo(0, 0);
   if (button.id === "back") back();
   else if (Object.hasOwn(actions, button.id)) act(actions[button.id]);
   else if (data.view) navigate(tabs[data.view]());
