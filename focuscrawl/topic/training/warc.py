@@ -1,6 +1,7 @@
 """The documents in a WARC file."""
 
 import gzip
+import sys
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -8,7 +9,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import brotli
+
 from focuscrawl.extract.errors import Unreadable
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 
 class Capture(NamedTuple):
@@ -79,11 +87,21 @@ def _capture(record: Any, max_bytes: int, statuses: Collection[int]) -> Capture 
         return None
     with suppress(ValueError):
         captured_at = datetime.fromisoformat(record.rec_headers.get("WARC-Date", "")).timestamp()
-    body, complete = (
-        record.content_stream().read(max_bytes + 1),
-        "WARC-Truncated" not in record.rec_headers,
-    )
+    body = record.content_stream().read(max_bytes + 1)
+    body = _decoded(body, headers.get("content-encoding", "").lower(), max_bytes + 1)
+    complete = "WARC-Truncated" not in record.rec_headers
     return Capture(url, body, headers, status, captured_at, complete)
+
+
+def _decoded(body: bytes, coding: str, most: int) -> bytes:
+    """warcio undoes only gzip and deflate. Some crawlers keep the header over a decoded body."""
+    with suppress(brotli.error, zstd.ZstdError):
+        if coding == "br":
+            decoded = brotli.Decompressor().process(body, output_buffer_limit=most)
+            return bytes(decoded[:most] or body)
+        if coding == "zstd":
+            return bytes(zstd.ZstdDecompressor().decompress(body, most))
+    return body
 
 
 def _status(http_headers: Any) -> int:
