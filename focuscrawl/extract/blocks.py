@@ -21,6 +21,7 @@ class Box:
     heading: int  # the level of the heading that it is or is in, or 0
     preformatted: bool
     last: int = 0
+    after: int = 0  # the number of the first box that follows it and is not in it
     icon: str = ""  # the name of an image in it, for a table cell that has no text
 
 
@@ -61,7 +62,9 @@ class PageBlocks:
     anchors: list[Anchor] = field(default_factory=list)
     declarations: list[tuple[str, Attributes]] = field(default_factory=list)  # meta and its like
     times: list[tuple[int, Attributes]] = field(default_factory=list)  # each with its block
-    fields: list[int] = field(default_factory=list)  # the blocks that form fields come before
+    # For each text field, and for each image, the box that it is in.
+    fields: list[int] = field(default_factory=list)
+    pictures: list[int] = field(default_factory=list)
     linked_data: list[str] = field(default_factory=list)
     title: str = ""
     notes: list[str] = field(default_factory=list)  # limits that were met

@@ -79,7 +79,7 @@ class BlockBuilder:
             return
         if isinstance(opened, Box):
             self._end_block()
-            opened.last = len(self.page.blocks)
+            opened.last, opened.after = len(self.page.blocks), len(self.page.boxes)
             self._box = opened.parent
         elif isinstance(opened, Anchor):
             if opened is self._anchor:
@@ -94,7 +94,7 @@ class BlockBuilder:
         if not self.page.blocks:
             self._parts += self._hidden
             self._end_block()
-        self.page.boxes[0].last = len(self.page.blocks)
+        self._box.last, self._box.after = len(self.page.blocks), len(self.page.boxes)
 
     def _open_box(self, tag: str, attributes: Attributes) -> Box | _Inline | None:
         parent, page = self._box, self.page
@@ -163,6 +163,7 @@ class BlockBuilder:
         return ("json" if "ld+json" in kind else tag, len(parts), attributes)
 
     def _add_image(self, attributes: Attributes) -> None:
+        self.page.pictures.append(self._box.number)
         name = attributes.get("alt") or attributes.get("title", "")
         if self._anchor:
             self._anchor.alt = self._anchor.alt or name
@@ -176,7 +177,7 @@ class BlockBuilder:
         if kind == "checkbox" and self._box.tag in ("li", "td", "p") and "disabled" in attributes:
             self._parts.append("☑ " if "checked" in attributes else "☐ ")
         elif kind in ("text", "email", "password", "search"):
-            self.page.fields.append(len(self.page.blocks))
+            self.page.fields.append(self._box.number)
 
     def _text_before(self, place: int | None = None) -> str:
         """The end of the block's text so far; "" if that is blank."""

@@ -10,6 +10,7 @@ from focuscrawl.extract.links import links_of, with_declared
 from focuscrawl.extract.maintext import main_blocks, visible_blocks
 from focuscrawl.extract.metadata import Declarations
 from focuscrawl.extract.parser import parse_blocks
+from focuscrawl.extract.regions import Regions
 from focuscrawl.extract.strings import one_line
 from focuscrawl.extract.targets import LinkResolver
 from focuscrawl.records import Limits, Link, Page
@@ -34,7 +35,8 @@ def html_page(
     if not complete:
         parsed.notes.append(f"more than {limits.max_links} links")
     title = _title(parsed, declared)
-    text = join(TextLayout(parsed).paragraphs(main_blocks(parsed, declared)))
+    regions = Regions(parsed, declared)
+    text = join(TextLayout(parsed).paragraphs(main_blocks(parsed, regions)))
     return Page(
         url=url,
         title=title,

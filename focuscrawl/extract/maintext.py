@@ -1,105 +1,91 @@
-"""Which of a page's blocks are its main text.
+"""Which of a page's blocks are its main text: rules settle most, and a linear model the rest."""
 
-Boxes that call themselves menus, banners or comments go first. If what is left is prose, it is
-narrowed to the box that holds the most prose and the least else. A page of lists, tables or
-short lines keeps all that is left.
-"""
-
-from collections.abc import Iterable, Sequence
-from itertools import accumulate
-from operator import sub
+import json
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from itertools import compress
+from operator import mul
 
 from focuscrawl.extract import roles
-from focuscrawl.extract.blocks import Block, Box, PageBlocks
-from focuscrawl.extract.metadata import Declarations
-from focuscrawl.extract.roles import MENU
+from focuscrawl.extract.block_features import Article, Features
+from focuscrawl.extract.block_rules import BlockRules
+from focuscrawl.extract.blocks import Block, PageBlocks
+from focuscrawl.extract.regions import BOILERPLATE, Regions, Sums
 
-COMMENTS = roles.NAMED_COMMENTS
-HIDDEN = roles.HIDDEN | roles.UNSEEN
-NOISE = roles.NAMED_BOILERPLATE & ~COMMENTS | roles.CONTROL | roles.DIALOG
-_SHORT = 40  # characters that any block has before it counts as prose
-_ARTICLE = 400  # characters of prose that make a page an article
-_LINK_COST = 0.5  # of a linked character, against one of prose
-_SCRAP_VALUE = 0.2  # of a character of a short line
-_NEARLY_ALL = 0.85
-_UNWANTED = MENU | NOISE | COMMENTS | HIDDEN
-_CELLS = ("td", "th")
-_NEVER_TEASERS = ("h1", *_CELLS)
-_WRAPPERS = frozenset({"", "body", "main", "article", "section", "div", "td"})
+WEIGHTS = files(__package__) / "main_text_weights.json"  # from benchmarks/fit_main_text.py
+
+_GROUPS = frozenset({"ul", "ol", "dl", "tr", "table", "blockquote"})
+_LABEL = 60  # characters
+
+Judge = Callable[[Block, Features], bool]
 
 
 def visible_blocks(parsed: PageBlocks) -> list[Block]:
     """All but hidden blocks, unless the page keeps its whole text hidden until a script runs."""
-    return [block for block in parsed.blocks if not block.box.within & HIDDEN] or parsed.blocks
+    unseen = roles.HIDDEN | roles.UNSEEN
+    return [block for block in parsed.blocks if not block.box.within & unseen] or parsed.blocks
 
 
-def main_blocks(parsed: PageBlocks, declared: Declarations) -> list[Block]:
+def linear_judge(weights: Features) -> Judge:
+    def judge(block: Block, features: Features) -> bool:
+        return bool(sum(map(mul, map(weights.__getitem__, features), features.values())) > 0)
+
+    return judge
+
+
+@cache
+def _fitted_judge() -> Judge:
+    return linear_judge(json.loads(WEIGHTS.read_text(encoding="utf-8")))
+
+
+def main_blocks(parsed: PageBlocks, regions: Regions, judge: Judge | None = None) -> list[Block]:
+    """Never empty, if the page has any text."""
     blocks = parsed.blocks
-    prose = [max(0, _size(block) - 2 * block.linked - _SHORT) for block in blocks]
-    wanted = _wanted(parsed, prose)
-    prose = [amount * keep for amount, keep in zip(prose, wanted, strict=True)]
-    box = _article_box(parsed, prose, wanted) if sum(prose) >= _ARTICLE else parsed.boxes[0]
-    kept = [blocks[index] for index in range(box.first, box.last) if wanted[index]]
-    # A few lines of links in an article lead elsewhere; many of them are what the page is for.
-    unlinked = [b for b in kept if b.linked < 0.7 * len(b.text) or b.box.tag in _NEVER_TEASERS]
-    if sum(prose) >= _ARTICLE and _length(unlinked) > 0.7 * _length(kept):
-        return unlinked
-    return kept or visible_blocks(parsed)
+    if len(blocks) < 2:
+        return blocks
+    article, judge = Article(regions), judge or _fitted_judge()
+    keep = [
+        judge(block, article.features(block)) if verdict is None else verdict
+        for block, verdict in zip(
+            blocks, map(BlockRules(regions, article).verdict, blocks), strict=True
+        )
+    ]
+    _keep_groups_whole(regions, keep)
+    _match_headings(regions, keep)
+    return _without_hidden_copies(list(compress(blocks, keep))) or visible_blocks(parsed)
 
 
-def _length(blocks: Iterable[Block]) -> int:
-    return sum(len(block.text) for block in blocks)
+def _keep_groups_whole(regions: Regions, keep: list[bool]) -> None:
+    """An item or row that is a bare link, or very short, belongs with the others."""
+    kept = Sums(list(map(mul, keep, regions.size.each)))
+    for box in regions.boxes:
+        if box.tag in _GROUPS and (part := kept.of(box)):
+            whole = regions.size.of(box)
+            if part + 1 < whole <= min(2 * part, 0.8 * kept.total):
+                for number in range(box.first, box.last):
+                    keep[number] |= not regions.roles[number] & BOILERPLATE
 
 
-def _size(block: Block) -> int:
-    """Its length, with more weight for scripts that say more in a character."""
-    text = block.text
-    return len(text) if text.isascii() or text.count(" ", 0, 60) > 3 else 2 * len(text)
+def _match_headings(regions: Regions, keep: list[bool]) -> None:
+    """A heading or label stays with the text under it, and goes with links that are dropped."""
+    found = regions.roles
+    for block in regions.blocks[-2::-1]:
+        is_label = block.box.heading or block.box.tag in ("summary", "dt") or block.text[-1] == ":"
+        if is_label and block.number != regions.headline:
+            number = block.number
+            if keep[number + 1]:
+                extra = found[number] & ~found[number + 1] & BOILERPLATE & ~roles.HEADER
+                keep[number] |= not extra and number > regions.headline and not block.linked
+            elif len(block.text) < _LABEL and not any(keep[number + 1 : number + 6]):
+                keep[number] = False
 
 
-def _wanted(parsed: PageBlocks, prose: Sequence[int]) -> list[bool]:
-    """For each block, whether it is outside every unwanted box."""
-    wanted = [True] * len(prose)
-    suspects = [box for box in parsed.boxes if box.role & _UNWANTED]
-    if not suspects:
-        return wanted
-    # Comments may well be longer than their article, so they hardly count in finding it.
-    weights = (
-        amount / 20 if block.box.within & (COMMENTS | HIDDEN) else amount
-        for amount, block in zip(prose, parsed.blocks, strict=True)
-    )
-    total = [0, *accumulate(weights)]
-    done = 0
-    for box in suspects:
-        share = (total[box.last] - total[box.first]) / (total[-1] or 1)
-        # Whatever its name, a box with most of the prose is no banner.
-        if box.last > done and (share <= 0.5 or _is_plainly_aside(box, total)):
-            wanted[box.first : box.last] = [False] * (box.last - box.first)
-            done = box.last
-    return wanted
-
-
-def _is_plainly_aside(box: Box, total: Sequence[float]) -> bool:
-    return (
-        box.tag in ("footer", "nav", "noscript") and total[box.last] - total[box.first] < _ARTICLE
-    )
-
-
-def _article_box(parsed: PageBlocks, prose: Sequence[int], wanted: Sequence[bool]) -> Box:
-    values = (
-        amount + _SCRAP_VALUE * min(len(block.text) - block.linked, _SHORT) if keep else 0
-        for amount, keep, block in zip(prose, wanted, parsed.blocks, strict=True)
-    )
-    costs = (
-        _LINK_COST * block.linked if keep and not amount else 0
-        for amount, keep, block in zip(prose, wanted, parsed.blocks, strict=True)
-    )
-    total = [0, *accumulate(map(sub, values, costs))]
-    worth = {
-        box: total[box.last] - total[box.first] for box in parsed.boxes if box.tag in _WRAPPERS
-    }
-    best = max(worth.values())
-    if best < _ARTICLE:
-        return parsed.boxes[0]
-    good = (box for box in worth if worth[box] >= _NEARLY_ALL * best)
-    return min(good, key=lambda box: box.last - box.first)
+def _without_hidden_copies(blocks: list[Block]) -> list[Block]:
+    """Pages often hold a text twice, for wide screens and for narrow ones."""
+    hidden = [b for b in blocks if b.box.within & roles.HIDDEN and len(b.text) >= _LABEL]
+    if not hidden:
+        return blocks
+    shown = {block.text for block in blocks if not block.box.within & roles.HIDDEN}
+    copies = {block for block in hidden if block.text in shown}
+    return [block for block in blocks if block not in copies]

@@ -13,6 +13,7 @@ from focuscrawl.extract.maintext import main_blocks
 from focuscrawl.extract.markdown_layout import MarkdownLayout
 from focuscrawl.extract.metadata import Declarations
 from focuscrawl.extract.parser import parse_blocks
+from focuscrawl.extract.regions import Regions
 from focuscrawl.extract.strings import clean
 from focuscrawl.records import Limits
 from focuscrawl.urls import resolve
@@ -54,7 +55,7 @@ def main_paragraphs(
     declared = Declarations(NO_HEADERS, parsed)
     resolver = resolver_for(resolve(url) or "", declared, source.charset, DEFAULT_LIMITS)
     layout = MarkdownLayout(parsed, resolver) if as_markdown else TextLayout(parsed)
-    return parsed, layout.paragraphs(main_blocks(parsed, declared))
+    return parsed, layout.paragraphs(main_blocks(parsed, Regions(parsed, declared)))
 
 
 def limits_for(body: bytes) -> Limits:

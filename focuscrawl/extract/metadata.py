@@ -98,6 +98,9 @@ class Declarations:
     def title(self) -> str:
         return self.first(*_TITLE)
 
+    def description(self) -> str:
+        return one_line(self.first(*_DESCRIPTION), 1000)
+
     def language(self) -> str:
         return self.first(*_LANGUAGE)
 
@@ -107,7 +110,7 @@ class Declarations:
         if len(cited := self.all("citation_author")) > 1:
             authors = ["; ".join(cited)]
         return Metadata(
-            description=one_line(self.first(*_DESCRIPTION), 1000),
+            description=self.description(),
             published=next(filter(None, dates), ""),
             author=one_line(authors[0], 300) if authors else "",
             canonical_url=resolver.absolute(self.first("rel:canonical", "og:url")),
@@ -172,6 +175,7 @@ class Declarations:
         names = {str(thing["@id"]): thing.get("name") for thing in things if "@id" in thing}
         # An article says more than the "WebPage" around it.
         for thing in sorted(things, key=lambda thing: "headline" not in thing):
+            self.add("ld:type", str(thing.get("@type", ""))[:100].strip("[]'"))
             if not _NOT_THE_PAGE.search(str(thing.get("@type"))):
                 for field in _LINKED_FIELDS:
                     self.add(f"ld:{field}", _linked_value(thing.get(field), names))

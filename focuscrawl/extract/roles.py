@@ -62,7 +62,7 @@ _ROLE_WORDS = {
     NAMED_PROMO: "ad ads advert advertisement advertising banner cta newsletter promo signup "
     "sponsor sponsored subscribe subscription login paywall donate",
     NAMED_BYLINE: "author bio byline meta metadata postmeta postmetadata tags timestamp categories",
-    NAMED_CAPTION: "caption credit credits",
+    NAMED_CAPTION: "caption credit credits legend legende",
     NAMED_DIALOG: "consent cookie cookies gdpr modal overlay popup cmp onetrust cookiebot",
     NAMED_COMMENTS: "comment comments commentlist disqus respond replies reply",
     NAMED_CONTENT: "content article entry post story text body",
@@ -91,6 +91,8 @@ def role_of(attributes: Mapping[str, str]) -> int:
         role |= _role_of_names(attributes["id"][:60]) & ~(HIDDEN | UNSEEN)
     if "role" in attributes:
         role |= _ARIA_ROLES.get(attributes["role"], 0)
+    if "aria-modal" in attributes and attributes["aria-modal"] == "true":
+        role |= DIALOG
     if "hidden" in attributes or (
         "style" in attributes and _HIDING_STYLE.search(attributes["style"])
     ):

@@ -1,0 +1,112 @@
+"""The blocks that are plainly main text, or plainly not.
+
+Losing content is worse than keeping a menu, so most of these rules keep.
+"""
+
+from focuscrawl.extract import roles
+from focuscrawl.extract.block_features import Article, has_cue, is_sentence
+from focuscrawl.extract.blocks import Block, Box
+from focuscrawl.extract.regions import ARTICLE, BOILERPLATE, LANDMARKS, Regions
+
+_NEVER_CONTENT = roles.NAV | roles.DIALOG | roles.UNSEEN | roles.NAMED_COMMENTS
+# Prose outweighs all other boilerplate roles.
+_STRONG = BOILERPLATE & ~(roles.NAMED_BOILERPLATE | roles.HIDDEN) | roles.NAMED_CAPTION
+_ENTRIES = frozenset({"li", "td", "th", "dd", "dt"})
+
+_MOSTLY_LINKS = 0.6  # of a block's characters
+_INDEX_PAGE = 0.4  # of a page's characters, in such blocks
+_PARAGRAPH = 15  # characters of prose
+_LONG = 180  # characters
+_LEAD_BLOCKS = 5
+
+
+class BlockRules:
+    def __init__(self, regions: Regions, article: Article) -> None:
+        self._regions, self._article = regions, article
+        box, found = regions.article, regions.roles
+        first = regions.headline if regions.is_thread and regions.headline >= 0 else box.first
+        unmarked = [n for n in range(min(first, box.first), box.last) if not found[n] & BOILERPLATE]
+        self._own = set([n for n in unmarked if found[n] & roles.MAIN] or unmarked)
+        size, linked = regions.size.each, regions.linked.each
+        links = sum([size[n] for n in self._own if linked[n] > _MOSTLY_LINKS * size[n]])
+        # A few lines of links in an article lead elsewhere; many of them are what the page is for.
+        self._is_index = links > _INDEX_PAGE * sum(map(size.__getitem__, self._own))
+        self._keeps_lines = regions.is_thread or regions.weighted.total < ARTICLE
+
+    def verdict(self, block: Block) -> bool | None:
+        """Whether it is content; None if that is not plain."""
+        regions, number = self._regions, block.number
+        role = regions.roles[number]
+        if role & _NEVER_CONTENT:
+            return False
+        is_link = block.linked > _MOSTLY_LINKS * len(block.text)
+        if number == regions.headline or (number in self._own and self._is_kept(block, is_link)):
+            return True
+        inside = regions.article.first <= number < regions.article.last
+        if block.box.preformatted and (inside or not role & BOILERPLATE):
+            return True
+        if number in regions.disclosed and not role & _STRONG & ~roles.CONTROL:
+            return True if inside or role & roles.MAIN else None
+        if inside and role & roles.QUOTE and not role & _STRONG and not is_link:
+            return True
+        if role & roles.NAMED_LEAD and self._follows_the_headline(block, role) and not block.linked:
+            return True
+        if regions.prose.each[number]:
+            return self._is_the_authors_prose(block, role, inside) or None
+        return None if inside or not (is_link or role & BOILERPLATE & ~roles.HEADER) else False
+
+    def _is_kept(self, block: Block, is_link: bool) -> bool:
+        """For a block in the article's box, with no role against it."""
+        article, text = self._article, block.text
+        in_body = article.start <= block.number <= article.end
+        if self._is_index or (in_body and len(text) > _LONG and block.linked < 0.75 * len(text)):
+            return True
+        if is_link or self._keeps_lines:
+            return not is_link
+        if in_body:
+            return article.is_typical(block) or not self._regions.has_picture(
+                article.unit(block.box)
+            )
+        closes = block.number > article.end and not block.linked and block.box.tag == "p"
+        if article.is_typical(block) and (closes or is_sentence(text)):
+            return not has_cue(text)
+        if (
+            block.linked
+            or block.number < article.end
+            or not self._is_plain(article.unit(block.box))
+        ):
+            return False
+        return block.box.tag in _ENTRIES or (is_sentence(text) and not has_cue(text))
+
+    def _is_the_authors_prose(self, block: Block, role: int, inside: bool) -> bool:
+        """A paragraph, whatever its box is named, and also outside the article's box."""
+        regions, article, number = self._regions, self._article, block.number
+        is_whole = is_sentence(block.text) or len(block.text) > _LONG
+        if regions.prose.each[number] < _PARAGRAPH or not is_whole or number < regions.headline:
+            return False
+        unit = article.unit(block.box)
+        if self._follows_the_headline(block, role):
+            return unit.first <= regions.headline or not regions.has_picture(unit)
+        if not self._is_plain(unit):
+            return False
+        if role & _STRONG:  # a note beside the text
+            return role & _STRONG == roles.ASIDE and bool(role & LANDMARKS) and number < article.end
+        if role & roles.HIDDEN:
+            return article.start <= number <= article.end
+        if inside or unit.parent is regions.article.parent:
+            return bool(role & LANDMARKS or role & BOILERPLATE == 0 or number < article.end)
+        around = unit.parent
+        shares_a_box = around.first <= regions.headline and around.tag != "body"
+        return shares_a_box and not role & BOILERPLATE and regions.link_share(around) < 0.2
+
+    def _follows_the_headline(self, block: Block, role: int) -> bool:
+        headline = self._regions.headline
+        is_near = 0 <= headline < block.number < min(self._article.start, headline + _LEAD_BLOCKS)
+        return is_near and not role & BOILERPLATE & ~roles.HEADER
+
+    def _is_plain(self, box: Box) -> bool:
+        """Whether it has nothing of a teaser, a caption or a form."""
+        regions = self._regions
+        return regions.link_share(box) < 0.2 and not (
+            regions.has_field(box) or regions.has_picture(box)
+        )

@@ -1,0 +1,155 @@
+"""What the author wrote is kept, and what the template repeats is not."""
+
+import json
+
+import pytest
+
+from focuscrawl.extract.block_features import ROLES
+from focuscrawl.extract.document import extract
+from focuscrawl.extract.maintext import WEIGHTS
+
+MENU = "".join(f"<li><a href=/{n}>NO menu {n}</a>" for n in range(8))
+LINKS = "".join(f"<li><a href=/r{n}>NO other story about the {n} seas</a>" for n in range(4))
+FRAMES = ["<main>{}</main>", "<article>{}</article>", "<div id=content>{}</div>", "{}"]
+
+
+def prose(name, sentences=2):
+    sentence = "the lava cooled slowly on the northern slope, and farmers came back to plant. "
+    return f"YES{name} {sentence * sentences}".strip()
+
+
+def paragraphs(name, count=4):
+    return "".join(f"<p>{prose(f'{name}{n}', 3)}</p>" for n in range(count))
+
+
+def check(content, frame="<main>{}</main>", after=""):
+    """Every word that starts with YES must be kept, and none that is NO."""
+    html = (
+        f"<title>YES Volcanoes | Site</title><body><header><nav><ul>{MENU}</ul></nav></header>"
+        f"{frame.format(content)}{after}<footer><p>NO All rights reserved.</footer>"
+    )
+    text = extract("http://a.test/", html.encode(), {"content-type": "text/html"}).text
+    wanted = [word for word in html.replace("<", " ").replace(">", " ").split() if "YES" in word]
+    lost = [word for word in wanted if word not in text.split()]
+    assert not lost, lost
+    assert "NO" not in text
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("sentences", [1, 4])
+@pytest.mark.parametrize(
+    "section",
+    [
+        "<section id={0}><h2>YESh{0} part</h2><p>{2}</section>",
+        "<div class=section id={0}><h2>YESh{0} {1}</h2><p>{2}</div>",
+        "<div class={0}><h2>YESh{0} part</h2><p>{2}</div>",
+        "<section class={0}><h2>YESh{0} part</h2><p>{2}</section>",
+        "<h2 id={0}>YESh{0} part</h2><p id={0}-text>{2}",
+        "<dl class=setting><dt id={0}>YESh{0} part<dd><p>{2}</dl>",
+    ],
+)
+def test_a_name_does_not_outweigh_prose(section, sentences, frame):
+    names = "formation social-impact in-popular-culture related-work hazards-to-navigation"
+    names += " session-cookie-secure public-comments share-prices carbon-credits"
+    sections = [section.format(n, n.replace("-", " "), prose(n, sentences)) for n in names.split()]
+    check(f"<h1>YES Volcanoes</h1>{''.join(sections)}", frame)
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize(
+    "opening",
+    [
+        f"<header><h1>YES Volcanoes</h1><p>{prose('lead', 1)}</p></header>",
+        "<header><h1>YES Volcanoes</h1><p class=standfirst>YESlead why it still grows</header>",
+        f"<div class=top><h1>YES Volcanoes</h1></div><div class=intro>{prose('lead', 1)}</div>",
+        f"<h1>YES Volcanoes</h1><p><b>{prose('lead', 1)}</b><p>{prose('first', 1)}</p>",
+        f"<div class=hero-banner><h1>YES Volcanoes</h1><img src=a.png><p>{prose('lead')}</div>",
+    ],
+)
+def test_the_opening_is_kept(opening, frame):
+    check(f"{opening}<div><div class=text>{paragraphs('body', 20)}</div></div>", frame)
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("before", ["", paragraphs("intro", 8)])
+@pytest.mark.parametrize(
+    "item",
+    [
+        "<button aria-expanded=false>YESq{0} is it hot?</button><div hidden><p>{1}</div>",
+        "<h3><button class=btn>YESq{0} Heat</button></h3><div style='display:none'>{1}</div>",
+        "<div><button>YESq{0} is it hot?</button><div hidden>YESa{0} It is.</div></div>",
+        "<details><summary>YESq{0} Heat</summary><p>{1}</details>",
+        "<div role=tabpanel hidden><p>{1}</div>",
+        "<div class='tab-pane hidden'><h3>YESq{0} Heat</h3><p>{1}</div>",
+        "<p><a href=#>more</a></p><div class=more style='display:none'><p>{1}</div>",
+    ],
+)
+def test_content_that_waits_for_a_click(item, before, frame):
+    items = "".join(item.format(n, prose(n)) for n in range(5))
+    check(f"<h1>YES Volcanoes</h1>{before}<div class=faq>{items}</div>", frame)
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("length", [1, 5])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<div class=comment><span class=author>ann</span><p>{}</div>",
+        "<article class='post reply'><div class=message-body>{}</div></article>",
+        "<div class=answer><div class=comment-body><p>{}</div></div>",
+    ],
+)
+def test_replies_are_a_forum_s_content(reply, length, frame):
+    replies = "".join(reply.format(prose(n, 1 + n % 3)) for n in range(8))
+    question = f"<h1>YES Volcanoes</h1><div class=post><p>{prose('question', length)}</div>"
+    check(f"{question}<div id=replies>{replies}</div>", frame)
+
+
+@pytest.mark.parametrize("frame", FRAMES[:2])
+@pytest.mark.parametrize("sentences", [1, 6])
+@pytest.mark.parametrize(
+    "attributes", ["role=dialog", "id=cookie-consent", "class=gdpr", "aria-modal=true", "id=x9"]
+)
+def test_a_long_dialog_does_not_replace_the_article(attributes, sentences, frame):
+    notice = (
+        "<p>NO we and our partners store cookies on your device, and read them to measure you.</p>"
+    )
+    dialog = f"<div {attributes}><h2>NO privacy</h2>{notice * 30}<button>NO accept</button></div>"
+    check(f"<h1>YES Volcanoes</h1><p>{prose('a', sentences)}", frame, dialog)
+    check(f"<h1>YES Volcanoes</h1><p>{prose('a', sentences)}", dialog + frame)
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("length", [2, 8])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        f"<h2>NO Related</h2><ul>{LINKS}</ul>",
+        f"<section id=related><h2>NO Related</h2><ul>{LINKS}</ul></section>",
+        "<p>NO Share this: <a href=/f>Facebook</a> <a href=/t>Twitter</a> <a href=/e>Email</a>",
+        "<div class=share>NO Share this article</div>",
+        "<p>NO Available Languages: <a href=/en/>en</a> | <a href=/fr/ hreflang=fr>fr</a>",
+        "<div class=newsletter><p>NO get our stories in your inbox, every Friday morning, and never"
+        " miss another eruption again.</p><form><input type=email></form></div>",
+        "<p>YESend",
+        "<h2>YESh Figures</h2><table><tr><th>YESa <th>b<tr><td>YESc <td>2</table>",
+        "<h2>YESh Kit</h2><ul><li>YESboots <li>YESmask </ul><pre>YEScode </pre>",
+        "<div class=social-embed><blockquote><p>YESquote it glows</blockquote></div>"
+        + paragraphs("z"),
+    ],
+)
+def test_the_end_of_an_article(ending, length, frame):
+    check(f"<h1>YES Volcanoes</h1>{paragraphs('body', length)}{ending}", frame)
+
+
+def test_comments_on_an_article_are_left_out():
+    comments = "<div class=comment><p>NO " + "what a fine piece, and thanks for it. " * 9 + "</div>"
+    check(f"<h1>YES Volcanoes</h1>{paragraphs('a', 6)}<div id=comments>{comments * 9}</div>")
+
+
+def test_a_page_of_links_keeps_them():
+    check("<h1>YES Volcanoes</h1><ul>" + LINKS.replace("NO ", "YESlink ") + "</ul>")
+
+
+def test_every_feature_has_a_weight():
+    assert json.loads(WEIGHTS.read_text()).keys() >= ROLES.keys()
