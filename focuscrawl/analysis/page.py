@@ -18,6 +18,7 @@ from focuscrawl.politeness.wall_signals import WallSigns, read_signs
 from focuscrawl.ranking.features import FeatureExtractor
 from focuscrawl.ranking.interface import FocusOptions, PageFeatures
 from focuscrawl.records import Limits, Link, Page
+from focuscrawl.text.language import wanted_language
 from focuscrawl.topic.model import TopicModel
 
 # Scripts written without spaces: kana, Han, Thai, Lao, Khmer, Myanmar.
@@ -46,7 +47,7 @@ class PageAnalyser:
 
     def __init__(self, topic: TopicModel, options: FocusOptions, limits: Limits) -> None:
         self._features = FeatureExtractor(topic, options)
-        self._limits = limits
+        self._limits, self._languages = limits, options.languages
         self._key_number = lru_cache(_CACHED_KEYS)(key_number)
         self._fetched: set[str] = set()
 
@@ -56,6 +57,9 @@ class PageAnalyser:
             page = extract(response.url, response.body, response.headers, self._limits)
         except Unreadable as reason:
             return str(reason)
+        language = wanted_language(page.text, page.language, self._languages)
+        if language != page.language:
+            page = replace(page, language=language)
         page_features = self._features.read(self._without_needless_context(page))
         document = AnalysedPage(
             page=replace(page, text="", full_text="", links=()),

@@ -47,7 +47,7 @@ Features = dict[str, float]
 Style = tuple[str, str | None, str, str | None]
 
 
-class Article:
+class ArticleBody:
     """A page's body, the stretch from its first sure paragraph to its last, and each block's
     relation to it."""
 

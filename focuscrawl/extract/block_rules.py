@@ -4,7 +4,7 @@ Losing content is worse than keeping a menu, so most of these rules keep.
 """
 
 from focuscrawl.extract import roles
-from focuscrawl.extract.block_features import Article, has_cue, is_sentence
+from focuscrawl.extract.block_features import ArticleBody, has_cue, is_sentence
 from focuscrawl.extract.blocks import Block, Box
 from focuscrawl.extract.regions import ARTICLE, BOILERPLATE, LANDMARKS, Regions
 
@@ -21,7 +21,7 @@ _LEAD_BLOCKS = 5
 
 
 class BlockRules:
-    def __init__(self, regions: Regions, article: Article) -> None:
+    def __init__(self, regions: Regions, article: ArticleBody) -> None:
         self._regions, self._article = regions, article
         box, found = regions.article, regions.roles
         first = regions.headline if regions.is_thread and regions.headline >= 0 else box.first

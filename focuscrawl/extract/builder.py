@@ -29,6 +29,7 @@ _STYLES |= dict.fromkeys(["code", "kbd", "samp", "tt"], "`")
 _TOGGLES = frozenset({"aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"})
 _LINKING = frozenset({"onclick", "data-href", "cite"})
 _HIDDEN_SENTENCE = 40  # characters; less than this, hidden within a line, is a label or sort key
+_OTHERS = roles.ASIDE | roles.NAMED_COMMENTS | roles.NAMED_RELATED  # with microdata of their own
 _RESET_BY_MAIN = roles.MENU | roles.NAMED_BOILERPLATE & ~roles.NAMED_COMMENTS
 
 # An open inline element: what to do at its end, where its text starts, and its attributes.
@@ -139,7 +140,9 @@ class BlockBuilder:
         elif tag == "img":
             self._add_image(attributes)
         elif tag in _DECLARING:
-            if not (self._box.within & (HIDDEN | UNSEEN) and "http-equiv" in attributes):
+            within = self._box.within
+            is_anothers = within & _OTHERS and "itemprop" in attributes
+            if not (is_anothers or (within & (HIDDEN | UNSEEN) and "http-equiv" in attributes)):
                 self.page.declarations.append((tag, attributes))
         elif tag in MARKED:
             parts.append("")  # a place for the opening mark

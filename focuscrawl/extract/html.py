@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from focuscrawl.extract.blocks import PageBlocks
+from focuscrawl.extract.dateline import shown_date
 from focuscrawl.extract.directives import quick_refresh
 from focuscrawl.extract.layout import TextLayout, join
 from focuscrawl.extract.links import links_of, with_declared
@@ -37,14 +38,18 @@ def html_page(
     title = _title(parsed, declared)
     regions = Regions(parsed, declared)
     text = join(TextLayout(parsed).paragraphs(main_blocks(parsed, regions)))
+    language = identify(text if len(text) > 200 else f"{title} {text}", declared.language())
+    urls = (url, declared.first("rel:canonical", "og:url"))
+    tag = declared.language() if declared.language().lower().startswith(language) else language
+    published = declared.published(lambda: shown_date(parsed, regions, urls, tag))
     return Page(
         url=url,
         title=title,
         text=text,
         full_text="\n\n".join([block.text for block in visible_blocks(parsed)]),
-        language=identify(text if len(text) > 200 else f"{title} {text}", declared.language()),
+        language=language,
         links=tuple(links),
-        metadata=declared.metadata(resolver),
+        metadata=declared.metadata(resolver, published),
         noindex="noindex" in declared.rules,
         redirect=_redirect(url, declared, resolver),
         note="; ".join(parsed.notes),

@@ -8,7 +8,7 @@ from itertools import compress
 from operator import mul
 
 from focuscrawl.extract import roles
-from focuscrawl.extract.block_features import Article, Features
+from focuscrawl.extract.block_features import ArticleBody, Features
 from focuscrawl.extract.block_rules import BlockRules
 from focuscrawl.extract.blocks import Block, PageBlocks
 from focuscrawl.extract.regions import BOILERPLATE, Regions, Sums
@@ -44,7 +44,7 @@ def main_blocks(parsed: PageBlocks, regions: Regions, judge: Judge | None = None
     blocks = parsed.blocks
     if len(blocks) < 2:
         return blocks
-    article, judge = Article(regions), judge or _fitted_judge()
+    article, judge = ArticleBody(regions), judge or _fitted_judge()
     keep = [
         judge(block, article.features(block)) if verdict is None else verdict
         for block, verdict in zip(

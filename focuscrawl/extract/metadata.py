@@ -3,12 +3,11 @@
 import json
 import re
 from collections import deque
-from collections.abc import Iterable, Mapping
-from datetime import date, datetime
-from email.utils import parsedate_to_datetime
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from focuscrawl.extract.blocks import Attributes, PageBlocks
+from focuscrawl.extract.dates import iso_date
 from focuscrawl.extract.directives import AGENT, robot_rules
 from focuscrawl.extract.strings import one_line, unescape
 from focuscrawl.extract.targets import LinkResolver
@@ -26,21 +25,16 @@ _DESCRIPTION = (
     "ld:description",
 )
 _PUBLISHED = (
-    "article:published_time",
-    "ld:datePublished",
-    "datepublished",
-    "citation_publication_date",
-    "citation_date",
-    "dcterms.issued",
-    "dc.date.issued",
-    "dcterms.created",
-    "dc.date",
-    "dcterms.date",
-    "pubdate",
-    "publishdate",
-    "date",
-    "ld:dateCreated",
-    "time",
+    *("article:published_time", "ld:datePublished", "citation_publication_date", "citation_date"),
+    *("citation_online_date", "prism.publicationdate", "dcterms.issued", "dc.date.issued"),
+    *("og:article:published_time", "og:published_time", "article:published", "parsely-pub-date"),
+    *("pubdate", "publishdate", "publish-date", "publish_date", "publication_date"),
+    *("datepublished", "sailthru.date", "cxenseparse:publishtime", "ld:uploadDate"),
+)
+# Systems also fill these with the day of a draft, or of the last change.
+_DATED = (
+    *("dcterms.created", "dcterms:created", "dc.date.created", "dc.date", "dcterms.date"),
+    *("date", "ld:dateCreated"),
 )
 _AUTHOR = (
     "author",
@@ -61,6 +55,7 @@ _LINKED_FIELDS = (
     "description",
     "datePublished",
     "dateCreated",
+    "uploadDate",
     "author",
     "creator",
     "license",
@@ -68,9 +63,6 @@ _LINKED_FIELDS = (
 _NOT_THE_PAGE = re.compile("Organization|Person|WebSite|ImageObject|Comment|BreadcrumbList")
 _HEADER_LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _PARAMETER = re.compile(r""";\s*(\w+)\s*=\s*("[^"]*"|[^\s;,]+)""")
-_NUMERIC_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
-_PARTIAL_DATE = re.compile(r"[12]\d{3}(?:-(?:0[1-9]|1[0-2]))?")
-_WRITTEN_DATES = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y")
 
 
 class Declarations:
@@ -104,14 +96,25 @@ class Declarations:
     def language(self) -> str:
         return self.first(*_LANGUAGE)
 
-    def metadata(self, resolver: LinkResolver) -> Metadata:
-        dates = map(iso_date, self.all(*_PUBLISHED)[:20])
+    def published(self, shown: Callable[[], str] = str) -> str:
+        """`shown` finds the date in the page's text. A whole date comes before a mere year."""
+        stated, dated = (
+            [iso_date(value, self.language()) for value in self.all(*names)[:5]]
+            for names in (_PUBLISHED, _DATED)
+        )
+        if whole := [day for day in stated if len(day) >= len("yyyy-mm-dd")]:
+            return whole[0]
+        found = shown()
+        exact = [day for day in dated if day.startswith(found[:10])]  # which may add the time
+        return next(filter(None, [*exact, found, *stated]), "")
+
+    def metadata(self, resolver: LinkResolver, published: str) -> Metadata:
         authors = [name for name in self.all(*_AUTHOR) if not name.startswith(("http:", "https:"))]
         if len(cited := self.all("citation_author")) > 1:
             authors = ["; ".join(cited)]
         return Metadata(
             description=self.description(),
-            published=next(filter(None, dates), ""),
+            published=published,
             author=one_line(authors[0], 300) if authors else "",
             canonical_url=resolver.absolute(self.first("rel:canonical", "og:url")),
             license=resolver.absolute(self.first("rel:license"))
@@ -142,15 +145,8 @@ class Declarations:
                 self.add("<base>", get("href", ""))
             elif tag == "html":
                 self.add("lang", get("lang") or get("xml:lang", ""))
-        for _, attributes in parsed.times:
-            get = attributes.get
-            if (
-                "pubdate" in attributes
-                or "publish" in (get("itemprop") or get("class", "")).lower()
-            ):
-                self.add("time", get("datetime", ""))
         for anchor in parsed.anchors:
-            if "license" in anchor.attributes.get("rel", "").lower():
+            if "rel" in anchor.attributes and "license" in anchor.attributes["rel"].lower():
                 self.add("rel:license", anchor.href)
 
     def _read_headers(self, headers: Mapping[str, str]) -> None:
@@ -219,35 +215,3 @@ def _linked_value(value: Any, names: Mapping[str, Any]) -> str:
         if isinstance(item, str):
             found.append(unescape(item[:2000]))
     return "; ".join(found)
-
-
-def iso_date(text: str) -> str:
-    """A date in ISO 8601, as exact as it was given; "" if it is no date or an ambiguous one."""
-    text = one_line(text, 60)
-    if _PARTIAL_DATE.fullmatch(text):
-        return text
-    readers = [date.fromisoformat, datetime.fromisoformat, _numeric_date, parsedate_to_datetime]
-    for read in [*readers, _written_date]:
-        try:
-            moment = read(text)
-        except (ValueError, OverflowError):
-            continue
-        if isinstance(moment, datetime):
-            moment = moment.replace(microsecond=0)
-        return moment.isoformat() if 1000 < moment.year < 2200 else ""
-    return ""
-
-
-def _numeric_date(text: str) -> date:
-    if parts := _NUMERIC_DATE.match(text):
-        return date(*map(int, parts.groups()))
-    raise ValueError(text)
-
-
-def _written_date(text: str) -> date:
-    for form in _WRITTEN_DATES:
-        try:
-            return datetime.strptime(text, form).date()
-        except ValueError:
-            continue
-    raise ValueError(text)

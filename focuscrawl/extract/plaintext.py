@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from focuscrawl.extract.dates import date_in_url
 from focuscrawl.extract.links import links_in_text, with_declared
 from focuscrawl.extract.metadata import Declarations
 from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT, clean, one_line
@@ -35,7 +36,7 @@ def text_page(
         language=identify(text, declared.language()),
         content_type="text/plain",
         links=tuple(links),
-        metadata=declared.metadata(resolver),
+        metadata=declared.metadata(resolver, declared.published() or date_in_url(url)),
         noindex="noindex" in declared.rules,
         note="; ".join(notes),
     )

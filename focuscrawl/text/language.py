@@ -6,6 +6,7 @@ over half a second to load, so it is loaded by the first page that they leave op
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -21,6 +22,9 @@ UNKNOWN = "und"
 _SLICE = 240  # characters; a sample is three slices
 _FEW_LETTERS = 25  # too few to guess from
 _ENOUGH_LETTERS = 120  # enough to overrule what the page declares
+# Shares of a mixed text: for a language that is declared or wanted, and for any other.
+_SUBSTANTIAL, _LARGE = 0.2, 0.3
+_PARTS = 30  # slices that such a text is judged by
 _ALIASES = {
     **{"iw": "he", "in": "id", "ji": "yi", "nb": "no", "nn": "no", "fil": "tl", "ckb": "ku"},
     **{"gr": "el", "jp": "ja", "cn": "zh", "cz": "cs", "dk": "da", "ua": "uk"},  # common slips
@@ -39,9 +43,67 @@ def language_code(tag: str) -> str:
 
 
 def identify(text: str, hint: str = "") -> str:
-    """An ISO 639-1 code, or "und". The hint, the page's declared language, decides close calls."""
+    """An ISO 639-1 code, or "und". The hint, the page's declared language, decides close calls.
+
+    A text that is partly English is given its other language: English is what translations and
+    programs leave behind.
+    """
     hint = language_code(hint)
-    sample = _sample(text)
+    language = _identify(_sample(text), hint)
+    if language != "en" or (hint in ("", "en") and _is_latin(text)):
+        return language
+    parts = _parts(text)
+    if hint not in ("", "en") and _has_part_in(parts, hint):
+        return hint
+    foreign = [part for part in parts if _main_script(part)[0] not in ("LATIN", "")]
+    return _identify(_sample(" ".join(foreign)), "") if _share(foreign, parts) >= _LARGE else "en"
+
+
+def wanted_language(text: str, language: str, wanted: Sequence[str]) -> str:
+    """For a text in `language`, a wanted one that a substantial part of it is in, if any."""
+    if not wanted or language in wanted:
+        return language
+    parts = _parts(text)
+    return next((code for code in wanted if _has_part_in(parts, code)), language)
+
+
+def _is_latin(text: str) -> bool:
+    """Whether nearly all of it is, by a sample from its whole length."""
+    sample = text[:: len(text) // 300 | 1]
+    return sample.isascii() or sum(character > "\u036f" for character in sample) < len(sample) / 15
+
+
+def _parts(text: str) -> list[str]:
+    """Evenly spread slices, none of which runs from one paragraph into the next."""
+    step = len(text) // (20 * _SLICE * _PARTS) + 1
+    lines = text.split("\n")[::step]
+    parts = [line[n : n + _SLICE] for line in lines for n in range(0, len(line), _SLICE)]
+    long = [part for part in parts if len(part) > 2 * _FEW_LETTERS or not part.isascii()]
+    return long[:: len(long) // _PARTS + 1]
+
+
+def _has_part_in(parts: list[str], language: str) -> bool:
+    words = word_lists().get(language)
+
+    def is_in_it(part: str) -> bool:
+        script = _main_script(part)[0]
+        if not script or not writes_in(language, script):
+            return False
+        # The model is slow, and most parts plainly lack the language's function words.
+        if words and script == "LATIN" and len(set(_WORD.findall(part.lower())) & set(words)) < 2:
+            return False
+        return _identify(part, "") == language
+
+    return _share(list(filter(is_in_it, parts)), parts) >= _SUBSTANTIAL
+
+
+def _share(some: list[str], parts: list[str]) -> float:
+    """Bytes measure what a text says more fairly than characters do, across scripts."""
+    size, whole = (sum(len(part.encode(errors="replace")) for part in of) for of in (some, parts))
+    return size / whole if size >= _ENOUGH_LETTERS else 0
+
+
+def _identify(sample: str, hint: str) -> str:
     script, letters = _main_script(sample)
     if not script:
         return hint or UNKNOWN

@@ -1,6 +1,6 @@
 import pytest
 
-from focuscrawl.text.language import identify
+from focuscrawl.text.language import identify, wanted_language
 
 TEXTS = {
     "en": "The birds of the marsh are counted each spring, and they have been for many years.",
@@ -32,3 +32,24 @@ def test_a_table_of_figures_keeps_the_declared_language():
 def test_too_little_text_takes_the_hint_or_is_unknown():
     assert identify("Menu", hint="pt-BR") == "pt"
     assert identify("Menu") == identify("12 34") == identify("", hint="\0?") == "und"
+
+
+def mixed(language, paragraphs):
+    """Ten paragraphs, of which the first few are translated."""
+    return "\n\n".join(
+        " ".join([TEXTS[language if n < paragraphs else "en"]] * 3) for n in range(10)
+    )
+
+
+def test_a_half_translated_text_is_not_called_english():
+    assert identify(mixed("fa", 3)) == "fa"
+    assert identify(mixed("de", 3), hint="de") == "de"
+    assert identify(mixed("fa", 1)) == identify(mixed("de", 1), hint="de") == "en"
+
+
+@pytest.mark.parametrize("language", ["fa", "de", "tr", "uk"])
+def test_a_substantial_part_in_a_wanted_language_counts(language):
+    assert wanted_language(mixed(language, 3), "en", ["fr", language]) == language
+    assert wanted_language(mixed(language, 5), language, ["en"]) == "en"
+    assert wanted_language(mixed(language, 1), "en", [language]) == "en"
+    assert wanted_language(mixed(language, 5), "en", ["nl", "ar", "ru"]) == "en"

@@ -1,0 +1,110 @@
+"""Dates as programs and people write them."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, datetime
+from email.utils import parsedate_to_datetime
+
+from focuscrawl.extract.strings import one_line
+
+# How each month's name starts, in the larger languages that use this calendar.
+_MONTH_NAMES = """
+    jan jän ene genn? ian stycz led ocak tammi янв січ ιαν ژانویه يناير
+    feb f[eé]v lut únor şub helmi фев лют φεβ فوریه فبراير
+    mar mär maer maa mrt břez már мар берез μαρ μάρ مارس
+    apr avr abr ápr kwie dub nis huhti апр квіт απρ آوریل أبريل ابريل
+    ma[yij] mei magg? máj květ touko ма[йя] трав μα[ΐϊίι] μάι مايو
+    jun juin giu iun jún czerw červn haz kesä июн черв ιο[υύ]ν ژوئن يونيو
+    jul juil lug iul júl lip červenc tem heinä июл лип ιο[υύ]λ ژوئیه يوليو
+    aug ao[uû] ago sierp srp ağu elo авг серп α[υύ]γ اوت أغسطس
+    sep set szep wrze září eyl syys сен верес σεπ سپتامبر سبتمبر
+    o[ck]t ott out paźdz říj eki loka окт жовт οκτ اکتبر أكتوبر
+    nov listop kas marras ноя листоп νο[εέ] نوامبر نوفمبر
+    d[eé][czs] dic grud pros ara joulu дек груд δεκ دسامبر ديسمبر
+"""
+_MONTHS = [
+    (number, re.compile("|".join(line.split())))
+    for number, line in enumerate(_MONTH_NAMES.strip().split("\n"), 1)
+][::-1]  # backwards, as "marras" also starts as March does
+_NAME = r"[^\W\d_]{3,12}"
+_YEAR = r"(?:19|20)\d\d"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"(?<!\d)(?P<y>{_YEAR})(?:[-/.年년] ?)(?P<m>\d\d?)(?:[-/.月월] ?)(?P<d>\d\d?)(?!\d)",
+        rf"(?<![\d.])(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?(?P<y>{_YEAR})(?!\d)",
+        r"(?<![\d.])(?P<d>\d\d)\.(?P<m>\d\d)\.(?P<y>[012]\d)(?![\d.])",
+        rf"(?<![\d/-])(?P<a>\d\d?)[/-](?P<b>\d\d?)[/-](?P<y>{_YEAR})(?!\d)",
+        rf"(?<!\d)(?P<d>\d\d?)(?:\.|st|nd|rd|th|er|º)?[ /-]?(?:de |of )?(?P<n>{_NAME})\.?,?[ /-]?"
+        rf"(?:del? )?(?P<y>{_YEAR})(?!\d)",
+        rf"\b(?P<n>{_NAME})\.? (?P<d>\d\d?)(?:st|nd|rd|th|\.)?,? ?(?P<y>{_YEAR})(?!\d)",
+        rf"(?<!\d)(?P<y>{_YEAR})\.? (?P<n>{_NAME})\.? (?P<d>\d\d?)(?![\d:])",
+    )
+]
+_HAS_YEAR = re.compile(r"\d\d(?:\d\d|\.\d\d\.\d)")
+_PARTIAL = re.compile(r"[12]\d{3}(?:-(?:0[1-9]|1[0-2]))?")
+_IN_URL = re.compile(rf"(?<![\da-z])({_YEAR})([/-]?)([01]\d)\2([0-3]\d)(?![\da-z])")
+_DIGITS = str.maketrans("۰۱۲۳۴۵۶۷۸۹٠١٢٣٤٥٦٧٨٩", "0123456789" * 2)
+
+
+def iso_date(text: str, language: str = "") -> str:
+    """A declared date in ISO 8601, as exact as it was given; "" if it is none, or ambiguous."""
+    text = one_line(text, 80)
+    if _PARTIAL.fullmatch(text):
+        return text
+    for read in (date.fromisoformat, datetime.fromisoformat, parsedate_to_datetime):
+        try:
+            moment = read(text)
+        except (ValueError, OverflowError):
+            continue
+        if isinstance(moment, datetime):
+            moment = moment.replace(microsecond=0)
+        # Programs write the start of 1970, or of year 1, for "no date".
+        is_unset = moment.isoformat().startswith(("1970-01-01", "1969-12-31"))
+        return moment.isoformat() if 1000 < moment.year < 2200 and not is_unset else ""
+    return next((day for _, day in dates_in(text, language)), "")
+
+
+def dates_in(text: str, language: str = "") -> list[tuple[int, str]]:
+    """Each date that a line spells out, with its place. `language` is a tag, such as "en-GB"."""
+    if not _HAS_YEAR.search(text):
+        return []
+    text = text.lower() if text.isascii() else text.lower().translate(_DIGITS)
+    matches = (match for form in _FORMS for match in form.finditer(text))
+    return sorted((match.start(), day) for match in matches for day in _read(match, language))
+
+
+def date_in_url(url: str) -> str:
+    match = _IN_URL.search(url.partition("?")[0])
+    return _day(int(match[1]), int(match[3]), int(match[4])) if match else ""
+
+
+def _read(match: re.Match[str], language: str) -> Iterator[str]:
+    parts = match.groupdict()
+    year = int(parts["y"]) + (2000 if len(parts["y"]) == 2 else 0)
+    if "a" in parts:
+        day, month = _day_and_month(int(parts["a"]), int(parts["b"]), language)
+    elif "n" in parts:
+        day = int(parts["d"])
+        month = next((number for number, names in _MONTHS if names.match(parts["n"])), 0)
+    else:
+        day, month = int(parts["d"]), int(parts["m"])
+    if found := _day(year, month, day):
+        yield found
+
+
+def _day_and_month(first: int, second: int, language: str) -> tuple[int, int]:
+    """Only in English may 03/04 be in March, so there the page has to name its country."""
+    language = language.lower().replace("_", "-")
+    if first > 12 or first == second:
+        return first, second
+    if second > 12 or language == "en-us":
+        return second, first
+    return (0, 0) if language in ("", "en", "und") else (first, second)
+
+
+def _day(year: int, month: int, day: int) -> str:
+    try:
+        return date(year, month, day).isoformat()
+    except ValueError:
+        return ""
