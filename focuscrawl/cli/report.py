@@ -3,7 +3,7 @@
 import argparse
 
 from focuscrawl.cli.inspecting import add_job_argument, output_file
-from focuscrawl.console.terminal import say
+from focuscrawl.console.terminal import say, warn
 from focuscrawl.job.store import open_job
 from focuscrawl.reports.page import render_report
 
@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     with open_job(arguments.job) as job:
         target = output_file(arguments.output)
         page = render_report(job)
-    with target.open() as file:
+    with target.open(warn) as file:
         file.write(page.encode(errors="replace"))
     if target.path:
         say(f"Wrote {target.path}.")

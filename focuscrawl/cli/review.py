@@ -80,12 +80,12 @@ def _run_steps(job: Job, arguments: argparse.Namespace) -> int:
     if labels_file:
         if not get_labels(job):
             raise FocusCrawlError("There are no labels to export. Label some pages first.")
-        with labels_file.open() as file:
+        with labels_file.open(warn) as file:
             count = write_labels(job, file, as_json)
         notify(f"Wrote {count:,} label{'s' * (count != 1)} to {labels}.")
     if model_file:
         topic = _numbered_topic(job, arguments.model)
-        with model_file.open() as file:
+        with model_file.open(warn) as file:
             file.write(topic_to_bytes(topic))
         notify(f"Wrote the model {topic.fingerprint} to {model}.")
     return status

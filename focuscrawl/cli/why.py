@@ -47,7 +47,8 @@ def _lines(found: Explanation) -> Iterator[str]:
         links = counted(found.inlinks, "link")
         heading = f"\nPriority for fetching: {found.priority:.3g}, from {links}."
         yield heading + " What weighs most:" * bool(found.reasons)
-        yield from (f"{amount:+8.2f}  {name}" for name, amount in found.reasons[:_EVIDENCE_SHOWN])
+        for name, amount in found.reasons[:_EVIDENCE_SHOWN]:
+            yield f"{'for' if amount > 0 else 'against':>8}  {name}"
     if found.path:
         yield "\nPath from a seed:"
     for number, step in enumerate(found.path):

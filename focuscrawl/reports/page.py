@@ -1,6 +1,7 @@
 """A job's report and datasheet, as one HTML page."""
 
 import time
+from itertools import islice
 from typing import Any
 
 from focuscrawl.config.options import OPTIONS
@@ -20,7 +21,7 @@ from focuscrawl.text.keyterms import corpus_key_terms
 _ALWAYS_SHOWN = ("strategy", "tunnel", "scope", "delay")
 _SITES, _HUBS = 11, 7  # the two tables stand side by side, equally tall
 _KEY_TERMS, _KEY_TERM_PAGES = 36, 500
-_SAMPLES = 5
+_SAMPLES, _SEEDS = 5, 10
 _LEFT = {
     "waiting": "Still waiting",
     "leased": "In flight",
@@ -40,6 +41,7 @@ _WITH_REASONS = ("out_of_scope", "trap", "dead", "failed", "blocked")
 def render_report(job: Job) -> str:
     summary, corpus = summarise(job), statistics.corpus_totals(job)
     reasons = statistics.url_reasons(job, [s for s in _WITH_REASONS if s in summary.urls])
+    seeds = list(dict.fromkeys(islice(job.seed_store.urls(), _SEEDS)))
     return render(
         "report.html",
         summary=summary,
@@ -58,7 +60,9 @@ def render_report(job: Job) -> str:
         fates=statistics.page_fates(job),
         left=[(_LEFT[s], count, reasons[s]) for s, count in summary.urls.items() if s in _LEFT],
         settings=_settings(job.metadata("options", {})),
-        seeds=list(job.seeds().values()),
+        seeds=seeds,
+        seed_count=max(job.seed_store.count_given(), len(seeds)),
+        has_unread_seeds=bool(job.seed_store.count_chunks()),
         models=[model for model in list_models(job) if model.pages],
         unlearned=is_outdated(job),
         labels=list(get_labels(job).values()),

@@ -102,12 +102,17 @@ def explain(
     elif entry.state is State.WAITING:
         found.rank = job.frontier.rank_of(entry)
         found.message = _waiting(job, entry, found.rank)
+    elif entry.state is State.PRUNED and len(found.path) > 1 and found.path[-2].on_topic:
+        found.message = (
+            "Pruned when the page that links to it was taken for off topic. That page now counts"
+            " as on topic, and the link comes back when the job's pages are next scored."
+        )
     else:
         sentence = _SENTENCES.get(entry.state, "Fetched, but no page was stored.")
         found.message = sentence.format(reason=entry.reason)
     if entry.depth and not entry.revisit and (entry.waiting or pages):
         found.priority, found.evidence = entry.priority, models.evidence(entry)
-        found.reasons = [(in_plain_words(name, gain), gain) for name, gain in found.evidence]
+        found.reasons = [(in_plain_words(*one), one[1]) for one in found.evidence if one[1]]
     return found
 
 

@@ -6,6 +6,7 @@ so that a server can cache it from one question to the next.
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from focuscrawl.job.corpus import get_pages
@@ -94,7 +95,7 @@ def describe_topic(job: Job, topic: TopicModel, excluded: Sequence[str]) -> str:
     lines += _listed("Pages on the topic:", [one.opening for one in examples if one.relevant])
     lines += _listed("Pages off the topic:", [one.opening for one in examples if not one.relevant])
     if not lines or job.metadata("options", {}).get("like_seeds"):
-        seeds = get_pages(job, list(job.seeds(given_only=False))[:_SEEDS_TRIED])
+        seeds = get_pages(job, list(islice(job.seed_store.ids(), _SEEDS_TRIED)))
         openings = [f"{page.title}\n{page.text}" for page in seeds[: 2 * _EXAMPLES_SHOWN]]
         lines += _listed("The topic is what these pages have in common:", openings)
     if lines and excluded:

@@ -1,11 +1,13 @@
 import json
 import re
+from itertools import pairwise
 
 import lxml.html
 import pytest
 
 from focuscrawl.job.corpus import Selection, read_pages
 from focuscrawl.job.labels import REVIEW, set_label, set_labels
+from focuscrawl.job.store import open_job
 from focuscrawl.job.url_record import State
 from focuscrawl.ranking.links import hub_score
 from focuscrawl.ranking.links.model import FEATURES
@@ -17,7 +19,7 @@ from focuscrawl.review.retrain import apply_labels
 from focuscrawl.review.server import make_app
 from focuscrawl.review.session import ReviewSession
 from tests.review import site
-from tests.support.pages import bird_page, car_page
+from tests.support.pages import bird_page, car_page, html, prose
 
 
 @pytest.mark.parametrize(
@@ -104,6 +106,21 @@ def test_an_exclusion_is_a_part_of_its_own(cli, web):
     parts = json.loads(cli.run("why", cli.job, site.PLANES[0], "--json"))["parts"]
     (excluded,) = (part for part in parts if part["kind"] == "excluded")
     assert excluded["amount"] < -0.3 and "aircraft" in excluded["text"]
+
+
+def test_a_link_behind_a_page_that_turns_out_on_topic_is_revived(cli, web):
+    chain = [f"http://cars.test/p{number}" for number in range(5)]
+    web[site.FRONT] = bird_page("front", chain[0])
+    for url, following in pairwise(chain):
+        web[url] = html(url, prose(url, "cars"), [following])
+    cli.crawl(site.FRONT, "--tunnel", 1)
+    with open_job(cli.job) as job:
+        (pruned,) = (url for url in chain if explain(job, url).fate == "pruned")
+        assert "too many off-topic pages" in explain(job, pruned).message
+        set_label(job, job.frontier.find(pruned).parent, REVIEW, True)
+        assert "now counts as on topic" in explain(job, pruned).message
+        apply_labels(job)
+        assert explain(job, pruned).fate == "waiting"
 
 
 def test_a_link_over_the_crawls_own_limit_is_too_long(cli, web, run):
