@@ -1,23 +1,26 @@
 """Analysing responses in other processes, off the reactor and where a hang can be ended."""
 
 import asyncio
-import math
 import pickle
+import signal
+import subprocess
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import NamedTuple
 
 from focuscrawl.analysis.page import Analysis
-from focuscrawl.analysis.process import HEADER, Process, frame, take_process
+from focuscrawl.analysis.process import HEADER, NO_MEMORY_STATUS, Process, frame, take_process
+from focuscrawl.analysis.timeouts import awake_timeout
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.pages import StoredResponse
 from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.records import Limits
 from focuscrawl.topic.model import TopicModel
 
+OUT_OF_MEMORY = "out of memory in its analysis"
+
 _PIPE_BUFFER = 1 << 22
-_TICK_SECONDS = 0.25
 _ADVICE = "Check for a full disk or a lack of memory, then run the same command again."
 
 
@@ -83,15 +86,22 @@ class _Worker:
                         await self._exchange(pipes)
                     finally:
                         self._input = None
-        except (OSError, asyncio.IncompleteReadError) as error:
-            cause = error if isinstance(error, OSError) else "the process for it did not start"
-            self._on_failure(FocusCrawlError(f"Pages cannot be analysed ({cause}). {_ADVICE}"))
-            self._abandon()
+        except OSError as error:
+            self._on_failure(FocusCrawlError(f"Pages cannot be analysed ({error}). {_ADVICE}"))
+        except Exception as error:
+            self._on_failure(error)
+        self._abandon()
 
     async def _exchange(self, pipes: _Pipes) -> None:
         self._input = pipes.requests
-        self._input.write(b"".join([self._setup, *(message for message, _ in self._queue)]))
-        await _receive(pipes.results)
+        self._input.writelines([self._setup, *(message for message, _ in self._queue)])
+        try:
+            await _receive(pipes.results)
+        except asyncio.IncompleteReadError:
+            lacked_memory = _lacked_memory(pipes.process)
+            raise OSError(
+                "out of memory" if lacked_memory else "their process did not start"
+            ) from None
         succeeded = False
         while True:
             while not self._queue:
@@ -100,14 +110,17 @@ class _Worker:
                 if pipes.process.poll() is not None:
                     return
             try:
-                result = await _within(self._seconds, _receive(pipes.results))
+                async with awake_timeout(self._seconds):
+                    result = await _receive(pipes.results)
             except TimeoutError:
                 self._resolve("analysis took too long (FOCUS_ANALYSIS_TIMEOUT)")
                 return
             except asyncio.IncompleteReadError:
                 # Something else may have killed it. The page is to blame if it does so first thing.
                 if not succeeded:
-                    self._resolve("analysis crashed")
+                    self._resolve(
+                        OUT_OF_MEMORY if _lacked_memory(pipes.process) else "analysis crashed"
+                    )
                 return
             succeeded = True
             self._resolve(result)
@@ -128,17 +141,11 @@ class _Worker:
             await self._task
 
 
-async def _within(seconds: float, reply: Awaitable[Analysis | str]) -> Analysis | str:
-    """Time is counted in ticks, so a crawl that is suspended for an hour loses only one."""
-    task, ticks = asyncio.ensure_future(reply), math.ceil(seconds / _TICK_SECONDS)
-    try:
-        for _ in range(ticks):
-            await asyncio.wait([task], timeout=seconds / ticks)
-            if task.done():
-                return task.result()
-        raise TimeoutError
-    finally:
-        task.cancel()
+def _lacked_memory(process: Process) -> bool:
+    """For one that has closed its output. The kernel kills a process to get its memory back."""
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(1)
+    return process.returncode in (NO_MEMORY_STATUS, -signal.SIGKILL)
 
 
 async def _receive(source: asyncio.StreamReader) -> Analysis | str:

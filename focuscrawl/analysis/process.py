@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 HEADER = struct.Struct("<I")
+NO_MEMORY_STATUS = 12
 _PIPE_BYTES = 1 << 20
 
 Process = subprocess.Popen[bytes]
@@ -99,6 +100,8 @@ def main() -> None:
         response = _receive(sys.stdin.buffer)
         try:
             result = analyser.analyse(response)
+        except MemoryError:
+            raise
         except OSError as error:
             # The machine's fault, not the page's.
             result = error
@@ -109,4 +112,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except MemoryError:
+        os._exit(NO_MEMORY_STATUS)

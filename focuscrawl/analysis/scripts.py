@@ -4,11 +4,12 @@ import re
 from enum import IntEnum
 
 from focuscrawl.records import Page
-from focuscrawl.urls import origin_of
+from focuscrawl.urls import host_of
 
 # Words of main text.
 EMPTY_WORDS, _SHORT_WORDS = 25, 250
 _FEW_LINKS = 3
+_FEW_SCRIPTS = 4  # with more, an empty element is most likely for an advert or a widget
 _SEARCHED_BYTES = 500_000
 
 _SCRIPT = re.compile(
@@ -17,10 +18,11 @@ _SCRIPT = re.compile(
     re.IGNORECASE,
 )
 _OWN_SCRIPT = re.compile(rb"""<script\b[^<>]{0,300}\bsrc=(?!["']?(?:https?:)?//)""", re.IGNORECASE)
-_ROUTE_LINK = re.compile(rb"""href=["']?[^"'\s<>#:]{0,200}#(?:!/?|/)[\w%]""")
-# The rest of an element that holds nothing, or only "Loading...".
+_INLINE_SCRIPT = re.compile(rb"<script\b[^<>]{0,300}>(.*?)(?:</script|\Z)", re.DOTALL)
+_ROUTE_LINK = re.compile(rb"""href=["']?\.?/?(?:index\.html)?#(?:!/?|/)[\w%]""")
+# The rest of an element that holds nothing, or only a spinner or "Loading...".
 _UNFILLED = (
-    rb"[^<>]{0,300}>\s*(?:<!--[^>]{0,200}>\s*)?(?:<(?:p|span|div)\b[^<>]{0,200}>\s*)?"
+    rb"[^<>]{0,300}>\s*(?:<!--[^>]{0,200}>\s*)?(?:<(?:p|span|div)\b(?! id=)[^<>]{0,200}>\s*)?"
     rb"(?:(?:[^<>]{0,40}(?:\.\.\.|\xe2\x80\xa6|&hellip;)|[Ll]oading\b[^<>]{0,30})\s*)?</"
 )
 _EMPTY_ROOT = re.compile(
@@ -29,8 +31,10 @@ _EMPTY_ROOT = re.compile(
     rb"(?![\w-])" + _UNFILLED
 )
 _EMPTY_BOX = re.compile(
-    rb"<(?:(?:div|section|nav|ul|ol|tbody|p)\s[^<>]{0,300}?\bid=|[a-z]{1,20}-[a-z])" + _UNFILLED
+    rb"<(?:(?:div|section|nav|ul|ol|tbody|p)\s[^<>]{0,300}?\bid=[\"']?([\w-]*+)|[a-z]{1,20}-[a-z])"
+    + _UNFILLED
 )
+_PLACEHOLDER = re.compile(rb">\s*Loading(?: \w{1,20}){0,3} ?(?:\.\.\.|\xe2\x80\xa6|&hellip;)?\s*</")
 _WRITES = re.compile(
     rb"innerHTML|textContent|insertAdjacentHTML|fetch\(|XMLHttpRequest|\.(?:ajax|getJSON|load)\("
 )
@@ -54,21 +58,33 @@ def script_need(page: Page, body: bytes, words: int) -> ScriptNeed:
     """`words` is the length of the main text. An ordinary page costs two byte searches."""
     if "html" not in page.content_type or page.redirect:
         return ScriptNeed.NONE
-    body, origin = body[:_SEARCHED_BYTES], origin_of(page.url)
+    body, site = body[:_SEARCHED_BYTES], host_of(page.url).removeprefix("www.")
     has_routes = (b"#/" in body or b"#!" in body) and _ROUTE_LINK.search(body)
-    is_dead_end = not any(link.url.startswith(origin) for link in page.links)
+    is_dead_end = not any(site in link.url for link in page.links)
     if not (words <= _SHORT_WORDS or has_routes or is_dead_end) or not has_scripts(body):
         return ScriptNeed.NONE
     is_application = has_routes or _EMPTY_ROOT.search(body)
     if words > EMPTY_WORDS:
-        is_filled_later = is_application or (
-            (_WRITES.search(body) or (is_dead_end and _OWN_SCRIPT.search(body)))
-            and _EMPTY_BOX.search(body)
+        is_filled_later = (
+            has_routes
+            or (words <= _SHORT_WORDS and is_application)
+            or (body.count(b"<script") <= _FEW_SCRIPTS and _fills_a_box(body, is_dead_end))
         )
         return ScriptNeed.POSSIBLE if is_filled_later else ScriptNeed.NONE
     is_bare, has_box = len(page.links) <= _FEW_LINKS, _EMPTY_BOX.search(body)
-    if is_application or (is_bare and (has_box or not words or _ASKS_FOR_SCRIPTS.search(body))):
+    is_blank = not (words or page.links)
+    if is_application or (is_bare and (has_box or is_blank or _ASKS_FOR_SCRIPTS.search(body))):
         return ScriptNeed.LIKELY
     if has_box or _WRITES_OR_LEAVES.search(body) or (is_bare and _OWN_SCRIPT.search(body)):
         return ScriptNeed.POSSIBLE
     return ScriptNeed.NONE
+
+
+def _fills_a_box(body: bytes, is_dead_end: bool) -> bool:
+    names = {name for name in _EMPTY_BOX.findall(body)[:20] if name}
+    if _PLACEHOLDER.search(body) or (names and is_dead_end and _OWN_SCRIPT.search(body)):
+        return True
+    code = b" ".join(_INLINE_SCRIPT.findall(body)) if names else b""
+    return _WRITES.search(code) is not None and any(
+        re.search(rb"""["'#]%s["']|\b%s\.""" % (name, name), code) for name in names
+    )

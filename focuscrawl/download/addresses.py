@@ -8,6 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
+from focuscrawl.analysis.timeouts import awake_timeout
 from focuscrawl.download.failures import PRIVATE_ADDRESS, FetchError
 
 _DNS_THREADS = 64  # asyncio's own few would all be held by names that never answer
@@ -46,7 +47,7 @@ class DnsResolver(AbstractResolver):
     async def resolve(self, host: str, port: int = 0, family: int = 0) -> list[ResolveResult]:
         look_up = partial(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
         try:
-            async with asyncio.timeout(self._timeout):
+            async with awake_timeout(self._timeout):
                 answers = await asyncio.get_running_loop().run_in_executor(self._threads, look_up)
         except (OSError, UnicodeError) as error:
             socket.socket().close()  # Out of sockets, a look-up says "unknown name"; this raises.

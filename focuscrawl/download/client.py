@@ -1,6 +1,5 @@
 """The HTTP client of a crawl and of `focuscrawl seeds`: aiohttp, behind the address guard."""
 
-import asyncio
 import os
 import ssl
 from collections.abc import AsyncIterator, Iterable
@@ -14,6 +13,7 @@ from multidict import CIMultiDict
 from scrapy.settings import BaseSettings, Settings
 from yarl import URL
 
+from focuscrawl.analysis.timeouts import awake_timeout
 from focuscrawl.download.addresses import DnsResolver, is_plainly_private
 from focuscrawl.download.connections import HEADER_BYTES, LenientConnector, SocketBudget
 from focuscrawl.download.failures import PRIVATE_ADDRESS, FetchError, classify
@@ -70,7 +70,7 @@ class HttpClient:
         password = fields.pop("Proxy-Authorization", None) if secure or not proxy else None
         async with (
             self._budget.busy,
-            asyncio.timeout(timeout),
+            awake_timeout(timeout),
             self._session(guarded and not proxy).request(
                 method,
                 URL(url, encoded=True),

@@ -6,6 +6,7 @@ import ssl
 import aiohttp
 from scrapy import exceptions
 
+from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Failure, Fault
 
 CANCELLED = Failure(Fault.CANCELLED, "cancelled")
@@ -13,7 +14,15 @@ CONNECTION_LOST = Failure(Fault.RESPONSE, "connection lost")
 PRIVATE_ADDRESS = Failure(Fault.FORBIDDEN, "private address (see --allow-private)")
 TOO_LARGE = Failure(Fault.BODY, "body too large (DOWNLOAD_MAXSIZE)")
 
-_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
+_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS)
+_NO_MEMORY = (
+    "Out of memory. Nothing is lost: allow more, or lower CONCURRENT_REQUESTS or DOWNLOAD_MAXSIZE"
+    " with -s, and run the same command again."
+)
+_NO_ROOM = (
+    "The folder for temporary files (TMPDIR) is full. Nothing is lost: make room, and run the same"
+    " command again."
+)
 _UNKNOWN_ISSUER = (20, 21)  # OpenSSL's X509_V_ERR codes
 _NO_CHAIN = (
     "TLS certificate's issuer is unknown; if the server omits its intermediate certificate,"
@@ -25,6 +34,17 @@ class FetchError(Exception):
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.reason)
         self.failure = failure
+
+
+def shortage_in(error: BaseException | None) -> FocusCrawlError | None:
+    """A lack of memory or disk, which stops the crawl. aiohttp wraps it in errors of its own."""
+    while error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+            return FocusCrawlError(_NO_MEMORY)
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            return FocusCrawlError(_NO_ROOM)
+        error = error.__cause__
+    return None
 
 
 def classify(error: BaseException, proxied: bool = False, answered: bool = False) -> Failure:

@@ -3,7 +3,8 @@
 import asyncio
 import time
 from contextlib import suppress
-from typing import Any, ClassVar, Protocol, Self
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, ClassVar, Protocol, Self
 from weakref import WeakValueDictionary
 
 from aiohttp import ClientPayloadError, ClientResponse
@@ -17,11 +18,13 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
 from focuscrawl.config.policy import ROBOTS_BYTES
+from focuscrawl.download.bodies import MEMORY_BYTES, BodyBudget
 from focuscrawl.download.client import HttpClient
 from focuscrawl.download.failures import CANCELLED, TOO_LARGE, FetchError
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.meta import MAY_BE_PRIVATE, REFUSAL, abort_downloads, is_robots
+from focuscrawl.meta import LEASE, MAY_BE_PRIVATE, REFUSAL, abort_downloads, is_robots
 from focuscrawl.records import Failure, Fault
+from focuscrawl.scheduler import FocusScheduler
 
 # Each piece of a body costs CPU however small it is; 10 MiB in full packets is 7,000.
 _MOST_PIECES = 20_000
@@ -45,6 +48,7 @@ class GuardedHandler(BaseDownloadHandler, Fetcher):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._client = HttpClient(crawler.settings)
+        self._budget = BodyBudget.of(FocusScheduler.from_crawler(crawler))
         self._timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         self._max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -72,7 +76,19 @@ class GuardedHandler(BaseDownloadHandler, Fetcher):
             self._tasks.discard(task)
 
     async def _download(self, request: Request) -> Response:
-        started, meta, body, flags = time.monotonic(), request.meta, bytearray(), []
+        with SpooledTemporaryFile(MEMORY_BYTES) as file:
+            status, headers, flags = await self._receive(request, file)
+            if (lease := request.meta.get(LEASE)) and lease.entry and file.tell():
+                # What a compressed body will grow to is known only once it has.
+                size = self._max_bytes if b"Content-Encoding" in headers else file.tell()
+                await self._budget.hold(lease.id, size)
+            file.seek(0)
+            body = file.read()
+        kind = responsetypes.from_args(headers=headers, url=request.url, body=body[:5000])
+        return kind(request.url, status, headers, body, flags)
+
+    async def _receive(self, request: Request, body: IO[bytes]) -> tuple[int, Headers, list[str]]:
+        started, meta, flags = time.monotonic(), request.meta, []
         async with self._client.open(
             request.url,
             request.headers.to_tuple_list(),
@@ -83,9 +99,10 @@ class GuardedHandler(BaseDownloadHandler, Fetcher):
             body=request.body,
         ) as reply:
             meta["download_latency"] = time.monotonic() - started
-            headers = Headers()
+            fields: dict[bytes, list[bytes]] = {}
             for name, value in reply.raw_headers:
-                headers.appendlist(name, value)
+                fields.setdefault(name.title(), []).append(value)
+            headers = Headers(fields)
             try:
                 self._signal(
                     signals.headers_received,
@@ -102,10 +119,9 @@ class GuardedHandler(BaseDownloadHandler, Fetcher):
                 if self.crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS"):
                     raise
                 flags.append("dataloss")
-        kind = responsetypes.from_args(headers=headers, url=request.url, body=bytes(body[:5000]))
-        return kind(request.url, reply.status, headers, bytes(body), flags)
+        return reply.status, headers, flags
 
-    async def _read(self, request: Request, reply: ClientResponse, body: bytearray) -> None:
+    async def _read(self, request: Request, reply: ClientResponse, body: IO[bytes]) -> None:
         # A long robots.txt is cut short instead of refused.
         robots, most = is_robots(request), request.meta.get("download_maxsize", self._max_bytes)
         if not robots and reply.headers.get("Content-Type", "").lower().startswith(_MEDIA):
@@ -113,14 +129,14 @@ class GuardedHandler(BaseDownloadHandler, Fetcher):
             return
         pieces = 0
         async for piece, _ in reply.content.iter_chunks():
-            body += piece
+            body.write(piece)
             pieces += 1
             self._signal(signals.bytes_received, request, data=piece)
             if pieces > _MOST_PIECES:
                 raise FetchError(Failure(Fault.BODY, "body sent in too many tiny pieces"))
-            if robots and len(body) > ROBOTS_BYTES:
+            if robots and body.tell() > ROBOTS_BYTES:
                 return
-            if not robots and 0 < most < max(len(body), reply.content_length or 0):
+            if not robots and 0 < most < max(body.tell(), reply.content_length or 0):
                 raise FetchError(TOO_LARGE)
 
     def _signal(self, signal: object, request: Request, **details: Any) -> None:

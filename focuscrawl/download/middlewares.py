@@ -19,7 +19,7 @@ class CompressionMiddleware(HttpCompressionMiddleware):
         try:
             return super().process_response(request, response)
         except Exception as error:
-            if is_robots(request) and response.status < 300:
+            if isinstance(error, MemoryError) or (is_robots(request) and response.status < 300):
                 raise
             too_large = "DOWNLOAD_MAXSIZE" in str(error)
             request.meta[REFUSAL] = (
