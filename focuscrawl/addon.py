@@ -13,7 +13,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Limits
 
 _POLICY, _LIMITS = Policy(), Limits()
-_HANDLER = "focuscrawl.download.handler.GuardedHandler"
+_HANDLERS = dict.fromkeys(("http", "https"), "focuscrawl.download.handler.GuardedHandler")
 _STOCK = "scrapy.downloadermiddlewares"
 
 # These replace Scrapy's defaults, and give way to a project's settings and to -s.
@@ -82,7 +82,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
             "metacopy.MetaCopyDetectionMiddleware",
         )
     ),
-    "DOWNLOAD_HANDLERS": dict.fromkeys(("data", "file", "ftp", "s3")),
+    "DOWNLOAD_HANDLERS": _HANDLERS | dict.fromkeys(("data", "file", "ftp", "s3")),
 }
 # Loading these costs start-up time even when they are switched off.
 _OPTIONAL_EXTENSIONS = {
@@ -96,8 +96,8 @@ def install(settings: BaseSettings) -> None:
     settings.setdict(_REQUIRED, priority=SETTINGS_PRIORITIES["cmdline"] + 1)
     for name, components in _COMPONENTS.items():
         _merge(settings, name, components)
-    for scheme in ("http", "https"):  # not in the base, which Scrapy resets if it has no reactor
-        settings["DOWNLOAD_HANDLERS"].set(scheme, _HANDLER, priority="default")
+    # Scrapy resets the base if it runs without a reactor.
+    settings.set("DOWNLOAD_HANDLERS", BaseSettings(_HANDLERS, "project"), priority="addon")
     off = [path for switch, path in _OPTIONAL_EXTENSIONS.items() if not settings.getbool(switch)]
     _merge(settings, "EXTENSIONS", dict.fromkeys(off))
 

@@ -148,11 +148,13 @@ class RelevanceMiddleware:
 
     def _fail(self, error: Exception) -> None:
         self._scheduler.fail(shortage_in(error) or error)
+        if self._pool:
+            self._pool.abort()
 
     def _callback_failed(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         """asyncio would only log that memory ran out, and drop the pipe or task that met it."""
         if shortage := shortage_in(context.get("exception")):
-            self._scheduler.fail(shortage)
+            self._fail(shortage)
         else:
             loop.default_exception_handler(context)
 

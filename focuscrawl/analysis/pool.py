@@ -21,6 +21,7 @@ from focuscrawl.topic.model import TopicModel
 OUT_OF_MEMORY = "out of memory in its analysis"
 
 _PIPE_BUFFER = 1 << 22
+_STARTING_SECONDS = 300
 _ADVICE = "Check for a full disk or a lack of memory, then run the same command again."
 
 
@@ -51,6 +52,11 @@ class AnalysisPool:
     async def analyse(self, response: StoredResponse) -> Analysis | str:
         return await min(self._workers, key=len).submit(frame(response))
 
+    def abort(self) -> None:
+        """For a crawl that has failed: whatever waits for an analysis returns at once."""
+        for worker in self._workers:
+            worker.abort()
+
     async def close(self) -> None:
         await asyncio.gather(*(worker.close() for worker in self._workers))
 
@@ -64,6 +70,7 @@ class _Worker:
         self._has_work = asyncio.Event()
         self._input: asyncio.WriteTransport | None = None
         self._task = asyncio.create_task(self._serve())
+        self._task.add_done_callback(lambda _: self._abandon())
 
     def __len__(self) -> int:
         return len(self._queue)
@@ -90,14 +97,14 @@ class _Worker:
             self._on_failure(FocusCrawlError(f"Pages cannot be analysed ({error}). {_ADVICE}"))
         except Exception as error:
             self._on_failure(error)
-        self._abandon()
 
     async def _exchange(self, pipes: _Pipes) -> None:
         self._input = pipes.requests
         self._input.writelines([self._setup, *(message for message, _ in self._queue)])
         try:
-            await _receive(pipes.results)
-        except asyncio.IncompleteReadError:
+            async with awake_timeout(_STARTING_SECONDS):
+                await _receive(pipes.results)
+        except (asyncio.IncompleteReadError, TimeoutError):
             lacked_memory = _lacked_memory(pipes.process)
             raise OSError(
                 "out of memory" if lacked_memory else "their process did not start"
@@ -135,14 +142,17 @@ class _Worker:
         while self._queue:
             self._resolve("not analysed")
 
-    async def close(self) -> None:
+    def abort(self) -> None:
         self._task.cancel()
+
+    async def close(self) -> None:
+        self.abort()
         with suppress(asyncio.CancelledError):
             await self._task
 
 
 def _lacked_memory(process: Process) -> bool:
-    """For one that has closed its output. The kernel kills a process to get its memory back."""
+    """The kernel kills a process to get its memory back."""
     with suppress(subprocess.TimeoutExpired):
         process.wait(1)
     return process.returncode in (NO_MEMORY_STATUS, -signal.SIGKILL)

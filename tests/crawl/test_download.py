@@ -167,6 +167,21 @@ def test_another_handler_must_be_allowed_private_addresses(web, cli):
     assert cli.exported() == ["http://a.test/"]
 
 
+def test_the_guard_holds_without_a_reactor_and_against_an_add_on(web, cli, serve, tmp_path):
+    private = serve("127.0.0.2")
+    web["http://a.test/"] = bird_page("home", private.url)
+    cli.environment["no_proxy"] = "127.0.0.2"
+    (tmp_path / "other.py").write_text(
+        "class AddOn:\n    def update_settings(self, settings):\n"
+        "        handler = 'scrapy.core.downloader.handlers.http11.HTTP11DownloadHandler'\n"
+        "        settings['DOWNLOAD_HANDLERS']['http'] = handler"
+    )
+    output = cli.crawl("http://a.test/", "-s", 'ADDONS={"other.AddOn": 1}', status=1)
+    assert "--allow-private" in output and not web.log
+    cli.crawl("http://a.test/", "-s", "TWISTED_REACTOR_ENABLED=0")
+    assert cli.exported() == ["http://a.test/"] and not private.log
+
+
 def test_the_source_names_no_private_part_of_scrapy_or_twisted():
     private = []
     for path in Path(focuscrawl.__file__).parent.rglob("*.py"):
