@@ -66,16 +66,18 @@ class JobScorer:
         due = self._checkpoint and self._checkpoint.labelled_at
         if due and fetched >= _GROWTH * due + _LEAST_GROWTH:
             return True
-        return time.monotonic() >= self._poll_at and models.is_outdated(self._job)
+        if time.monotonic() < self._poll_at:
+            return False
+        if not (outdated := models.is_outdated(self._job)):
+            self._poll_at = time.monotonic() + _POLL_SECONDS
+        return outdated
 
     def poll(self, fetched: int) -> None:
         """For each step of a crawl: learn new labels, over a sample of the pages."""
-        due = self._checkpoint and self._checkpoint.labelled_at
-        grown = due and fetched >= _GROWTH * due + _LEAST_GROWTH
-        if (started := time.monotonic()) < self._poll_at and not grown:
+        if not self.is_due(fetched):
             return
-        if grown or models.is_outdated(self._job):
-            self.commit(self.compute(everything=False))
+        started = time.monotonic()
+        self.commit(self.compute(everything=False))
         self._poll_at = time.monotonic() + max(_POLL_SECONDS, _REST * (time.monotonic() - started))
 
     def finish(self, judge: bool = True) -> None:

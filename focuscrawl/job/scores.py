@@ -12,22 +12,6 @@ _BASE = "coalesce(base_score, score)"
 _MOST_LABELS = 3000  # that one model is fitted to; the latest
 
 
-def updates_after(job: Job, seq: int) -> list[Row]:
-    return job.database.query("SELECT seq, lesson FROM lessons WHERE seq > ? ORDER BY seq", seq)
-
-
-def last_update(job: Job) -> int:
-    return job.database.query("SELECT max(seq) FROM lessons")[0][0] or 0
-
-
-def add_update(job: Job, seq: int, update: bytes) -> None:
-    job.database.execute("INSERT INTO lessons VALUES (?, ?)", seq, update)
-
-
-def delete_updates(job: Job, up_to: int) -> None:
-    job.database.execute("DELETE FROM lessons WHERE seq <= ?", up_to)
-
-
 def last_page(job: Job) -> int:
     """The `seq` of the page fetched last."""
     return job.database.query("SELECT max(seq) FROM pages")[0][0] or 0

@@ -35,7 +35,7 @@ _ASKED_FOR = re.compile(
 _TITLE_BREAK = re.compile(r"\s[-–—|·»]\s|[.:] |\(")
 _SOME_LINKS, _MANY_LINKS = 10, 30
 _READ = 3000  # characters
-_MOSTLY_LINKS = 0.85  # the share of a page's words that its anchors hold too
+_MOSTLY_LINKS = 0.8  # the share of a page's words that its anchors hold too
 _PARAGRAPH = 200  # characters; a longer line is prose
 _LITTLE_PROSE = 0.3
 

@@ -2,21 +2,23 @@
 
 import struct
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from focuscrawl.ranking.blend import Blend, fit_blend, link_nudges
+from focuscrawl.ranking.blend import Blend, contrast, doubt, fit_blend, link_nudges
 from focuscrawl.ranking.boilerplate import Boilerplate
 from focuscrawl.ranking.distil import word_weights
 from focuscrawl.ranking.encoder_view import EncoderView
 from focuscrawl.ranking.index_pages import is_index, wants_indexes
 from focuscrawl.ranking.interface import Candidate, FocusOptions, ScoredPage
+from focuscrawl.ranking.meaning import Meaning
 from focuscrawl.ranking.outcome_counts import OutcomeCounts
 from focuscrawl.ranking.packing import join_parts, pack_arrays, split_parts, unpack_arrays
+from focuscrawl.ranking.phrase_weights import PhraseWeights
 from focuscrawl.ranking.self_training import self_train
 from focuscrawl.ranking.stored_features import StoredFeatures, capped
 from focuscrawl.records import Page
@@ -38,6 +40,8 @@ from focuscrawl.urls import host_of
 # The weight of the online model: small against a classifier, large against a few words.
 _SHARE_IF_TRAINED = 0.2
 _SHARE_OTHERWISE = 0.7
+_LEFT_TO_NEIGHBOURS = 0.45  # of that, where self-training will say much the same
+_FOREIGN = 1.5  # log-odds against a page that is not in the topic's language
 _ENCODER_SHARE = 0.3
 _SMOOTHING = 30  # pages that a term must be on for its lift to count half
 _SOFTNESS = 0.6  # outcomes are counted as less sure than they claim
@@ -79,11 +83,11 @@ class PageScorer:
         self._threshold = logit(topic.threshold)
         trained = any(not sample.relevant for sample in topic.samples)
         self._share = _SHARE_IF_TRAINED if trained else _SHARE_OTHERWISE
-        self._blend = Blend()
+        self._blend, self._phrases = Blend(), PhraseWeights(topic)
         self._correction: Correction | None = None
         self._wants_indexes = wants_indexes(topic)
         known = (sample.language for sample in topic.samples if sample.relevant)
-        self._boilerplate = Boilerplate([*options.languages, *known])
+        self._boilerplate = Boilerplate([*options.languages, topic.language, *known])
         self._pages = 0
         self._next_fit = 4
         self._recent: deque[tuple[bytes, PageVector]] = deque(maxlen=_RECENT)  # with their updates
@@ -112,10 +116,14 @@ class PageScorer:
         name = self._options.encoder
         return EncoderView(self._topic, name) if name else None
 
+    @cached_property
+    def _meaning(self) -> Meaning:
+        return Meaning(self._topic)
+
     def read(self, page: Page) -> bytes:
         """The page's features, with all that the topic as given says of it. Runs in a worker."""
-        log_odds, exclusion, features = self._topic.read(page)
-        prior = log_odds - self._threshold
+        log_odds, exclusion, features, phrases = self._topic.read(page)
+        prior = log_odds - self._threshold + (1 - exclusion) * self._meaning.log_odds(page)
         if self.encoder and self.encoder.knows_topic and features.packed:
             prior += _ENCODER_SHARE * (self.encoder.page_log_odds(page) - prior)
         return StoredFeatures(
@@ -126,6 +134,7 @@ class PageScorer:
             features.packed,
             page.language,
             opening_of(page)[:_OPENING_LENGTH],
+            self._phrases.pack(phrases),
         ).pack()
 
     def score(self, source: Candidate, features: bytes) -> tuple[float, float | None]:
@@ -176,13 +185,19 @@ class PageScorer:
         """Final scores, by all that the crawl has learned but for its labels."""
         seen = self._vectors(pages)
         prior, lifts = self._leave_one_out(seen)
+        if len(self._phrases.factors):
+            factors = self._fit_phrases(seen)
+            prior += [
+                self._reweighed(one.stored, factors) - self._reweighed(one.stored) for one in seen
+            ]
         linked = np.array([page.candidate.depth > 0 for page in pages])
         nudge = link_nudges(np.array(link_log_odds), linked, prior)
         log_odds: Floats = prior + nudge
         if (own := ~np.array([one.is_foreign for one in seen])).any():
-            blend = fit_blend(prior[own], lifts[own], self._share)
-            log_odds = np.where(own, blend.log_odds(prior, lifts, nudge), log_odds - blend.cut)
-        log_odds = self_train(pages, log_odds, self._topic.samples)
+            share = self._share * (1 - _LEFT_TO_NEIGHBOURS * contrast(prior) * doubt(prior))
+            blend = fit_blend(prior[own], lifts[own], share)._replace(cut=0)
+            log_odds = np.where(own, blend.log_odds(prior, lifts, nudge), log_odds)
+        log_odds = self_train(pages, log_odds, own, self._topic.samples)
         scores: list[float] = sigmoid(log_odds + self._threshold).tolist()
         return scores
 
@@ -217,7 +232,7 @@ class PageScorer:
         words: dict[int, str] = {}
         samples = []
         for _, seen in self._recent:
-            *_, packed, language, opening = seen.stored
+            packed, language, opening = seen.stored.terms, seen.stored.language, seen.stored.opening
             words |= spellings(Page("", text=opening, language=language))
             if abs(seen.prior) >= _SURE:
                 samples.append(Sample(seen.prior > 0, packed, opening, language))
@@ -234,6 +249,7 @@ class PageScorer:
         numbers = {"blend": self._blend, "counts": [self._pages, self._next_fit]}
         prior = [seen.prior for _, seen in self._recent]
         arrays = self._terms.arrays("terms") | numbers | {"given": prior}
+        arrays["phrases"] = self._phrases.factors
         if self._correction:
             weights, bias, terms = self._correction
             ids = np.flatnonzero(weights)
@@ -256,6 +272,7 @@ class PageScorer:
         self._boilerplate.restore(boilerplate)
         self._blend = Blend(*arrays["blend"].tolist())
         self._pages, self._next_fit = arrays["counts"].tolist()
+        self._phrases.factors = arrays["phrases"]
         self._seeds = list(map(Features, split_parts(seeds)))
         self._likeness = self._last = self._correction = None
         self._recent.clear()
@@ -290,7 +307,7 @@ class PageScorer:
 
     def _unpack(self, packed: bytes, is_example: bool) -> PageVector:
         stored = StoredFeatures.unpack(packed)
-        features, prior = Features(stored.terms), stored.prior
+        features, prior = Features(stored.terms), stored.prior + self._reweighed(stored)
         if is_example:
             prior, stored = max(prior, _SEED_LOG_ODDS), stored._replace(is_index=False)
         elif self._seeds:
@@ -298,7 +315,16 @@ class PageScorer:
             prior = max(prior, float(capped(LIKENESS_BIAS + likeness, stored.exclusion)))
         kept = features.is_content & self._boilerplate.outside_template(stored)
         ids, values = features.ids[kept], self._topic.vector(features)[kept]
-        return PageVector(prior, ids, values, stored, self._boilerplate.is_foreign(stored))
+        is_foreign = self._boilerplate.is_foreign(stored) and not is_example
+        return PageVector(prior - _FOREIGN * is_foreign, ids, values, stored, is_foreign)
+
+    def _reweighed(self, page: StoredFeatures, factors: Floats | None = None) -> float:
+        factors = self._phrases.factors if factors is None else factors
+        return (1 - page.exclusion) * self._phrases.change(page.phrases, factors)
+
+    def _fit_phrases(self, pages: Iterable[PageVector]) -> Floats:
+        usable = (one for one in pages if not (one.is_foreign or one.stored.is_index))
+        return self._phrases.fit([one.stored.phrases for one in usable])
 
     def _fit_template(self, site: int) -> None:
         places = [n for n, (_, seen) in enumerate(self._recent) if seen.stored.site == site]
@@ -328,6 +354,7 @@ class PageScorer:
             return
         prior, lifts = self._leave_one_out([seen for _, seen in self._recent])
         self._blend = fit_blend(prior, lifts, self._share)
+        self._phrases.factors = self._fit_phrases(seen for _, seen in self._recent)
         for place in np.flatnonzero(self._blend.log_odds(prior, lifts) >= 0).tolist():
             update, seen = self._recent[place]
             page_id, is_example, was_relevant = _UPDATE.unpack_from(update)

@@ -11,22 +11,27 @@ from focuscrawl.ranking.blend import contrast, doubt
 from focuscrawl.ranking.interface import ScoredPage
 from focuscrawl.ranking.similarity import Blocks, PageSpace, sparse_rows
 from focuscrawl.ranking.stored_features import StoredFeatures, capped
-from focuscrawl.topic.features import Features, Floats, sigmoid
+from focuscrawl.topic.features import Array, Features, Floats, sigmoid
 from focuscrawl.topic.model import Sample
 
 # Chosen on benchmarks/harvest_tasks.toml and the manuals.
-_WEIGHTS = Blocks(words=20, outlinks=3, inlinks=10, anchor=0.5, url=2)
+_WEIGHTS = Blocks(words=24, outlinks=2, inlinks=13, anchor=0, url=1.5)
 _ROUNDS = 3
 _FEW_NEIGHBOURS = 3.0  # summed similarity at which a page's neighbours have half their weight
 _FEW_ON_SITE = 3  # pages at which half of their site's mean is taken off
-_EXAMPLE_WEIGHT = 0.5
+_EXAMPLE_WEIGHT = 0.6
 _CLEAR = 6.0
-_CUT = 0.8  # of the relevant pages' mean log-odds
+_CUT, _CUT_FOLLOWS = 0.35, 0.95  # log-odds, and a share of the relevant pages' mean
+_LENIENCE = (
+    1.0  # log-odds by which a page may miss the cut, and still count half for its neighbours
+)
 _YOUNG = 30  # pages, at which all of this has half its weight
-SCALE = 0.6  # of the result: sums of evidence that overlaps are too sure of themselves
+SCALE = 0.5  # of the result: sums of evidence that overlaps are too sure of themselves
 
 
-def self_train(pages: Sequence[ScoredPage], log_odds: Floats, examples: Sequence[Sample]) -> Floats:
+def self_train(
+    pages: Sequence[ScoredPage], log_odds: Floats, in_language: Array, examples: Sequence[Sample]
+) -> Floats:
     """A page is no evidence for itself, and its site and language are none either."""
     stored = [StoredFeatures.unpack(page.features) for page in pages]
     unwanted = np.array([one.unwanted for one in stored])
@@ -38,6 +43,9 @@ def self_train(pages: Sequence[ScoredPage], log_odds: Floats, examples: Sequence
     sites = np.unique([one.site for one in stored], return_inverse=True)[1]
     own = [block.power(2).sum(axis=1) for block in blocks]
     start = np.clip(log_odds, -_CLEAR, _CLEAR) + trust * _likeness_to_examples(stored, examples)
+    # Pages that pass by far less than most finds do are near misses more often than not.
+    passing = sigmoid(2 * start)
+    start -= trust * (_CUT + _CUT_FOLLOWS * (passing @ start) / (passing.sum() + 1))
 
     def summed(values: Floats) -> list[Floats]:
         """By block: over all other pages, their values times their similarity."""
@@ -49,14 +57,13 @@ def self_train(pages: Sequence[ScoredPage], log_odds: Floats, examples: Sequence
     totals = summed(np.ones(len(pages), np.float32))
     result = start
     for _ in range(_ROUNDS):
-        excess = sigmoid(result) - sigmoid(result).mean()
+        chances = sigmoid(result + _LENIENCE)
+        excess = (chances - chances.mean()) * in_language
         excess -= (np.bincount(sites, excess) / (np.bincount(sites) + _FEW_ON_SITE))[sites]
         pulls = zip(_WEIGHTS, summed(excess.astype(np.float32)), totals, strict=True)
         pull = sum(weight * near / (total + _FEW_NEIGHBOURS) for weight, near, total in pulls)
         result = capped(start + trust * pull, unwanted)
-    # Pages that pass by far less than most finds do are near misses more often than not.
-    cut = trust * _CUT * start[log_odds > 0].mean()
-    final: Floats = (result - cut) * (1 - trust * (1 - SCALE))
+    final: Floats = result * (1 - trust * (1 - SCALE))
     return final
 
 

@@ -22,18 +22,19 @@ class StoredFeatures(NamedTuple):
     terms: bytes  # see `Features`
     language: str
     opening: str
+    phrases: bytes = b""  # see `PhraseWeights`
 
     def pack(self) -> bytes:
         text = f"{self.language} {self.opening}".encode(errors="replace")
-        return join_parts(_HEAD.pack(*self[:4]), self.terms, text)
+        return join_parts(_HEAD.pack(*self[:4]), self.terms, text, self.phrases)
 
     @classmethod
     def unpack(cls, packed: bytes) -> "StoredFeatures":
-        head, terms, text = split_parts(packed)
-        # Jobs of format 1 have the prior alone.
+        # Jobs of format 1 have no phrases, and of the head only the prior.
+        head, terms, text, *phrases = split_parts(packed)
         prior, exclusion, is_index, site = _HEAD.unpack(head.ljust(_HEAD.size, b"\0"))
         language, _, opening = text.decode().partition(" ")
-        return cls(prior, exclusion, is_index, site, terms, language, opening)
+        return cls(prior, exclusion, is_index, site, terms, language, opening, *phrases)
 
     @property
     def unwanted(self) -> float:

@@ -1,7 +1,6 @@
 """Having labels take effect in a job, and going back to an earlier model."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +18,6 @@ from focuscrawl.job.corpus import Selection
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.records import Page
 from focuscrawl.topic.model import TopicModel
-
-RetrainProgress = Callable[[int, int], None]  # pages read again so far, and in all
 
 _WAIT_SECONDS = 15.0  # for a running crawl
 
@@ -73,11 +70,7 @@ def apply_labels(job: Job, monitor: WorkMonitor | None = None) -> Outcome | None
     return before.outcome()
 
 
-def retrain(
-    location: str | Path,
-    on_progress: RetrainProgress | None = None,
-    monitor: WorkMonitor | None = None,
-) -> Outcome:
+def retrain(location: str | Path, monitor: WorkMonitor | None = None) -> Outcome:
     """Like `apply_labels`, but it waits for a running crawl, and the model keeps its number."""
     with open_job(location) as job:
         labels = models.stored_labels(job)
@@ -136,7 +129,7 @@ def _score(job: Job, monitor: WorkMonitor) -> bool:
 
 def _version(job: Job) -> list[object]:
     facts = map(job.metadata, ("topic", "model", "basis", "labels_seen", "wanted_labels"))
-    return [*facts, scores.last_update(job), scores.last_page(job)]
+    return [*facts, job.updates.last(), scores.last_page(job)]
 
 
 def _checkpoint(job: Job, topic: TopicModel) -> ModelCheckpoint | None:

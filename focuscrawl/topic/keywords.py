@@ -4,14 +4,14 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from typing import NamedTuple
 
 from focuscrawl.text.analyser import stop_terms, terms
 from focuscrawl.text.stopwords import stop_words
 from focuscrawl.topic.features import BODY_LENGTH, OPENING_LENGTH, PageTerms
 
 NO_MATCH = -3.5  # log-odds of a page with none of the keywords
-_FULL_MATCH = 5.0
+_BEND = 4.0  # of the gain, beyond which more mentions add ever less
 _SLOPE = 5.0
 _PROMINENT = 2  # mentions that one in the title, or in the opening, adds
 _APART = 0.25  # of a mention, for a phrase's words when they do not stand together
@@ -27,13 +27,35 @@ _FEWEST, _MOST = 3, 8  # keywords that a page is measured against; no page has a
 _ACRONYM = re.compile(r"[A-Z]{2,5}(?=s?$)|[a-z]{1,3}[A-Z]{2,}$|\w+(?:\+\+|#)$|\.[A-Za-z]+$")
 
 
+class PhraseMatch(NamedTuple):
+    strength: float  # the root of its mentions, in a page of usual length
+    in_title: bool
+
+
+class Weighting:
+    """From the phrases that a page matches to its log-odds."""
+
+    def __init__(self, weights: Mapping[str, float]) -> None:
+        self._weights = weights
+        self._slope = _SLOPE / math.sqrt(min(max(sum(weights.values()), _FEWEST), _MOST))
+
+    def gain(self, strength: float) -> float:
+        """Over NO_MATCH, for the weighted sum of the phrases' strengths."""
+        bent = math.log1p(self._slope * strength / _BEND)
+        return -NO_MATCH * bent / math.log1p(-NO_MATCH / _BEND)
+
+    def gains(self, matches: Mapping[str, PhraseMatch]) -> dict[str, float]:
+        """Each phrase's share of that."""
+        parts = {one: self._weights[one] * match.strength for one, match in matches.items()}
+        total = sum(parts.values())
+        return {phrase: self.gain(total) * part / total for phrase, part in parts.items() if part}
+
+
 class Keywords:
     """Weighted phrases, stemmed as they would be on a page in one language."""
 
     def __init__(self, weighted: Sequence[tuple[str, float]], language: str) -> None:
-        self._language, self._weights = language, dict(weighted)
-        phrases = list(self._weights)
-        self._expected = min(max(sum(self._weights.values()), _FEWEST), _MOST)
+        self._language, phrases = language, list(dict(weighted))
         # Where all is in capitals, and not only short words, they mark no acronym.
         shouted = "".join(phrases).isupper() and re.search(r"[A-Z]{6}", " ".join(phrases))
         self._acronyms = {} if shouted else {one: _acronyms(one, language) for one in phrases}
@@ -66,23 +88,20 @@ class Keywords:
                     found[phrase] = whole + _APART * (apart - whole)
         return found
 
-    def gains(self, page: PageTerms) -> dict[str, float]:
-        """What each phrase adds to the page's log-odds, from NO_MATCH."""
-        body, start = page.body_text, page.start
-        found = defaultdict(float, self.mentions(body[:BODY_LENGTH], start))
-        for part in ((page.title_text, page.title), (body[:OPENING_LENGTH], page.opening)):
-            for phrase, times in self.mentions(*part).items():
+    def matches(self, page: PageTerms) -> dict[str, PhraseMatch]:
+        body = page.body_text
+        found = defaultdict(float, self.mentions(body[:BODY_LENGTH], page.start))
+        in_title = self.mentions(page.title_text, page.title)
+        for prominent in (in_title, self.mentions(body[:OPENING_LENGTH], page.opening)):
+            for phrase, times in prominent.items():
                 found[phrase] += _PROMINENT * min(times, 1)
         found.update(self._late_themes(body[BODY_LENGTH:_READ], found))
+        size = math.sqrt(max(len(page.start), _SHORTEST) / _USUAL_LENGTH)
         # Roots, because one word said over and over may be meant in another sense.
-        size = math.sqrt(self._expected * math.sqrt(max(len(start), _SHORTEST) / _USUAL_LENGTH))
-        gains = {
-            phrase: _SLOPE * self._weights[phrase] * math.sqrt(times) / size
+        return {
+            phrase: PhraseMatch(math.sqrt(times / size), phrase in in_title)
             for phrase, times in found.items()
-            if times
         }
-        excess = max(sum(gains.values()) / (_FULL_MATCH - NO_MATCH), 1)
-        return {phrase: gain / excess for phrase, gain in gains.items()}
 
     def _late_themes(self, rest: str, found: Mapping[str, float]) -> dict[str, float]:
         """For a long page that comes late to the point. The rest counts half, by its rate."""
@@ -96,9 +115,6 @@ class Keywords:
             return {}
         mentions = self.mentions(rest).items()
         return {phrase: times * share / 2 for phrase, times in mentions if is_theme(phrase, times)}
-
-
-keywords_in = lru_cache(maxsize=64)(Keywords)
 
 
 def _acronyms(phrase: str, language: str) -> list[re.Pattern[str]]:

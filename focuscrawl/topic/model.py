@@ -3,9 +3,9 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,12 +28,13 @@ from focuscrawl.topic.features import (
     sigmoid,
     spellings,
 )
-from focuscrawl.topic.keywords import NO_MATCH, keywords_in
+from focuscrawl.topic.keywords import NO_MATCH, Keywords, PhraseMatch, Weighting
 
 LINK_EVIDENCE = ("anchor", "context", "title", "url", "parent")
 _ADDED_KEYWORD_WEIGHT = 0.5  # for keywords on top of a trained model
 LONGEST_DESCRIPTION = 5000  # characters
 _NAMED_PHRASES = 5
+_CACHED_LANGUAGES = 64
 _EXCLUDED_MARGIN = 3.0  # log-odds under the threshold, of a page about an excluded thing
 _ROW = np.dtype([("id", "<u4"), ("weight", "<f4"), ("rarity", "<f4")])
 
@@ -51,6 +52,7 @@ class TopicMatch(NamedTuple):
     log_odds: float
     exclusion: float  # from 0 to 1: how far the page is about something that is excluded
     features: Features
+    phrases: dict[str, PhraseMatch]
 
 
 @dataclass(frozen=True)
@@ -107,13 +109,14 @@ class TopicModel:
 
     def read(self, page: Page) -> TopicMatch:
         page_terms = PageTerms(page)
-        features = page_terms.features()
-        wanted = self.bias + sum(self._keyword_gains(page_terms).values())
+        features, phrases = page_terms.features(), self._matches(page_terms)
+        wanted = self.bias + sum(self._keyword_gains(phrases).values())
         if self.table:
             wanted += float(self.term_gains(features).sum())
         excluded = self.exclusions(page.language).share(page_terms) if self.excluded else 0.0
         above = max(wanted - logit(self.threshold), 0)
-        return TopicMatch(wanted - excluded * (above + _EXCLUDED_MARGIN), excluded, features)
+        log_odds = wanted - excluded * (above + _EXCLUDED_MARGIN)
+        return TopicMatch(log_odds, excluded, features, phrases)
 
     def exclusions(self, language: str) -> Exclusions:
         wanted = tuple(phrase for phrase, _ in self.weighted_keywords)
@@ -128,8 +131,8 @@ class TopicModel:
 
     def explain(self, page: Page, count: int = 10) -> list[tuple[str, float]]:
         """The words that move the page's log-odds most, either way, the strongest first."""
-        page_terms, words = PageTerms(page), spellings(page)
-        features, moved = page_terms.features(), self._keyword_gains(page_terms)
+        (*_, features, phrases), words = self.read(page), spellings(page)
+        moved = self._keyword_gains(phrases)
         term_ids = (features.ids % TERMS).tolist()
         for term_id, gain in zip(term_ids, self.term_gains(features).tolist(), strict=True):
             if gain and (word := words.get(term_id)):
@@ -196,10 +199,20 @@ class TopicModel:
         """Without the large cached columns."""
         return {part.name: getattr(self, part.name) for part in fields(self)}
 
-    def _keyword_gains(self, page: PageTerms) -> dict[str, float]:
-        if not self.weighted_keywords:
-            return {}
-        gains = keywords_in(self.weighted_keywords, page.language).gains(page)
+    @cached_property
+    def _keywords(self) -> Callable[[str], Keywords]:
+        """By language."""
+        return lru_cache(_CACHED_LANGUAGES)(partial(Keywords, self.weighted_keywords))
+
+    @cached_property
+    def _weighting(self) -> Weighting:
+        return Weighting(dict(self.weighted_keywords))
+
+    def _matches(self, page: PageTerms) -> dict[str, PhraseMatch]:
+        return self._keywords(page.language).matches(page) if self.weighted_keywords else {}
+
+    def _keyword_gains(self, matches: Mapping[str, PhraseMatch]) -> dict[str, float]:
+        gains = self._weighting.gains(matches)
         return {phrase: self.keyword_weight * gain for phrase, gain in gains.items()}
 
     def _column(self, name: str, default: float) -> Floats:
