@@ -41,7 +41,7 @@ def shown_date(parsed: PageBlocks, regions: Regions, urls: Iterable[str], langua
         start = next((n for n, prose in enumerate(regions.weighted.each) if prose > 40), 0) - 2
     end, prose = regions.article.last, regions.weighted.before
     reach = prose[max(0, start)] + _OPENING
-    near = (start + offset for offset in _BY_THE_HEADLINE if start + offset < len(prose))
+    near = (start + offset for offset in _BY_THE_HEADLINE if 0 <= start + offset < len(prose))
     return (
         lines.first(number for number in near if prose[number] < reach)
         or next(filter(None, map(date_in_url, urls)), "")
