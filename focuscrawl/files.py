@@ -15,7 +15,7 @@ from focuscrawl.errors import FocusCrawlError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path beside `path`, which takes its place if the block succeeds."""
-    if _is_stream(path):
+    if is_stream(path):
         yield path
         return
     with scratch_file(path) as scratch:
@@ -29,7 +29,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def check_writable(path: Path) -> None:
     """Fail now, rather than after the work whose result goes to `path`."""
-    if _is_stream(path):
+    if is_stream(path):
         return
     if path.is_dir():
         raise FocusCrawlError(f"Cannot write {path}: it is a folder. Name a file.")
@@ -79,7 +79,7 @@ def _remove_abandoned(target: Path) -> None:
                 part.unlink()
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     try:
         return path.is_char_device() or path.is_fifo()
     except OSError as error:

@@ -9,7 +9,7 @@ from focuscrawl.export.filters import exact_time
 from focuscrawl.export.options import NAMES, TEXTS, ExportOptions, parse_export_options
 from focuscrawl.export.progress import ExportProgress
 from focuscrawl.export.run import export
-from focuscrawl.job.corpus import Selection, committed_time, count_pages, read_pages
+from focuscrawl.job.corpus import Selection, count_pages, read_pages
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.text.keyterms import corpus_key_terms
 
@@ -75,7 +75,7 @@ def _texts(job: Job, selection: Selection) -> Iterator[tuple[str, str]]:
 
 
 def _export(job: Job, target: str, options: ExportOptions) -> None:
-    began, is_whole = committed_time(job), options.selection.changed_since is None
+    began, is_whole = job.database.committed_time(), options.selection.changed_since is None
     written = export(job, target, options, notify=warn)
     if target != "-" or not is_whole:
         warn(f"Wrote {written.amount} to {written.place}.")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -113,7 +114,7 @@ def _passage_topic(job: Job, words: int) -> TopicModel:
 
     # The crawl alone knows what the seeds are like. Three in four of their passages should pass.
     topic = ScoreExplainer(job).topic
-    seeds = get_pages(job, list(job.seeds(given_only=False))[:_SAMPLED_SEEDS])
+    seeds = get_pages(job, list(islice(job.seed_store.ids(), _SAMPLED_SEEDS)))
     scores = sorted(
         topic.score_text(chunk.text, page.language)
         for page in seeds

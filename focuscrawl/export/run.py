@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
+from functools import partial
 from typing import NamedTuple
 
 from focuscrawl.errors import FocusCrawlError
@@ -43,14 +44,25 @@ def export(
     """A crawl gives no options. A table or index then gets those of the last export to it."""
     target = target_named(name)
     if isinstance(target, Target):
-        return _to_file(job, target, options or ExportOptions(), notify)
+        write = partial(_to_file, job, target, options or ExportOptions(), notify)
+        is_crawl_s_file = options is None and target.can_be_replaced
+        return _until_final(job, write, notify) if is_crawl_s_file else write()
     with closing(target):
         if options is None:
             options = _last_options(job, target)
             if options.raw:
                 notify(f"As in the last export to {target.name}: {_flags(options)}")
             retrying(target.fields, notify)  # It answered before the crawl, so the URL is right.
-        return _to_sink(job, target, options, notify)
+        return _until_final(job, partial(_to_sink, job, target, options, notify), notify)
+
+
+def _until_final(job: Job, write: Callable[[], Exported], notify: Notify) -> Exported:
+    """The crawl's last worker may export to the same place, and an earlier state must not win."""
+    while True:
+        stopped_at, written = job.metadata("stopped_at"), write()
+        if job.metadata("stopped_at") == stopped_at:
+            return written
+        notify(f"Wrote {written.amount}, but the crawl has ended meanwhile. Exporting again.")
 
 
 def _check_file(target: Target, options: ExportOptions, inputs: Iterable[str | None]) -> None:

@@ -13,7 +13,7 @@ from typing import TypeVar
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.options import ExportOptions
 from focuscrawl.export.records import Record, Records, columns_of
-from focuscrawl.job.corpus import StoredPage, deletion_reasons, page_batches, stable_id
+from focuscrawl.job.corpus import StoredPage, deletion_reasons, last_seq, page_batches, stable_id
 from focuscrawl.job.sink import JOB, PAGE, TRACKING, VERSION, Sink, SinkRow, SinkUnavailable
 from focuscrawl.job.store import Job
 
@@ -59,7 +59,7 @@ class SinkSync:
         done = 0
         for pages in page_batches(self._job, self._options.selection):
             done = self._compare_up_to(done, pages[-1].seq, pages)
-        done = self._compare_up_to(done, self._job.counters.read()["fetched"], [])
+        done = self._compare_up_to(done, last_seq(self._job), [])
         self._compare(done, _NO_END, [])
         self._flush()
 

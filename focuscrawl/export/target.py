@@ -15,7 +15,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.formats import JsonLinesWriter, ParquetWriter, WarcWriter, Writer
 from focuscrawl.export.records import require
 from focuscrawl.export.remote import SCHEMES, RemoteFile
-from focuscrawl.files import check_writable, refuse_url, replacing
+from focuscrawl.files import check_writable, is_stream, refuse_url, replacing
 from focuscrawl.job.sink import Sink
 from focuscrawl.job.sqlite import FILE_NAME
 
@@ -36,6 +36,10 @@ class Target:
     @property
     def name(self) -> str:
         return self.remote.name if self.remote else str(self.path or "standard output")
+
+    @property
+    def can_be_replaced(self) -> bool:
+        return bool(self.remote or (self.path and not is_stream(self.path)))
 
     def check(self, inputs: Iterable[str | None] = ()) -> None:
         """Fail now if it could not be written, or if it is one of these inputs."""

@@ -267,7 +267,7 @@ def _has_moved(job: Job, page_id: int) -> bool:
 
 def _batches(job: Job, select: str, where: str, parameters: list[Any]) -> Iterator[list[Row]]:
     """`seq` must be the second column. Later pages are left out, so a crawl cannot outrun this."""
-    end = job.database.query("SELECT max(seq) FROM pages")[0][0] or 0
+    end = last_seq(job)
     sql = f"{select} WHERE {where} AND seq > ? AND seq <= ? ORDER BY seq LIMIT {_BATCH}"
     last = 0
     while rows := job.database.query(sql, *parameters, last, end):
@@ -275,14 +275,8 @@ def _batches(job: Job, select: str, where: str, parameters: list[Any]) -> Iterat
         yield rows
 
 
-def committed_time(job: Job) -> float:
-    """A time before which every change to the job can already be read."""
-    now = job.database.now()
-    if job.database.shared or job.database.is_claimed():
-        # Changes are stamped inside their transaction, so wait for the one that may be open.
-        with job.database.transaction():
-            now = job.database.now()
-    return now
+def last_seq(job: Job) -> int:
+    return int(job.database.query("SELECT max(seq) FROM pages")[0][0] or 0)
 
 
 def get_pages(job: Job, ids: list[int]) -> list[StoredPage]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from focuscrawl.job.corpus import Selection, committed_time, condition
+from focuscrawl.job.corpus import Selection, condition
 from focuscrawl.job.packing import pack_ids, unpack_ids
 from focuscrawl.job.store import Job
 
@@ -29,7 +29,7 @@ class DeliveryLog:
         self._arrived: set[int] = set()
         self._given: set[int] = set()  # in this run, in their present version
         self._owes_changes = False
-        now = committed_time(job)
+        now = job.database.committed_time()
         with job.transaction():
             if job.metadata(self._name) is None:  # as in a job of release 1.0
                 self._save(set(self._select(Selection())), None, now)
@@ -56,7 +56,7 @@ class DeliveryLog:
 
     def changes(self, is_last: bool) -> Changes:
         """What the spider has yet to be told. All but its own new pages are the last worker's."""
-        now = committed_time(self._job)
+        now = self._job.database.committed_time()
         self._held, _, checked_at = self._load()
         held, exported = self._held | self._given, self._select(Selection())
         added = [page for page in exported if page not in held]

@@ -13,7 +13,8 @@ from warcio.warcwriter import WARCWriter
 
 from focuscrawl.job.packing import zstd
 from tests.support.commands import CHECKOUT
-from tests.support.pages import bird_page, car_page
+from tests.support.pages import bird_page, bird_site, bird_tree, car_page
+from tests.support.postgres import PASSWORD
 from tests.support.web import Reply, redirect
 
 MANUAL = (CHECKOUT / "docs" / "crawling.md").read_text(encoding="utf-8")
@@ -90,6 +91,29 @@ def test_mistakes(web, cli, words, named):
     (cli.folder / "notes.txt").write_text("notes")
     assert named in cli.crawl("http://a.test/", *words, status=1)
     assert web.log == [] and not Path(cli.job).exists()
+
+
+def test_a_released_job_is_reused_as_it_is(web, cli):
+    released = CHECKOUT / "tests" / "released" / "format-1"
+    stored, old = gzip.decompress((released / "job.sqlite.gz").read_bytes()), cli.folder / "old"
+    old.mkdir()
+    (old / "job.sqlite").write_bytes(stored)
+    urls = bird_tree(web, 20)
+    assert "12 fetched and 8 reused" in cli.crawl([], "--reuse", old)
+    had = {record["url"] for record in cli.records(released / "pages.jsonl")}
+    assert sorted(web.fetched()) == sorted(set(urls) - had) and cli.exported() == sorted(urls)
+    assert [path.read_bytes() for path in old.iterdir()] == [stored]
+
+
+def test_jobs_of_both_kinds_are_reused_together(web, cli, any_job, shared_job):
+    first, second = bird_site(web, "a.test", 2), bird_site(web, "b.test", 2)
+    cli.crawl(first[0], "--job=folder")
+    cli.crawl(second[0], f"--job={shared_job}")
+    web.log.clear()
+    cli.job = any_job if any_job != shared_job else f"{any_job}2"
+    output = cli.crawl([], "--reuse=folder", f"--reuse={shared_job}", "--delay=50")
+    assert "0 fetched and 6 reused" in output and PASSWORD not in output
+    assert cli.exported() == sorted(first + second) and web.log == []
 
 
 def write_warc(path, *responses):

@@ -66,7 +66,7 @@ def test_a_record_is_one_harmless_line(text):
 
 def test_a_long_export_shows_progress(job, export, monkeypatch):
     monkeypatch.setattr("focuscrawl.job.corpus._BATCH", 4)
-    monkeypatch.setattr("focuscrawl.export.records._FIRST_PROGRESS", 0)
+    monkeypatch.setattr("focuscrawl.engine.monitor._FIRST_LINE_SECONDS", 0)
     assert export(job).err == "Exporting: 4 pages so far.\n"
 
 

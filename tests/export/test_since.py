@@ -5,7 +5,7 @@ import time
 
 from warcio.archiveiterator import ArchiveIterator
 
-from focuscrawl.job.corpus import Selection, committed_time, read_deletions
+from focuscrawl.job.corpus import Selection, read_deletions
 from focuscrawl.job.store import open_job
 from tests.support.pages import bird_page, bird_site, bird_tree, car_page
 from tests.support.web import Reply
@@ -92,11 +92,11 @@ def test_a_change_that_is_still_being_stored_is_waited_for(cli, web, any_job):
 
     with open_job(any_job) as writer, open_job(any_job) as reader:
         assert writer.database.claim()
-        since = Selection(changed_since=committed_time(reader))
+        since = Selection(changed_since=reader.database.committed_time())
         thread = threading.Thread(target=store_slowly)
         thread.start()
         stamped.wait()
-        committed_time(reader)
+        reader.database.committed_time()
         assert list(read_deletions(reader, since)) == [(1, "http://a.test/", "gone")]
         thread.join()
 

@@ -10,12 +10,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from focuscrawl import read_job
 from focuscrawl.export import sync
 from focuscrawl.export.records import FIELDS
 from tests.support import sinks
 from tests.support.commands import CHECKOUT
 from tests.support.pages import bird_page, bird_site, car_page, html, prose
-from tests.support.postgres import PASSWORD
+from tests.support.postgres import PASSWORD, pooler_before
 from tests.support.web import Reply
 
 
@@ -130,6 +131,34 @@ def test_a_table_is_filled_across_a_restart(either_job, postgres, export, monkey
         patch.setattr(sync.SinkSync, "_update", disconnect)
         assert "Wrote 6 pages" in export(either_job, "-o", f"{target}&application_name=sink").err
     assert "already up to date: 6." in export(either_job, "-o", target).err
+
+
+def test_a_table_through_a_transaction_pooler(job, postgres, sql, export):
+    with pooler_before(postgres) as pooler:
+        target = table_url(pooler, "pooled")
+        for _ in range(2):  # The second meets the first one's server connection.
+            told = export(job, "--chunks", 5, "-o", target).err
+            assert reasons(export(job, "--chunks", 5, "--site=b.test", "-o", target).err)
+    assert "already up to date" in told
+    assert {url[:13] for (url,) in sql("SELECT url FROM pooled")} == {"http://b.test"}
+
+
+def test_an_export_that_a_crawl_s_own_overtakes_does_not_undo_it(
+    cli, web, postgres, sql, export, monkeypatch
+):
+    urls, target = bird_site(web, "a.test", 4), table_url(postgres, "overtaken")
+    cli.crawl(urls[0], "--max-pages=2")
+    update = sync.SinkSync._update
+
+    def crawl_meanwhile(self, page, rows):
+        monkeypatch.setattr(sync.SinkSync, "_update", update)
+        cli.crawl(urls[0], "-o", target)
+        update(self, page, rows)
+
+    monkeypatch.setattr(sync.SinkSync, "_update", crawl_meanwhile)
+    export(cli.job, "-o", target)
+    scores = {record["url"]: record["score"] for record in read_job(cli.job)}
+    assert dict(sql("SELECT url, score FROM overtaken")) == scores and len(scores) == 5
 
 
 def test_a_wrong_password_is_refused_before_the_crawl(cli, web, postgres):
