@@ -1,6 +1,6 @@
-"""Workers that share a job in PostgreSQL: their speed-up, a killed one, and the ceiling.
+"""Workers that share a job in PostgreSQL: their speed near and far, a killed one, the ceiling.
 
-python -m benchmarks.workers postgresql://USER:PASSWORD@HOST/DATABASE
+python -m benchmarks.workers postgresql://USER:PASSWORD@127.0.0.1:PORT/DATABASE [TRIAL ...]
 
 It leaves its jobs in that database, so give it one that can be thrown away.
 """
@@ -10,18 +10,17 @@ import time
 import uuid
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 
-from benchmarks.made_web import KEYWORDS, MadeWeb
-from focuscrawl.analysis.page import PageAnalyser
-from focuscrawl.engine.plan import prepare
-from focuscrawl.engine.step import CrawlEngine
-from focuscrawl.engine.tasks import FetchResult, FetchTask
+from benchmarks.database_ceiling import ceiling
+from benchmarks.made_web import MadeWeb
+from benchmarks.relay import Relay
 from focuscrawl.job.corpus import read_pages
-from focuscrawl.job.pages import StoredResponse
 from focuscrawl.job.store import open_job
-from focuscrawl.records import FetchResponse
 
 _HOSTS = 200
+_ROUND_TRIP = 0.01
+_PAGES_PER_WORKER = 800
 
 
 def new_job(database: str) -> str:
@@ -34,7 +33,7 @@ def crawl(
     job = new_job(database)
     with TemporaryDirectory() as name:
         started = [
-            web.start_crawl(Path(name), range(0, 100, 2), "--job", job, "--delay=0", *words)
+            web.start_crawl(Path(name), range(_HOSTS), "--job", job, "--delay=0", *words)
             for _ in range(workers)
         ]
         if kill:
@@ -47,15 +46,23 @@ def crawl(
         return {page.url for page in read_pages(opened)}
 
 
-def speed_up(database: str) -> None:
+def speed_up(database: str, name: str = "on this machine") -> None:
+    """Over the second half of the pages, when every robots.txt is in and the window is open."""
     speeds = []
-    for workers in (1, 2):
-        web = MadeWeb(_HOSTS, latency=0.8)
-        crawl(database, web, workers, "--max-pages=600", "-sCONCURRENT_REQUESTS=16")
-        speeds.append(web.speed())
-    print(
-        f"slow network: {speeds[0]:.1f} and {speeds[1]:.1f} pages/s, {speeds[1] / speeds[0]:.2f}x"
-    )
+    for workers in (1, 4):
+        web, pages = MadeWeb(_HOSTS, latency=0.8), workers * _PAGES_PER_WORKER
+        crawl(database, web, workers, f"--max-pages={pages}", "-sCONCURRENT_REQUESTS=16")
+        speeds.append(web.speed(pages // 2, pages - 16 * workers))
+    one, four = speeds
+    print(f"{name}: one worker {one:.1f} pages/s, four {four:.1f}, {four / one:.2f} times")
+
+
+def far_away(database: str) -> None:
+    address = urlsplit(database)
+    relay = Relay(address.hostname or "", address.port or 5432, _ROUND_TRIP)
+    login = address.netloc.rpartition("@")[0]
+    relayed = address._replace(netloc=f"{login}@127.0.0.1:{relay.port}".lstrip("@"))
+    speed_up(relayed.geturl(), f"{_ROUND_TRIP * 1000:.0f} ms away")
 
 
 def killed_worker(database: str) -> None:
@@ -69,40 +76,19 @@ def killed_worker(database: str) -> None:
     )
 
 
-def ceiling(database: str, pages: int = 2000) -> None:
-    """Steps hold the job's lock, so no number of workers can store faster than they run."""
-    web = MadeWeb(_HOSTS)
-    given = {"keywords": KEYWORDS, "seeds": web.url(0), "job": new_job(database), "delay": 0}
-    job, plan = prepare(given | {"max_pages": pages})
-    analyser = PageAnalyser(plan.topic, plan.focus, plan.limits)
-
-    def fetch(task: FetchTask) -> FetchResult:
-        lease = task.lease
-        if not lease.entry:
-            return FetchResult(lease, FetchResponse(404), time.time())
-        body = web.page(int(lease.url.rpartition("/")[2]))
-        analysis = analyser.analyse(StoredResponse(lease.url, body, {}, 200))
-        return FetchResult(lease, FetchResponse(200), time.time(), analysis)
-
-    with job:
-        engine, results, locked = CrawlEngine(job, plan), list[FetchResult](), 0.0
-        while True:
-            started = time.perf_counter()
-            step = engine.step(results)
-            locked += time.perf_counter() - started
-            if step.stop:
-                break
-            results = list(map(fetch, step.tasks))
-    print(f"ceiling: {step.totals['fetched'] / locked:.0f} pages/s")
-
-
 def main() -> None:
+    trials = {
+        "near": speed_up,
+        "far": far_away,
+        "kill": killed_worker,
+        "ceiling": lambda database: ceiling(new_job(database), new_job(database)),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database")
-    database = parser.parse_args().database
-    speed_up(database)
-    killed_worker(database)
-    ceiling(database)
+    parser.add_argument("trials", nargs="*", help=f"of {', '.join(trials)}; by default, all")
+    arguments = parser.parse_args()
+    for trial in arguments.trials or trials:
+        trials[trial](arguments.database)  # type: ignore[operator]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The engine of a worker that shares its job with others."""
 
-import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -21,7 +20,6 @@ from focuscrawl.records import FetchResponse
 from focuscrawl.urls import host_of, resolve
 
 _POLL_SECONDS = 0.1  # how soon an idle worker looks again for what the others have added
-_LABEL_POLL_SECONDS = 1.0
 _MOST_SPARE_URLS = 256
 
 
@@ -43,7 +41,6 @@ class SharedEngine(CrawlEngine):
         job = SharedJob(job.database, worker)
         self._stored: dict[int, PageResult] = {}  # by a step that has yet to return
         self._claim: Claim | None = None
-        self._labels_at = 0.0
         self._scope_changes = -1
         self._spare_urls = 1  # read from each queue, in place of those that cannot be leased
         try:
@@ -122,11 +119,9 @@ class SharedEngine(CrawlEngine):
         if claim and claim.has_rechecks:
             with job.transaction():
                 job.recheck_duplicates()
-        if claim and time.monotonic() >= self._labels_at:
-            self._labels_at = time.monotonic() + _LABEL_POLL_SECONDS
-            if self._scorer.is_due(claim.totals["fetched"]):
-                with self._alone():
-                    self._scorer.poll(claim.totals["fetched"])
+        if claim and self._scorer.is_due(claim.totals["fetched"]):
+            with self._alone():
+                self._scorer.poll(claim.totals["fetched"])
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

@@ -63,7 +63,7 @@ class Frontier:
     def get(self, entry_id: int) -> UrlRecord:
         if self._loaded and entry_id in self._loaded:
             return self._loaded[entry_id]
-        return self._entry(self._database.query(f"{SELECT_URLS} WHERE id = ?", entry_id)[0])
+        return self._entry(self._read(f"{SELECT_URLS} WHERE id = ?", entry_id)[0])
 
     def get_many(self, ids: Iterable[int]) -> list[UrlRecord]:
         self.flush()
@@ -81,7 +81,7 @@ class Frontier:
     def find_keys(self, keys: list[int]) -> dict[int, UrlRecord]:
         known = self._by_key if self._loaded is not None else {}
         if others := [key for key in keys if key not in known and key not in self._absent]:
-            for row in self._database.query(f"{SELECT_URLS} WHERE key = ANY(?)", others):
+            for row in self._read(f"{SELECT_URLS} WHERE key = ANY(?)", others):
                 known[row[-1]] = self._entry(row)
         return {key: known[key] for key in keys if key in known}
 
@@ -146,7 +146,7 @@ class Frontier:
         return self._select("WHERE state = 'deferred' AND retry_at <= ? ORDER BY retry_at, id", now)
 
     def next_retry(self) -> float | None:
-        rows = self._database.query("SELECT min(retry_at) FROM urls WHERE state = 'deferred'")
+        rows = self._read("SELECT min(retry_at) FROM urls WHERE state = 'deferred'")
         return cast(float | None, rows[0][0])
 
     def rejected(self, origin_id: int, state: State) -> list[UrlRecord]:
@@ -243,14 +243,15 @@ class Frontier:
         if old[:2] != new[:2] and "waiting" in (was, new[0]):
             self._origins.queue_changed(new[-2])
 
+    def _read(self, sql: str, *parameters: Any) -> list[Row]:
+        return self._database.query(sql, *parameters)
+
     def _highest_id(self) -> int:
-        return self._database.query("SELECT max(id) FROM urls")[0][0] or 0
+        return self._read("SELECT max(id) FROM urls")[0][0] or 0
 
     def _select(self, clause: str, *parameters: Any) -> list[UrlRecord]:
         self.flush()
-        return [
-            self._entry(row) for row in self._database.query(f"{SELECT_URLS} {clause}", *parameters)
-        ]
+        return [self._entry(row) for row in self._read(f"{SELECT_URLS} {clause}", *parameters)]
 
     def _entry(self, row: Row) -> UrlRecord:
         if self._loaded is None:

@@ -15,6 +15,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job import schema
 from focuscrawl.job.database import ConflictError, DatabaseAwayError, Row
 from focuscrawl.job.leases import LEASE_SECONDS
+from focuscrawl.job.statement_queue import StatementQueue
 
 CLOCK = "CAST(extract(epoch FROM clock_timestamp()) AS DOUBLE PRECISION)"
 
@@ -71,8 +72,7 @@ class PostgresDatabase:
         self._lock_key = zlib.crc32(self._schema.encode())
         self._connection: psycopg.Connection[Row] | None = None
         self._clock_offset = 0.0
-        self._queued: list[str] | None = None  # None outside a transaction or batch
-        self._queued_size = 0
+        self._queued: StatementQueue | None = None  # None outside a transaction or batch
         self._has_begun = self.batching = False
         self.client_name = "focuscrawl"  # as `pg_stat_activity` shows it
         try:
@@ -114,10 +114,10 @@ class PostgresDatabase:
         if self._queued is None:
             self.changed(sql, *parameters)
             return
-        if self._queued_size > _MOST_QUEUED and not self.batching:
+        # A batch must end in one message, and the concurrency bounds its size.
+        if self._queued.size > _MOST_QUEUED and not self.batching:
             self._after_queued([])
-        self._queued.append(self._bound(sql, *parameters))
-        self._queued_size += len(self._queued[-1])
+        self._queued.add(sql, parameters)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         for row in rows:
@@ -157,7 +157,7 @@ class PostgresDatabase:
 
     @contextmanager
     def _queueing(self) -> Iterator[None]:
-        self._queued, self._queued_size = [], 0
+        self._queued = StatementQueue(self._bound)
         try:
             yield
             if self._queued or self._has_begun:
@@ -169,9 +169,7 @@ class PostgresDatabase:
             self._queued, self._has_begun = None, False
 
     def _after_queued(self, statements: list[str]) -> list[_Reply]:
-        queued = self._queued or []
-        if queued:
-            self._queued, self._queued_size = [], 0
+        queued = self._queued.take() if self._queued else []
         if self._has_begun:
             return self._send([*queued, *statements])
         if queued:

@@ -189,6 +189,7 @@ CREATE TABLE chunk_log (
 );
 """
 
+# Contents are compressed already.
 # The constraint's name is what a worker of the older release prints, should one wake up.
 _FORMAT_2_SHARED = """
 DELETE FROM workers;
@@ -196,6 +197,8 @@ ALTER TABLE workers ADD COLUMN reserved INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE workers ADD CONSTRAINT "this job has a newer format: upgrade focuscrawl"
     CHECK (committed_at IS NOT NULL);
 ALTER TABLE lessons ADD COLUMN worker TEXT;
+ALTER TABLE contents ALTER features SET STORAGE EXTERNAL, ALTER text SET STORAGE EXTERNAL,
+    ALTER body SET STORAGE EXTERNAL, ALTER sketch SET STORAGE PLAIN, ALTER marks SET STORAGE PLAIN;
 CREATE TABLE hosts (
     name TEXT PRIMARY KEY,
     site TEXT NOT NULL,

@@ -1,11 +1,13 @@
 """The frontier, when other workers change it too."""
 
+from typing import Any
+
 from focuscrawl.job.counters import Counters
 from focuscrawl.job.database import Row
 from focuscrawl.job.frontier import COLUMNS, SELECT_URLS, Frontier, UrlChange
 from focuscrawl.job.postgres import Lock, PostgresDatabase, Statement
 from focuscrawl.job.shared.origins import SharedOrigins
-from focuscrawl.job.shared.patches import as_json, patch
+from focuscrawl.job.shared.patches import as_array, as_json, patch
 from focuscrawl.job.url_record import OPEN_STATES, UrlRecord
 
 _OPEN = "('waiting', 'pruned')"
@@ -73,12 +75,10 @@ class SharedFrontier(Frontier):
         super().__init__(database, origins, counters)
         self._postgres, self._shared_origins = database, origins
         self._reserved: dict[int, int] = {}  # ids by key
-        self._spent: list[int] = []  # keys whose reservations may be over
         self._held: dict[int, UrlChange] = {}
 
     def forget(self) -> None:
         super().forget()
-        self._spent += self._reserved
         self._reserved.clear()
         self._held.clear()
 
@@ -89,15 +89,10 @@ class SharedFrontier(Frontier):
         """Also run `reads`, in the same round trip, and return their rows."""
         if not urls:
             return self._postgres.exchange([], reads)
-        keys = as_json(list(urls)).replace("[", "{").replace("]", "}")
+        keys = as_array(urls)
         new_origins = self._shared_origins.unknown(urls.values())
         writes = [
             self._postgres.lock(Lock.IDS),
-            (
-                "DELETE FROM reserved_ids WHERE key = ANY(?)"
-                " AND EXISTS (SELECT 1 FROM urls WHERE urls.key = reserved_ids.key)",
-                self._spent,
-            ),
             (_RESERVE, keys),
             *self._shared_origins.adding(new_origins),
         ]
@@ -111,7 +106,6 @@ class SharedFrontier(Frontier):
                 *reads,
             ],
         )
-        self._spent = []
         self._reserved.update(reserved)
         self._absent.update(row[0] for row in reserved)
         self._by_key.update((row[-1], self._entry(row)) for row in stored)
@@ -126,6 +120,12 @@ class SharedFrontier(Frontier):
         if key not in self._reserved:
             self.load({key: url})
         return self._reserved.get(key) or self._by_key[key].id
+
+    def _read(self, sql: str, *parameters: Any) -> list[Row]:
+        if not self._postgres.batching:
+            return super()._read(sql, *parameters)
+        # The batch's queued writes touch no URL, and sending them would begin its transaction.
+        return self._postgres.exchange([], [(sql, *parameters)])[0]
 
     def _write(self, changes: list[UrlChange]) -> None:
         if not self._postgres.batching:
@@ -148,9 +148,12 @@ class SharedFrontier(Frontier):
                 changed.append(_change(old, row))
             if row[0] in OPEN_STATES or (old and old[0] in OPEN_STATES):
                 self._origins.queue_changed(row[-2])
-        for sql, rows in ((_INSERT, new), (_UPDATE, changed)):
-            if rows:
-                self._database.execute(sql, as_json(rows))
+        if new:
+            self._database.execute(_INSERT, as_json(new))
+            keys = as_array(row["key"] for row in new)
+            self._database.execute("DELETE FROM reserved_ids WHERE key = ANY(?)", keys)
+        if changed:
+            self._database.execute(_UPDATE, as_json(changed))
         self._held.clear()
 
 

@@ -1,0 +1,104 @@
+"""How many pages a second PostgreSQL can take for one job, were fetching and analysis free.
+
+Four workers take turns at crawling a generated web with no network, and all that they send is
+recorded. The same messages then go to a new job, over a connection for each worker, as fast as the
+server takes them.
+"""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import cycle
+from typing import Any
+from unittest.mock import patch
+
+import psycopg
+
+from benchmarks.made_web import KEYWORDS, MadeWeb
+from focuscrawl.analysis.page import PageAnalyser
+from focuscrawl.engine.plan import prepare
+from focuscrawl.engine.tasks import FetchResult, FetchTask
+from focuscrawl.job.pages import StoredResponse
+from focuscrawl.job.postgres import PostgresDatabase
+from focuscrawl.job.store import open_job
+from focuscrawl.records import FetchResponse
+from focuscrawl.runner import start_engine
+
+_HOSTS, _WORKERS = 1000, 4
+
+Message = tuple[int, str]  # the connection's number, and the SQL
+
+
+def record(location: str, pages: int) -> tuple[list[Message], float]:
+    """The messages, and the workers' own CPU time for their steps."""
+    web, messages = MadeWeb(_HOSTS), list[Message]()
+    seeds = list(map(web.url, range(_HOSTS)))
+    given = {"keywords": KEYWORDS, "seeds": seeds, "job": location, "delay": 0, "max_pages": pages}
+    open_job(location, create=True).close()
+    send = PostgresDatabase._send
+
+    def send_and_record(database: PostgresDatabase, statements: list[str]) -> Any:
+        if threading.current_thread() is threading.main_thread():  # not a heartbeat
+            messages.append((id(database), ";".join(statements)))
+        return send(database, statements)
+
+    def fetch(task: FetchTask) -> FetchResult:
+        lease = task.lease
+        if not lease.entry:
+            return FetchResult(lease, FetchResponse(404), time.time())
+        body = web.page(int(lease.url.rpartition("/")[2]))
+        analysis = analyser.analyse(StoredResponse(lease.url, body, {}, 200))
+        return FetchResult(lease, FetchResponse(200), time.time(), analysis)
+
+    with patch.object(PostgresDatabase, "_send", send_and_record), ExitStack() as stack:
+        engines = [start_engine(*prepare(given)) for _ in range(_WORKERS)]
+        jobs = [stack.enter_context(engine.job) for engine in engines]
+        plan, spent = engines[0].plan, 0.0
+        analyser = PageAnalyser(plan.topic, plan.focus, plan.limits)
+        results = {job: list[FetchResult]() for job in jobs}
+        for engine in cycle(engines):
+            started = time.process_time()
+            step = engine.step(results[engine.job])
+            spent += time.process_time() - started
+            if step.stop:
+                return messages, spent
+            results[engine.job] = list(map(fetch, step.tasks))
+    raise AssertionError
+
+
+def replay(address: str, messages: list[Message]) -> float:
+    """Return the seconds taken. The workers begin one by one, and then all go at once."""
+    connections = {
+        number: psycopg.connect(address, autocommit=True, prepare_threshold=None)
+        for number in dict(messages)
+    }
+    first_claim = next(at for at, (_, sql) in enumerate(messages) if "INSERT INTO hosts" in sql)
+    for number, sql in messages[:first_claim]:
+        connections[number].execute(sql.encode())
+
+    def send_all(number: int) -> None:
+        with connections[number] as connection:
+            for sql in (sql for sender, sql in messages[first_claim:] if sender == number):
+                connection.execute(sql.encode())
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(len(connections)) as threads:
+        list(threads.map(send_all, connections))
+    return time.perf_counter() - started
+
+
+def ceiling(recorded_job: str, replayed_job: str, pages: int = 20_000) -> None:
+    messages, spent = record(recorded_job, pages)
+    address, _, old = recorded_job.partition("?job=")
+    new = replayed_job.partition("?job=")[2]
+    with open_job(replayed_job, create=True) as job:
+        elapsed = replay(address, [(number, sql.replace(old, new)) for number, sql in messages])
+        ((stored, urls),) = job.database.query(
+            "SELECT (SELECT count(*) FROM pages), count(*) FROM urls"
+        )
+    print(
+        f"ceiling: {stored / elapsed:.0f} pages/s, over {stored:,} pages and {urls:,} URLs in"
+        f" {len(messages):,} messages; the workers' steps take {1000 * spent / pages:.1f} ms of"
+        " CPU a page"
+    )
