@@ -3,6 +3,8 @@
 import shlex
 import sys
 
+OUT_OF_MEMORY = "Out of memory. Nothing stored is lost: allow more, and run the same command again."
+
 
 class FocusCrawlError(Exception):
     """Its message names the cause and what to do; commands print it without a traceback."""

@@ -36,6 +36,7 @@ from focuscrawl.teacher.teacher import Teacher
 
 # These warn of single responses, which the job records and the summary counts.
 _NOISY_LOGGERS = ("scrapy.downloadermiddlewares.httpcompression", "aiohttp")
+_SHOW_STATS = {"LOG_LEVEL", "EXTENSIONS", "STATS_CLASS"}
 
 
 class JobRunner:
@@ -85,9 +86,10 @@ class JobRunner:
                 self._conclude(stop)
         except BrokenPipeError:
             silence_stdout()
-        except FocusCrawlError as error:
+        except (FocusCrawlError, MemoryError) as error:
+            cause = "Out of memory." if isinstance(error, MemoryError) else error
             advice = "The job is whole: `focuscrawl export` writes its pages"
-            stop = Stop("error", f"{error} {advice}", failed=True)
+            stop = Stop("error", f"{cause} {advice}", failed=True)
         finally:
             if self._teacher:
                 self._teacher.cancel()
@@ -136,6 +138,8 @@ def start_engine(
 def standalone_process(overrides: Mapping[str, Any]) -> AsyncCrawlerProcess:
     """A process that ignores whatever Scrapy project the working folder is in."""
     settings = Settings({"BOT_NAME": "focuscrawl", "LOG_LEVEL": "WARNING", "LOG_VERSIONS": []})
+    # Nobody could see them otherwise, and they cost time.
+    settings["DOWNLOADER_STATS"] = not _SHOW_STATS.isdisjoint(overrides)
     settings.setdict(dict(overrides), priority="cmdline")
     addon.check_kinds(settings)
     return AsyncCrawlerProcess(settings)
@@ -144,6 +148,7 @@ def standalone_process(overrides: Mapping[str, Any]) -> AsyncCrawlerProcess:
 def launch(process: AsyncCrawlerProcess, crawler: Crawler, raw_options: Mapping[str, Any]) -> Stop:
     """Raises what the spider raised while it was set up. A process can do this only once."""
     if crawler.settings["LOG_LEVEL"] == "WARNING":
+        logging.getLogger("scrapy").setLevel(logging.WARNING)  # or it builds a record for each page
         for name in _NOISY_LOGGERS:
             logging.getLogger(name).setLevel(logging.ERROR)
     tune_gc()

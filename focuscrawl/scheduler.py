@@ -23,7 +23,7 @@ from focuscrawl.engine import stops
 from focuscrawl.engine.step import CrawlEngine, StepResult
 from focuscrawl.engine.stops import Stop
 from focuscrawl.engine.tasks import FetchResult, FetchTask, PageResult
-from focuscrawl.errors import FocusCrawlError
+from focuscrawl.errors import OUT_OF_MEMORY, FocusCrawlError
 from focuscrawl.job.database import ConflictError, DatabaseAwayError
 from focuscrawl.job.leases import Lease
 from focuscrawl.meta import ARCHIVED, LEASE, MAY_BE_PRIVATE, abort_downloads, step_done
@@ -209,6 +209,8 @@ class FocusScheduler(BaseScheduler):
 
     def fail(self, error: Exception) -> None:
         """Stop, and store nothing more. The job is as its last step left it."""
+        if isinstance(error, MemoryError):
+            error = FocusCrawlError(OUT_OF_MEMORY)
         if not isinstance(error, FocusCrawlError):
             logger.error("The crawl met a fault in focuscrawl itself.", exc_info=error)
         stop = Stop("error", str(error) or type(error).__name__, failed=True)

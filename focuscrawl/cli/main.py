@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from focuscrawl import __version__
 from focuscrawl.console.terminal import silence_stdout, warn
-from focuscrawl.errors import FocusCrawlError
+from focuscrawl.errors import OUT_OF_MEMORY, FocusCrawlError
 
 # Each has a module in this package with `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {
@@ -67,6 +67,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(arguments.run(arguments))
     except FocusCrawlError as error:
         warn(f"focuscrawl: {error}")
+        return 1
+    except MemoryError:
+        warn(f"focuscrawl: {OUT_OF_MEMORY}")
         return 1
     except KeyboardInterrupt:
         return 130

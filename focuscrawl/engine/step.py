@@ -6,6 +6,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 from focuscrawl.engine import stops
 from focuscrawl.engine.checkpoint import ModelCheckpoint
@@ -70,19 +71,7 @@ class CrawlEngine:
 
     def _start(self) -> None:
         job, plan = self.job, self.plan
-        with job.transaction():
-            others = job.leases.live_workers() if job.database.shared else set()
-            stored_key, wanted_key = job.metadata("basis", []), evidence_key(job, plan.focus)
-            stale = stored_key not in ([], wanted_key)
-            if stale and others:
-                raise FocusCrawlError(
-                    f"The workers on {job.name} use another model or strategy. Give the same"
-                    " options as they have, or stop them first."
-                )
-            self._register(others)
-            if not stale:  # or else it changes with the scores
-                job.set_metadata("threshold", plan.threshold)
-                job.set_metadata("basis", wanted_key)
+        others, stale = self._sign_in()
         if stale:
             self._notify("The model or strategy has changed: judging the stored pages again.")
         self._is_ready = not stale or rebuild(
@@ -107,6 +96,33 @@ class CrawlEngine:
         )
         if others:
             self._notify(f"Joining other workers. A dead one's URLs are free in {LEASE_SECONDS} s.")
+
+    def _sign_in(self) -> tuple[set[str], bool]:
+        """Return the other workers, and whether the job's evidence must be derived again."""
+        job, plan = self.job, self.plan
+        for tries in count():
+            with job.transaction():
+                others = job.leases.live_workers() if job.database.shared else set()
+                wanted_key = evidence_key(job, plan.focus)
+                stale = job.metadata("basis", []) not in ([], wanted_key)
+                if not (stale and others):
+                    self._register(others)
+                    job.set_metadata("wanted_basis", wanted_key)
+                    if not stale:  # or else it changes with the scores
+                        job.set_metadata("threshold", plan.threshold)
+                        job.set_metadata("basis", wanted_key)
+                    break
+                if job.metadata("wanted_basis") != wanted_key:
+                    raise FocusCrawlError(
+                        f"The workers on {job.name} use another model or strategy. Give the same"
+                        " options as they have, or stop them first."
+                    )
+            if self._monitor.is_overdue:
+                raise FocusCrawlError("Time ran out while another worker judged the stored pages.")
+            if not tries:
+                self._notify("Waiting while another worker judges the stored pages again.")
+            time.sleep(1)
+        return others, stale
 
     def _register(self, others: set[str]) -> None:
         job = self.job
