@@ -6,6 +6,7 @@ Both are leased like any URL, ahead of their origin's others, and neither counts
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.config.options import CrawlOptions
@@ -27,6 +28,9 @@ _PAGES_OF_A_VARIED_FAMILY = 3
 _ENDING = re.compile(r"\.[a-z]{2,5}$|/$")
 _VALUE = re.compile(r"=([^&]+)")
 
+# A page's score, with nothing learned from it.
+ScorePage = Callable[[UrlRecord, Analysis], float]
+
 
 class SiteChecks:
     """Each method says whether a check is now under way."""
@@ -46,10 +50,11 @@ class SiteChecks:
         if "=" in query:
             query = _VALUE.sub(lambda value: f"={_NUMBER if value[1].isdigit() else _NAME}", query)
             return self._probe(origin, entry, f"{path}?{query}")
-        folder, ending = path.rstrip("/").rpartition("/")[0], _ENDING.search(path[1:])
+        (folder, _, last), ending = path.rstrip("/").rpartition("/"), _ENDING.search(path[1:])
         # A number in the path may name the page, and the last segment be mere decoration.
         folder = re.sub(r"(?<=/)\d+(?=/|$)", _NUMBER, folder)
-        return self._probe(origin, entry, f"{folder}/{_NAME}{ending[0] if ending else ''}")
+        name = _NUMBER if last.partition(".")[0].isdigit() else _NAME
+        return self._probe(origin, entry, f"{folder}/{name}{ending[0] if ending else ''}")
 
     def probe_for_copies(self, origin: Origin, entry: UrlRecord) -> bool:
         """A URL like these may be one more alias of a real page, unless their like have varied."""
@@ -102,6 +107,10 @@ class SiteChecks:
 
 
 def echoes_probe(analysis: Analysis) -> bool:
-    document = analysis.document
-    text = f"{document.page.title} {decompress(document.packed_text).decode()}".lower()
+    text = lowered_text(analysis)
     return _NAME in text or _NUMBER in text
+
+
+def lowered_text(analysis: Analysis) -> str:
+    document = analysis.document
+    return f"{document.page.title} {decompress(document.packed_text).decode()}".lower()

@@ -3,7 +3,7 @@
 import heapq
 from itertools import chain
 
-from focuscrawl.job.revisits import count_changes, not_yet_due, relevant_or_gone
+from focuscrawl.job.revisits import count_changes, merged_pages, not_yet_due, relevant_or_gone
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State
 
@@ -15,7 +15,7 @@ _RELEVANT_PAGES_PER_HUB = 10
 
 def queue_revisits(job: Job, everything: bool) -> None:
     """Queue the relevant pages, seeds, listings and best hubs that are due, or all of them."""
-    relevant = relevant_or_gone(job)
+    relevant, merged = relevant_or_gone(job), merged_pages(job)
     yields = ((len(relevant.intersection(links)), page) for page, _, links in job.pages.links())
     hubs = heapq.nlargest(max(_LEAST_HUBS, len(relevant) // _RELEVANT_PAGES_PER_HUB), yields)
     starts = chain(job.seeds(given_only=False), *job.frontier.batches(State.LISTING))
@@ -27,10 +27,10 @@ def queue_revisits(job: Job, everything: bool) -> None:
             entries = [
                 entry
                 for entry in job.frontier.get_many(ids)
-                if entry.state in _ANSWERED and entry.id not in resting
+                if (entry.state in _ANSWERED or entry.id in merged) and entry.id not in resting
             ]
             for entry in entries:
-                entry.revisit, entry.attempts, entry.hops = 1, 0, 0
+                entry.revisit, entry.attempts, entry.hops, entry.target = 1, 0, 0, None
                 entry.become(State.WAITING)
             job.frontier.save(entries)
 

@@ -41,6 +41,15 @@ class Refusals:
         sources = map(self._job.frontier.get, self._job.pages.redirects_to(entry.id))
         self._divert_all(origin, [entry, *sources], wall)
 
+    def withdraw(self, origin: Origin, entry: UrlRecord) -> None:
+        """Take out the page that a wall was stored as, if it was."""
+        job = self._job
+        job.walls.remove_suspect(entry.id)
+        if job.pages.withdraw(entry.id, job.database.now()):
+            home = origin if entry.origin == origin.id else job.origins.get(entry.origin)
+            home.pages -= 1
+            job.origins.save(home)
+
     def _divert_all(self, origin: Origin, chain: list[UrlRecord], wall: Wall) -> None:
         job = self._job
         reason = wall.reason if wall is Wall.REDIRECT else _LEADS_TO + wall.reason
@@ -110,6 +119,7 @@ class Refusals:
         finish_url(self._job, entry, State.FAILED if has_page else state, reason)
         if has_page:
             entry.become(State.FETCHED, reason)
+            self._job.set_metadata("revisit_failed_at", self._job.database.now())
 
 
 def _place(url: str) -> tuple[str, str]:

@@ -1,11 +1,13 @@
 """Giving the URLs that met a wall another try, at the start of a run."""
 
 from focuscrawl.engine.links import LinkQueuer
+from focuscrawl.job.corpus import count_pages
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.job.walls import WALL_OF_REASON, Wall
 
-_ONCE_FINAL = ("HTTP 401", "HTTP 402", "HTTP 403", "HTTP 405", "HTTP 407")
+_ONCE_FINAL = tuple(f"HTTP {status}" for status in (401, 402, 403, 405, 406, 407, 412, 418, 451))
+_MOST_SEEDS_ASKED_AGAIN = 100
 
 
 def reopen_blocked(job: Job, queuer: LinkQueuer, refreshing: bool) -> None:
@@ -20,6 +22,25 @@ def reopen_blocked(job: Job, queuer: LinkQueuer, refreshing: bool) -> None:
             for entry in entries:
                 entry.hops = 0
             queuer.readmit(entries)
+    if not refreshing:
+        with job.transaction():
+            _revisit_barren_seeds(job)
+
+
+def _revisit_barren_seeds(job: Job) -> None:
+    """Seeds that led to nothing at all may have met a wall which no sign gave away."""
+    totals = job.counters.read()
+    if totals["state:waiting"] or not 0 < totals["fetched"] <= _MOST_SEEDS_ASKED_AGAIN:
+        return
+    seeds = job.frontier.get_many(list(job.seeds())[:_MOST_SEEDS_ASKED_AGAIN])
+    ends = {job.frontier.destination(seed).id for seed in seeds}
+    if sum(map(job.pages.exists, ends)) < totals["fetched"] or count_pages(job):
+        return
+    for seed in seeds:
+        if seed.state in (State.FETCHED, State.REDIRECTED):
+            seed.revisit, seed.hops, seed.target = int(seed.state is State.FETCHED), 0, None
+            seed.become(State.WAITING)
+    job.frontier.save(seeds)
 
 
 def is_wall_url(entry: UrlRecord) -> bool:

@@ -23,9 +23,9 @@ from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import SITEMAP, State, UrlRecord
 from focuscrawl.job.walls import WALL_OF_REASON, Wall
 from focuscrawl.politeness.hosts import OVERLOAD, HostPolicy, is_transient
-from focuscrawl.politeness.wall_signals import leads_back, wall_in_headers, wall_in_url
+from focuscrawl.politeness.wall_signals import wall_in_headers
 from focuscrawl.records import Failure, Fault, FetchResponse, Limits
-from focuscrawl.urls import host_of, key_of, resolve
+from focuscrawl.urls import host_of, resolve
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _PERMANENT = (301, 308)
@@ -241,7 +241,7 @@ class ResultHandler:
             self._dead(entry, "redirect loop")
         elif entry.hops >= self._plan.policy.max_redirects:
             self._dead(entry, "too many redirects")
-        elif wall := self._wall_behind(origin, entry, url, permanent):
+        elif wall := self._walls.redirects.wall_ahead(origin, entry, url, permanent):
             self._refusals.divert(origin, entry, wall)
         elif entry.revisit:
             self._follow_moved_page(entry, url)
@@ -250,23 +250,6 @@ class ResultHandler:
             was_wall = known is not None and known.reason in WALL_OF_REASON
             if self._queuer.redirect(entry, url, ask_again=was_wall).state is State.FETCHED:
                 self._waste.wasted(origin, entry.url, paths=False)
-
-    def _wall_behind(
-        self, origin: Origin, entry: UrlRecord, url: str, permanent: bool
-    ) -> Wall | None:
-        if key_of(url) == key_of(entry.url):
-            return None
-        wall, target = None, self._job.frontier.find(url)
-        if target:
-            wall = self._refusals.wall_at(target)
-            if not (wall or permanent):
-                wall = self._walls.redirected(origin, entry, target)
-        if entry.revisit and not wall:
-            # A stored page has moved only if the site says so for good, and not to a login.
-            named = None if wall_in_url(entry.url) else wall_in_url(url)
-            if not permanent or (named and leads_back(url)):
-                wall = named or Wall.REDIRECT
-        return wall
 
     def _follow_moved_page(self, entry: UrlRecord, url: str) -> None:
         """The old record stands until the page is seen at its new place."""

@@ -1,33 +1,25 @@
 """Keeping walls out of the job: by their own signs, and by how a site's answers compare."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.analysis.scripts import ScriptNeed
-from focuscrawl.engine.checks import SiteChecks, echoes_probe
+from focuscrawl.engine.checks import ScorePage, SiteChecks, echoes_probe, lowered_text
 from focuscrawl.engine.plan import Plan
+from focuscrawl.engine.redirect_walls import RedirectWalls
 from focuscrawl.engine.refusals import Refusals
-from focuscrawl.extract.fingerprint import near_duplicates, resemblance
-from focuscrawl.job.canonical import is_home
+from focuscrawl.extract.fingerprint import near_duplicates
+from focuscrawl.job.canonical import is_edit, is_home
 from focuscrawl.job.origins import Origin
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord, digest
 from focuscrawl.job.walls import Suspect, Wall, WallText
-from focuscrawl.politeness.wall_signals import (
-    BRIEF,
-    SHORT,
-    leads_back,
-    text_hashes,
-    wall_behind_redirect,
-    wall_in_url,
-)
+from focuscrawl.politeness.url_shapes import families
+from focuscrawl.politeness.wall_signals import BRIEF, SHORT, repeats_own_name, text_hashes
 from focuscrawl.politeness.wall_wording import wall_named_in
 from focuscrawl.urls import key_of, split
 
 _SAME_BRIEF_PAGES, _SAME_LONGER_PAGES = 3, 4  # with one text, at which their site is checked
-_SAME_REDIRECTS = 3
-_EDITED = 0.6  # a page that keeps this share of its word runs has not been replaced
 _LEAST_WORDS = 3  # a page with fewer may be a frameset, or wait for JavaScript
 _REMEMBERED_TEXTS, _REMEMBERED_ORIGINS = 100_000, 2000
 
@@ -40,16 +32,12 @@ class WallDetector:
     text this run has not seen costs no read of the job.
     """
 
-    def __init__(
-        self,
-        job: Job,
-        plan: Plan,
-        refusals: Refusals,
-        score: Callable[[UrlRecord, Analysis], float],
-    ) -> None:
+    def __init__(self, job: Job, plan: Plan, refusals: Refusals, score: ScorePage) -> None:
         self._job, self._walls, self._plan, self._score = job, job.walls, plan, score
         self._refusals, self._checks = refusals, SiteChecks(job, plan.options)
+        self.redirects = RedirectWalls(job, plan, refusals, self._checks, score)
         self._texts_seen: set[int] = set()
+        self._with_longer_pages: set[tuple[int, str]] = set()  # families, with their origins
         self._held: set[int] = set()
         self._runs: dict[int, tuple[int, int]] = {}  # by origin: its latest text, how many in a row
         # `Origin.walled` rises whenever its wall texts change.
@@ -69,9 +57,12 @@ class WallDetector:
         if stored and stored.content_hash == document.fingerprint.content_hash:
             return False
         wall = signs.wall or self._known_wall(origin, entry, analysis)
-        wall = wall or self._behind_redirect(origin, entry, analysis)
+        if entry.hops:
+            wall = wall or self.redirects.wall_reached(entry, analysis)
+        else:
+            self.redirects.gave_page(origin)
         was, was_sketch, shrunk = None, b"", False
-        if stored and not _is_edit(stored.sketch, document.fingerprint.sketch):
+        if stored and not is_edit(stored.sketch, document.fingerprint.sketch):
             is_short = stored.word_count <= SHORT
             old_text = self._job.pages.text(entry.id) if is_short else ""
             was, was_sketch = digest(stored.content_hash), stored.sketch
@@ -84,21 +75,36 @@ class WallDetector:
         if wall is Wall.SOFT_404 and entry.id == origin.check_url and not signs.hint:
             wall = self._refusals.soft_404s_were_a_wall(origin)
         if wall:
+            if entry.id == origin.check_url and signs.hashes and wall is not Wall.SOFT_404:
+                same = self._walls.suspects(origin.id, signs.hashes.numberless, numberless=True)
+                self._confirm(origin, wall, analysis, [o for o in same if o.id != entry.id])
             self._refusals.refuse(origin, entry, wall)
             return True
         if stored or entry.id in self._held:
             self._held.discard(entry.id)
             self._walls.remove_suspect(entry.id)
-        is_blank = document.word_count < _LEAST_WORDS and not signs.hint
-        if was is None and (is_blank or not (original or signs.hashes)):
+        is_odd = self._is_oddly_brief(origin, entry, document.word_count)
+        is_frame = _is_blank(analysis) and not _is_dead_end(entry.url, analysis)
+        if was is None and (is_frame or not (original or signs.hashes)):
             self._runs.pop(origin.id, None)
             return False
         text, numberless = signs.hashes or (original or entry.id, 0)
         if twin := original and self._walls.suspect(original):
             text = twin.text
+        elif is_odd and was is None:
+            text = numberless  # a notice may give a place in a queue, or the number asked for
         links = _link_hash(entry.url, analysis)
         suspect = Suspect(entry.id, origin.id, text, numberless, links, was, was_sketch, stored=1)
-        return self._compare(origin, entry, analysis, suspect, shrunk, bool(original))
+        return self._compare(origin, entry, analysis, suspect, shrunk, original)
+
+    def _is_oddly_brief(self, origin: Origin, entry: UrlRecord, words: int) -> bool:
+        family = origin.id, families(entry.url)[0]
+        if words <= BRIEF:
+            return family in self._with_longer_pages
+        if len(self._with_longer_pages) >= _REMEMBERED_TEXTS:
+            self._with_longer_pages.clear()
+        self._with_longer_pages.add(family)
+        return False
 
     def _compare(
         self,
@@ -107,10 +113,10 @@ class WallDetector:
         analysis: Analysis,
         suspect: Suspect,
         shrunk: bool,
-        is_copy: bool,
+        original: int | None,
     ) -> bool:
         signs, words = analysis.signs, analysis.document.word_count
-        others = self._others_like(suspect, is_copy, shrunk)
+        others = self._others_like(suspect, bool(original), shrunk)
         wall, taken = None, others
         if suspect.was is not None and entry.id == origin.check_url and others:
             wall, taken = signs.hint or Wall.SAME_TEXT, self._with_first(suspect.text, others)
@@ -119,12 +125,11 @@ class WallDetector:
         elif len(others) + 1 >= _SAME_BRIEF_PAGES and words <= BRIEF:
             wall = signs.hint
         if wall:
-            self._confirm(origin, wall, analysis, suspect.text, taken)
+            self._confirm(origin, wall, analysis, taken)
             self._refusals.refuse(origin, entry, wall)
             return True
         alike = sum(one.links == suspect.links for one in others)
-        # Pages that differ in nothing but the echo of their URLs.
-        is_urgent = bool(signs.hint or shrunk or (alike and not is_copy and signs.echoes_url))
+        is_urgent = bool(signs.hint or shrunk or (alike and not original and signs.echoes_url))
         if self._is_doubtful(origin, entry, analysis, suspect, is_urgent) and (
             self._checks.probe_beside(origin, entry, is_urgent)
         ):
@@ -135,11 +140,24 @@ class WallDetector:
         self._walls.add_suspect(suspect)
         enough = _SAME_BRIEF_PAGES if words <= BRIEF else _SAME_LONGER_PAGES
         run, copies = self._count_run(suspect), alike + 1 + (not signs.hashes)
-        if copies >= (enough if is_copy else 2) and self._checks.probe_for_copies(origin, entry):
+        is_worth_a_probe = not _is_blank(analysis) and (
+            copies >= enough or (copies > 1 and self._differs_by_echo(entry, analysis, original))
+        )
+        if is_worth_a_probe and self._checks.probe_for_copies(origin, entry):
             return False
         if run in (enough, 3 * enough) and alike:
             self._checks.send_canary(origin, [entry.id, suspect.text, *(o.id for o in others)])
         return False
+
+    def _differs_by_echo(self, entry: UrlRecord, analysis: Analysis, original: int | None) -> bool:
+        """Whether pages with one text, apart from their URLs' words, are not simply copies."""
+        if original is None:
+            return repeats_own_name(lowered_text(analysis), entry.url)
+        stored = self._job.pages.version(original)
+        if not stored or stored.content_hash == analysis.document.fingerprint.content_hash:
+            return False
+        other_url = self._job.frontier.get(original).url
+        return repeats_own_name(lowered_text(analysis), entry.url, other_url)
 
     def _others_like(self, suspect: Suspect, is_copy: bool, shrunk: bool) -> list[Suspect]:
         if len(self._texts_seen) >= _REMEMBERED_TEXTS:
@@ -150,7 +168,7 @@ class WallDetector:
         if is_new:
             return []
         found = self._walls.suspects(suspect.origin, suspect.text)
-        if shrunk and suspect.numberless:  # a notice may give a place in a queue
+        if shrunk and suspect.numberless:
             found += self._walls.suspects(suspect.origin, suspect.numberless, numberless=True)
         return [one for one in dict.fromkeys(found) if one.id != suspect.id]
 
@@ -169,7 +187,7 @@ class WallDetector:
             return False
         if suspect.was is not None:
             return urgent or signs.echoes_url
-        if document.page.noindex:  # it gives no record anyway
+        if document.page.noindex or _is_blank(analysis):  # it gives no text anyway
             return False
         if urgent or (not entry.depth and self._is_mere_notice(entry, analysis)):
             return True
@@ -177,11 +195,10 @@ class WallDetector:
 
     def _is_mere_notice(self, entry: UrlRecord, analysis: Analysis) -> bool:
         """Brief, off the topic, and leading nowhere on its site: nobody's choice of a seed."""
-        host = split(entry.url)[1]
         return (
             analysis.document.word_count <= BRIEF
             and analysis.script_need is not ScriptNeed.LIKELY
-            and all(split(url)[1] != host or url == entry.url for url, _, _ in analysis.targets)
+            and _is_dead_end(entry.url, analysis)
             and self._score(entry, analysis) < self._plan.topic.threshold
         )
 
@@ -197,8 +214,7 @@ class WallDetector:
         if analysis and not analysis.document.page.is_listing:
             matched = self._read_like(origin, probe, analysis)
             if wall := self._wall_shown_by(origin, probe, analysis, matched):
-                hashes = analysis.signs.hashes
-                self._confirm(origin, wall, analysis, hashes.numberless if hashes else 0, matched)
+                self._confirm(origin, wall, analysis, matched)
                 return
         # A wall may stand before real pages alone.
         cause = self._walls.suspect(probe.parent) if probe.parent else None
@@ -234,37 +250,13 @@ class WallDetector:
         ]
         is_echo = echoes_probe(analysis)
         if starts and not is_echo:
-            if not self._is_mere_notice(starts[0], analysis):
+            is_everywhere = len(matched) >= _SAME_BRIEF_PAGES and _is_dead_end(probe.url, analysis)
+            if not (is_everywhere or self._is_mere_notice(starts[0], analysis)):
                 return None
         elif len(matched) < 2 - is_echo:
             return None
         has_sound_page = self._checks.send_canary(origin, [one.id for one in matched])
         return Wall.SOFT_404 if has_sound_page else Wall.SAME_TEXT
-
-    def redirected(self, origin: Origin, entry: UrlRecord, target: UrlRecord) -> Wall | None:
-        """For a temporary redirect to a known URL. A wall, if the canary has now joined many."""
-        if target.state is not State.FETCHED or is_home(target.url):
-            return None
-        suspect = self._walls.suspect(target.id)
-        sources = self._job.pages.redirects_to(target.id) if suspect else []
-        if suspect and entry.id == origin.check_url and len(sources) >= _SAME_REDIRECTS:
-            self._take_back(origin, suspect, Wall.REDIRECT)
-            return Wall.REDIRECT
-        if len(sources) == _SAME_REDIRECTS:
-            self._checks.send_canary(origin, [target.id])
-        return None
-
-    def _behind_redirect(self, origin: Origin, entry: UrlRecord, analysis: Analysis) -> Wall | None:
-        signs, words = analysis.signs, analysis.document.word_count
-        may_be_wall = entry.hops and (
-            signs.hashes or signs.hint or wall_in_url(entry.url) or leads_back(entry.url)
-        )
-        if not (sources := self._refusals.diverted_to(entry) if may_be_wall else []):
-            return None
-        wall = wall_behind_redirect(sources[0].url, entry.url, signs, words)
-        if not wall and signs.hashes and len(sources) >= _SAME_REDIRECTS and not is_home(entry.url):
-            self._checks.send_canary(origin, [entry.id])
-        return wall
 
     def _known_wall(self, origin: Origin, entry: UrlRecord, analysis: Analysis) -> Wall | None:
         signs, document = analysis.signs, analysis.document
@@ -283,10 +275,12 @@ class WallDetector:
         return None
 
     def _confirm(
-        self, origin: Origin, wall: Wall, analysis: Analysis, text: int, suspects: list[Suspect]
+        self, origin: Origin, wall: Wall, analysis: Analysis, suspects: list[Suspect]
     ) -> None:
+        hashes, sketch = analysis.signs.hashes, analysis.document.fingerprint.sketch
+        text = hashes.numberless if hashes else digest(sketch.hex())
         origin.walled += 1
-        self._walls.add_text(origin.id, WallText(wall, text, analysis.document.fingerprint.sketch))
+        self._walls.add_text(origin.id, WallText(wall, text, sketch))
         for suspect in reversed(suspects):  # copies before their original
             self._take_back(origin, suspect, wall)
 
@@ -295,10 +289,8 @@ class WallDetector:
         self._walls.remove_suspect(suspect.id)
         if suspect.stored and suspect.was is not None:
             job.pages.restore_previous(entry.id, job.database.now(), self._refusals.run_started)
-        elif suspect.stored and job.pages.withdraw(entry.id, job.database.now()):
-            home = origin if entry.origin == origin.id else job.origins.get(entry.origin)
-            home.pages -= 1
-            job.origins.save(home)
+        elif suspect.stored:
+            self._refusals.withdraw(origin, entry)
         if entry.state is not State.LEASED:
             self._refusals.refuse(origin, entry, wall)
             job.frontier.save([entry])
@@ -315,8 +307,13 @@ def _is_under(url: str, section: str) -> bool:
     return url.startswith((f"{key_of(section)}/", f"{key_of(section)}?"))
 
 
-def _is_edit(old: bytes, new: bytes) -> bool:
-    return bool(old) and len(old) == len(new) and resemblance(old, new) >= _EDITED
+def _is_blank(analysis: Analysis) -> bool:
+    return analysis.document.word_count < _LEAST_WORDS and not analysis.signs.hint
+
+
+def _is_dead_end(url: str, analysis: Analysis) -> bool:
+    host = split(url)[1]
+    return all(split(link)[1] != host or link == url for link, _, _ in analysis.targets)
 
 
 def _replace_several_pages(suspect: Suspect, others: list[Suspect], is_long: bool) -> bool:

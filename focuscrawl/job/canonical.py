@@ -10,6 +10,7 @@ from focuscrawl.ranking.languages import url_hint
 from focuscrawl.urls import key_of, resolve, split
 
 _ALIKE = 0.3  # the share of word runs that a version has in common with its article
+_EDITED = 0.6
 _HOME = re.compile(r"(?:/[a-z]{2}(?:[-_]\w{2,4})?)?(?:/(?:index|default|home)(?:\.\w+)?)?/?", re.I)
 _PAGINATION = re.compile(
     r"(?:[?&/_-](?:page|paged|pg|seite|pagina|part|start|offset)[=/_-]?|[?&]p=)\d+", re.I
@@ -51,6 +52,12 @@ def may_be_version(page: PageIdentity) -> bool:
     if not page.canonical or is_home(page.canonical):
         return False
     return _PAGINATION.findall(key_of(page.url)) == _PAGINATION.findall(page.canonical)
+
+
+def is_edit(old_sketch: bytes, new_sketch: bytes) -> bool:
+    """Whether a page has kept most of its text."""
+    comparable = bool(old_sketch) and len(old_sketch) == len(new_sketch)
+    return comparable and resemblance(old_sketch, new_sketch) >= _EDITED
 
 
 def shares_text(page: PageIdentity, other: PageIdentity) -> bool:

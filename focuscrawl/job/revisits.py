@@ -19,6 +19,15 @@ def relevant_or_gone(job: Job) -> set[int]:
     }
 
 
+def merged_pages(job: Job) -> set[int]:
+    """Gone pages whose URLs redirect to one place, which may have been a wall."""
+    rows = job.database.query(
+        "SELECT target, id FROM pages JOIN urls USING (id) WHERE gone = 1 AND target IS NOT NULL"
+    )
+    sources = Counter(target for target, _ in rows)
+    return {page_id for target, page_id in rows if sources[target] > 1}
+
+
 def not_yet_due(job: Job, ids: list[int]) -> set[int]:
     sql = "SELECT id FROM pages WHERE id = ANY(?) AND checked_at + revisit_after > ?"
     return {row[0] for row in job.database.query(sql, ids, job.database.now())}

@@ -18,6 +18,7 @@ class Wall(StrEnum):
     CONSENT = "consent"
     MAINTENANCE = "maintenance"
     FORBIDDEN = "forbidden"
+    FIREWALL = "firewall"
     RATE_LIMIT = "rate_limit"
     SAME_TEXT = "same_text"
     REDIRECT = "redirect"
@@ -34,9 +35,10 @@ _REASONS = {
     Wall.CONSENT: "a consent page",
     Wall.MAINTENANCE: "a maintenance or overload notice",
     Wall.FORBIDDEN: "HTTP 403",
+    Wall.FIREWALL: "a refusal (HTTP 405, 406, 412, 418 or 451)",
     Wall.RATE_LIMIT: "HTTP 429",
     Wall.SAME_TEXT: "one text in place of many pages",
-    Wall.REDIRECT: "a temporary redirect",
+    Wall.REDIRECT: "a redirect away from the page",
     Wall.SOFT_404: "a not-found page with status 200",
 }
 WALL_OF_REASON = {reason: wall for wall, reason in _REASONS.items()}

@@ -86,7 +86,7 @@ class HostPolicy:
         origin.refusals += 1
         if origin.refusals >= REFUSALS_IN_A_ROW:
             # A 403 or a login may guard one section, so more URLs are tried before giving up.
-            steps = 1 if wall in (Wall.FORBIDDEN, Wall.LOGIN) else 2
+            steps = 1 if wall in (Wall.FORBIDDEN, Wall.FIREWALL, Wall.LOGIN) else 2
             self.failed(origin, leased_at, wall.reason, now, steps)
 
     def failed(

@@ -31,6 +31,7 @@ _VENDOR_MARKUP = (
     b"/.well-known/sgcaptcha/",
 )
 _STATUSES = {401: Wall.LOGIN, 402: Wall.LOGIN, 403: Wall.FORBIDDEN, 511: Wall.LOGIN}
+_STATUSES |= dict.fromkeys((405, 406, 412, 418, 451), Wall.FIREWALL)
 _CAPTCHA = re.compile(rb"""class=["']?(?:g-recaptcha|h-captcha|cf-turnstile)\b""")
 _PASSWORD = re.compile(rb"""<input\b[^<>]{0,400}type=["']?password""", re.IGNORECASE)
 _WALL_IN_URL = re.compile(
@@ -90,14 +91,20 @@ def read_signs(page: Page, body: bytes, status: int, words: int) -> WallSigns:
 
 
 def _echoes_url(page: Page, words: int) -> bool:
-    """A real page has its URL's name too, but as a rule in its title, or as its first words."""
+    """A real page has a name of one word too, but as a rule also in its title."""
     title, text = page.title.lower(), page.text.lower()
     for name in _names(page.url):
         if name.partition("[")[0] in text and re.search(rf"\w[^\w\n]+{name}", text):
-            signs = "[" in name, not re.search(name, title), words <= TINY
-            if sum(signs) > 1:
+            is_phrase = "[" in name
+            if is_phrase or (words <= TINY and not re.search(name, title)):
                 return True
     return False
+
+
+def repeats_own_name(text: str, url: str, other_url: str = "") -> bool:
+    """Whether a text has a name from its URL that the other URL lacks."""
+    names = set(_names(url)) - set(_names(other_url) if other_url else ())
+    return any(re.search(name, text) for name in names)
 
 
 def _wall_in_markup(page: Page, body: bytes, password: bool, words: int) -> Wall | None:
