@@ -31,6 +31,7 @@ def summary_lines(summary: Summary) -> list[str]:
     if summary.duplicates:
         pages += f", {summary.duplicates:,} duplicate{'s' * (summary.duplicates > 1)}"
     urls, lately = summary.urls, summary.recent_yield
+    states = _STATES_SHOWN | ({"failed": "not in the archive"} if summary.offline else {})
     errors = list(summary.errors.items())
     others = sum(count for _, count in errors[_ERRORS_SHOWN:])
     rows = {
@@ -38,9 +39,7 @@ def summary_lines(summary: Summary) -> list[str]:
         "Lately": ""
         if lately is None
         else f"{lately:.0%} of the last {RECENT_PAGES} were relevant",
-        "URLs left": ", ".join(
-            f"{urls[s]:,} {name}" for s, name in _STATES_SHOWN.items() if s in urls
-        ),
+        "URLs left": ", ".join(f"{urls[s]:,} {name}" for s, name in states.items() if s in urls),
         "Statuses": _counts(sorted(summary.statuses.items())),
         "Errors": _counts(errors[:_ERRORS_SHOWN] + ([("others", others)] if others else [])),
         "Retired": "; ".join(f"{host}: {why}" for host, why in summary.retired_hosts.items()),

@@ -40,6 +40,9 @@ def _revisit_barren_seeds(job: Job) -> None:
         if seed.state in (State.FETCHED, State.REDIRECTED):
             seed.revisit, seed.hops, seed.target = int(seed.state is State.FETCHED), 0, None
             seed.become(State.WAITING)
+            origin = job.origins.get(seed.origin)
+            origin.rules_at = 0  # the wall would have hidden robots.txt too
+            job.origins.save(origin)
     job.frontier.save(seeds)
 
 

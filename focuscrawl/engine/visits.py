@@ -48,8 +48,6 @@ class PageRecorder:
         document = self._with_reservation(origin, analysis.document)
         page, identity = document.page, job.pages.identity(entry.id, document)
         revisit, known = bool(entry.revisit), identity.is_stored
-        if analysis.script_need is ScriptNeed.LIKELY and self._plan.options.render == "off":
-            job.counters.add("needs_javascript", int(not known))
         grouping = Grouping()
         if not (page.is_listing or page.noindex):
             grouping = job.pages.duplicates.grouping(identity)
@@ -62,6 +60,8 @@ class PageRecorder:
             origin, entry, analysis, twin
         ):
             return None
+        if analysis.script_need is ScriptNeed.LIKELY and self._plan.options.render == "off":
+            job.counters.add("needs_javascript", int(not known))
         if revisit and job.pages.retire_moved(entry.id, now):
             if not known:
                 job.counters.add("fetched", -1)  # it is the same document, at another address

@@ -12,12 +12,11 @@ from focuscrawl.urls import key_of, resolve, split
 _ALIKE = 0.3  # the share of word runs that a version has in common with its article
 _EDITED = 0.6
 _HOME = re.compile(r"(?:/[a-z]{2}(?:[-_]\w{2,4})?)?(?:/(?:index|default|home)(?:\.\w+)?)?/?", re.I)
-_PAGINATION = re.compile(
-    r"(?:[?&/_-](?:page|paged|pg|seite|pagina|part|start|offset)[=/_-]?|[?&]p=)\d+", re.I
-)
-_VERSION_WORD = re.compile(
-    r"(?:old(?:id)?|rev(?:id|isions?)?|v(?=\d)|ver|versions?|snapshot|print|amp)\d*"
-)
+_PAGINATION = re.compile(r"[?&/_-](?:page|paged|pg|seite|pagina|part|start|offset)[=/_-]?\d+", re.I)
+_PAGE_OR_POST = re.compile(r"[?&]p=\d+")
+# A site's front may also be a folder or a script: /blog/, /docs/index.html, /start.php.
+_FRONT = re.compile(r"/(?:[^\W\d_]+/|(?:index|default|home|main)\.\w+|\w+\.(?:php|aspx?|jsp|cgi))$")
+_VERSION_WORD = re.compile(r"(?:old(?:id)?|rev(?:id|isions?)?|ver|versions?|snapshot|print|amp)\d*")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -51,7 +50,11 @@ def may_be_version(page: PageIdentity) -> bool:
     """Templates often name the home page, or a list's first page, as every page's canonical."""
     if not page.canonical or is_home(page.canonical):
         return False
-    return _PAGINATION.findall(key_of(page.url)) == _PAGINATION.findall(page.canonical)
+    urls = key_of(page.url), page.canonical
+    patterns = (
+        [_PAGINATION, _PAGE_OR_POST] if split(urls[0])[2] == split(urls[1])[2] else [_PAGINATION]
+    )
+    return all(pattern.findall(urls[0]) == pattern.findall(urls[1]) for pattern in patterns)
 
 
 def is_edit(old_sketch: bytes, new_sketch: bytes) -> bool:
@@ -68,10 +71,12 @@ def shares_text(page: PageIdentity, other: PageIdentity) -> bool:
 def shares_name(page: PageIdentity, article: PageIdentity) -> bool:
     """A rewritten version says so in its URL, or still has its article's title.
 
-    A page in a section's folder may have that title too.
+    Any page of a site, or of a section, may have the title of its front too.
     """
     if any(map(_VERSION_WORD.fullmatch, _words(page.url) - _words(article.url))):
         return True
+    if "?" not in article.url and _FRONT.search(article.url):
+        return False
     folder, path = (split(key_of(one.url))[2] for one in (article, page))
     if path.startswith(f"{folder}/") and not any(map(str.isdigit, path.removeprefix(folder))):
         return False

@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from focuscrawl.job.corpus import Selection, count_pages
+from focuscrawl.job.revisits import failed_revisits
 from focuscrawl.job.store import Job
 from focuscrawl.job.walls import Wall
 from focuscrawl.job.yields import DRY_YIELD, RECENT_PAGES, best_pages, recent_yield
 
 _NAMED_HOSTS = 3
 _BEST_SHOWN = 5
-_FEW_PAGES = 10
+_FEW_PAGES, _SMALL_CRAWL = 10, 1000
 _NOTABLE_SHARE = 0.05
 _NOTABLE_WASTE = 0.25
+_HOPELESS_SCORE = 0.005
 _LATER = "Nothing stored is lost: run the same command later."
 _WALL_REMEDIES = {
     Wall.CHALLENGE: "focuscrawl solves no challenges. Try again later with a longer --delay,"
@@ -23,6 +25,10 @@ _WALL_REMEDIES = {
     Wall.CONSENT: "Answer it in a browser, save its cookies, and run again with --cookies FILE.",
     Wall.FORBIDDEN: "Try again later with a longer --delay, or with --cookies FILE if the pages"
     " need a login.",
+    Wall.FIREWALL: "The site does not serve this crawler or its country. Try again later, or ask"
+    " the site's owner to let it in.",
+    Wall.REDIRECT: "Run again later. If a browser shows a login or consent page there, give"
+    " --cookies FILE; if the site has moved, give its new address as a seed.",
     Wall.RATE_LIMIT: "Try again later with a longer --delay.",
     Wall.SAME_TEXT: "It looks like a wall. Run again later; if a browser shows a login or consent"
     " page there, give --cookies FILE.",
@@ -57,7 +63,12 @@ def diagnose(job: Job, relevant: int | None = None) -> list[Finding]:
     totals = Totals(
         counters["fetched"], count_pages(job) if relevant is None else relevant, counters
     )
-    return [finding for check in CHECKS for finding in check(job, totals)]
+    findings = [finding for check in CHECKS for finding in check(job, totals)]
+    if totals.fetched and not (totals.relevant or findings):
+        message = "Every page fetched is gone, marked noindex, a duplicate or labelled off topic."
+        remedy = "Choose other seeds; `focuscrawl why` explains each page."
+        findings.append(Finding("nothing_to_export", message, remedy, totals.fetched))
+    return findings
 
 
 def counted(count: int, noun: str) -> str:
@@ -76,14 +87,37 @@ def on_hosts(cause: str, message: str, remedy: str, by_host: dict[str, int], nou
 
 
 def _walls(job: Job, totals: Totals) -> Iterator[Finding]:
+    refusing = job.walls.refusing_hosts()
     for wall, by_host in job.walls.refusals().items():
         count = sum(by_host.values())
-        is_notable = count >= _NOTABLE_SHARE * totals.fetched
-        if is_notable or (count >= _FEW_PAGES and wall is not Wall.SOFT_404):
+        has_cost_much = count >= _FEW_PAGES or not refusing.isdisjoint(by_host)
+        if count >= _NOTABLE_SHARE * totals.fetched or (
+            has_cost_much and wall is not Wall.SOFT_404
+        ):
             remedy = _WALL_REMEDIES.get(wall, _LATER)
             if wall is Wall.LOGIN and job.metadata("signed_in"):
                 remedy = "The sign-in given was not accepted, or has expired: give fresh --cookies."
             yield on_hosts(wall.value, f"answered with {wall.reason}.", remedy, by_host, "URL")
+
+
+def _failed_revisits(job: Job, totals: Totals) -> Iterator[Finding]:
+    failed = failed_revisits(job) if job.metadata("revisit_failed_at") else []
+    by_host = Counter[str]()
+    for host, _, count in failed:
+        by_host[host] += count
+    if failed and by_host.total() >= min(_NOTABLE_SHARE * totals.relevant, _FEW_PAGES):
+        message = f"could not be fetched again (most often: {failed[0][1]})."
+        remedy = "Their records stand as they were: refresh again later."
+        yield on_hosts("failed_revisits", message, remedy, by_host, "page")
+
+
+def _failing_hosts(job: Job, totals: Totals) -> Iterator[Finding]:
+    """Those that hold back a good part of the crawl, and have shown no wall."""
+    held = job.walls.waiting_on_failing_hosts() if totals.fetched < _SMALL_CRAWL else []
+    by_host = {host: count for host, _, count in held}
+    if totals.fetched and sum(by_host.values()) > totals.fetched:
+        message = f"could not be asked for, as the host kept failing ({held[0][1]})."
+        yield on_hosts("failing_hosts", message, _LATER, by_host, "URL")
 
 
 def _contact(job: Job, totals: Totals) -> Iterator[Finding]:
@@ -111,12 +145,14 @@ def _javascript(job: Job, totals: Totals) -> Iterator[Finding]:
 
 def _languages(job: Job, totals: Totals) -> Iterator[Finding]:
     if languages := job.metadata("options", {}).get("languages"):
-        lost = count_pages(job, Selection(any_language=True)) - totals.relevant
+        lost, what = count_pages(job, Selection(any_language=True)) - totals.relevant, "relevant "
+        if not (lost or count_pages(job, Selection(threshold=0))):
+            lost, what = count_pages(job, Selection(threshold=0, any_language=True)), ""
         if lost and 2 * lost >= totals.relevant:
             yield Finding(
                 "language",
                 f"The language filter ({', '.join(languages)}) left out"
-                f" {counted(lost, 'relevant page')}.",
+                f" {counted(lost, f'{what}page')}.",
                 "Widen --languages, or export with other --languages.",
                 lost,
             )
@@ -158,15 +194,20 @@ def _closed_links(job: Job, totals: Totals) -> Iterator[Finding]:
 
 
 def _nothing_relevant(job: Job, totals: Totals) -> Iterator[Finding]:
-    if not totals.relevant and (best := best_pages(job, _BEST_SHOWN)):
-        shown = "".join(f"\n  {score:.2f}  {url}" for score, url in best)
-        lower = math.floor(best[-1][0] * 1000) / 1000
-        yield Finding(
-            "nothing_relevant",
-            f"No page reached the threshold of {job.metadata('threshold'):g}. The best:{shown}",
-            f"If these are right, export with --threshold {lower:g}, or label some with `focuscrawl"
-            " review`. If not, use the words that the wanted pages use, or seeds nearer to them.",
+    if totals.relevant or not (best := best_pages(job, _BEST_SHOWN)):
+        return
+    shown = "".join(f"\n  {score:.2f}  {url}" for score, url in best)
+    remedy = "use the words that the wanted pages use, in their language, or seeds nearer to them."
+    if hopeful := [score for score, _ in best if score >= _HOPELESS_SCORE]:
+        lower = math.floor(hopeful[-1] * 1000) / 1000
+        remedy = (
+            f"If these are right, export with --threshold {lower:g}, or label some with"
+            f" `focuscrawl review`. If not, {remedy}"
         )
+    else:
+        remedy = f"No page comes near the topic (--threshold 0 exports them all): {remedy}"
+    message = f"No page reached the threshold of {job.metadata('threshold'):.3g}. The best:{shown}"
+    yield Finding("nothing_relevant", message, remedy)
 
 
 def _dried_up(job: Job, totals: Totals) -> Iterator[Finding]:
@@ -182,6 +223,8 @@ def _dried_up(job: Job, totals: Totals) -> Iterator[Finding]:
 # In the order in which their findings are shown.
 CHECKS: list[Callable[[Job, Totals], Iterator[Finding]]] = [
     _walls,
+    _failed_revisits,
+    _failing_hosts,
     _contact,
     _javascript,
     _languages,

@@ -5,6 +5,7 @@ from collections import Counter
 from focuscrawl.job.corpus import Selection, condition
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import REVISIT_PRIORITY
+from focuscrawl.job.walls import WALL_OF_REASON
 
 
 def relevant_or_gone(job: Job) -> set[int]:
@@ -37,6 +38,17 @@ def count_revisits(job: Job) -> int:
     """Those that wait, also from a refresh that was cut short."""
     sql = "SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?"
     return int(job.database.query(sql, REVISIT_PRIORITY)[0][0])
+
+
+def failed_revisits(job: Job) -> list[tuple[str, str, int]]:
+    """By host and reason, the pages whose last revisit failed, though it met no wall."""
+    rows = job.database.query(
+        "SELECT host, urls.reason, count(*) FROM pages JOIN urls USING (id)"
+        " JOIN origins ON origins.id = urls.origin WHERE urls.state = 'fetched'"
+        " AND urls.reason <> '' AND urls.id NOT IN (SELECT id FROM refusals)"
+        " GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2"
+    )
+    return [(row[0], row[1], row[2]) for row in rows if not row[1].endswith(tuple(WALL_OF_REASON))]
 
 
 def count_changes(job: Job, since: float) -> Counter[str]:

@@ -23,6 +23,7 @@ class Summary:
     stopped_at: str | None
     fetched: int
     reused: int  # of those fetched, the pages that came from `--reuse`
+    offline: bool  # whether it takes pages from `--reuse` alone
     relevant: int  # what an export gives
     harvest_rate: float
     recent_yield: float | None  # of the last `RECENT_PAGES`, once there are so many
@@ -52,6 +53,7 @@ def summarise(job: Job) -> Summary:
         stopped_at=stopped and timestamp(stopped),
         fetched=totals["fetched"],
         reused=totals["reused"],
+        offline=bool(job.metadata("options", {}).get("offline")),
         relevant=relevant,
         harvest_rate=relevant / max(totals["fetched"], 1),
         recent_yield=recent_yield(job),

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from focuscrawl.job.database import Database
 
+# Any site has a few closed pages; this many in a row suggest that it has closed to us.
+REFUSALS_IN_A_ROW = 3
 _TEXTS_PER_ORIGIN = 16
 _COMPARED = 200
 
@@ -86,6 +88,20 @@ class Walls:
         ):
             found[Wall(wall)][host] = count
         return found
+
+    def refusing_hosts(self) -> set[str]:
+        sql = "SELECT host FROM origins WHERE refusals >= ?"
+        return {row[0] for row in self._database.query(sql, REFUSALS_IN_A_ROW)}
+
+    def waiting_on_failing_hosts(self) -> list[tuple[str, str, int]]:
+        """Each host that keeps failing without a wall, its last failure, and its waiting URLs."""
+        rows = self._database.query(
+            "SELECT host, origins.reason, count(*) FROM origins JOIN urls ON origin = origins.id"
+            " WHERE failures >= ? AND walled = 0 AND answered = 1 AND urls.state = 'waiting'"
+            " GROUP BY 1, 2 ORDER BY 3 DESC, 1",
+            REFUSALS_IN_A_ROW,
+        )
+        return [(row[0], row[1], row[2]) for row in rows]
 
     def relabel(self, origin: int, old: Wall, new: Wall) -> list[int]:
         """Returns the URLs concerned."""

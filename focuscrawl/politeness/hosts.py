@@ -7,13 +7,11 @@ from email.utils import parsedate_to_datetime
 
 from focuscrawl.config.policy import SLOW_SECONDS, Policy
 from focuscrawl.job.origins import Origin, Origins
-from focuscrawl.job.walls import Wall
+from focuscrawl.job.walls import REFUSALS_IN_A_ROW, Wall
 from focuscrawl.records import Failure, Fault, FetchResponse
 
 OVERLOAD = {429: Wall.RATE_LIMIT, 503: Wall.MAINTENANCE}
 
-# Any site has a few closed pages; this many in a row suggest that it has closed to us.
-REFUSALS_IN_A_ROW = 3
 # A host that has never answered is more likely a dead link than a server in trouble.
 _TRIES_OF_A_SILENT_HOST = 3
 _SECONDS_BETWEEN_PROBES_OF_A_HOST = 10

@@ -20,6 +20,10 @@ _LINE = re.compile(
     r"(?:\s*:|\s)",
     re.IGNORECASE,
 )
+_HEADING_LINE = re.compile(
+    r"user[- ]?agent\s*[:*]|user-agent\s+focuscrawl|site-?maps?\s*:|content-(?:signal|usage)",
+    re.IGNORECASE,
+)
 _PRODUCT_TOKEN = re.compile(r"\*(?=\s|$)|[\w-]*")
 _AI_TRAINING = re.compile(r"\b(?:ai-train|train-ai)\s*=\s*([yn])", re.IGNORECASE)
 _PLAIN = re.compile(r"[\w./~=?&-]*", re.ASCII)
@@ -34,7 +38,10 @@ def read_rules(body: bytes) -> str:
         # Half a line could allow more than the whole one does.
         body = body[: max(body.rfind(end, 0, ROBOTS_BYTES + 1) for end in (b"\n", b"\r")) + 1]
     encoding = "utf-16" if body.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    lines = re.split(r"[\r\n]+", body.decode(encoding, "replace"))
+    text = body.decode(encoding, "replace")
+    if not _HEADING_LINE.search(text):  # some notice, which may well say "Allow cookies"
+        return ""
+    lines = re.split(r"[\r\n]+", text)
     return "".join(f"{line.partition('#')[0]}\n" for line in lines if _LINE.match(line))
 
 

@@ -34,7 +34,8 @@ _MONTH_NAME = re.compile(rf"(?<![a-z]){_NAMED_MONTH}(?![a-z])")
 _ARTICLE_NUMBER = re.compile(r"[?&](?:\w*id|p|story|article|item)=\d")
 _NAMESPACE = re.compile(r"((?:[^\W\d]|%(?!3a)..){1,200})(?::|%3a)")
 _SEPARATOR = re.compile("[&;]")
-_TOKEN = re.compile(r"(?!\d{4}-\d\d-)(?=.*\d)[\w.,%-]{10,}")
+_TOKEN = re.compile(r"(?!\d{4}-\d\d-)(?=.*\d)[\w.,%-]{8,}|[A-Za-z]{16,}")
+_PATH_PARAMETER = re.compile(r";([^=/;]+)=([^/;]*)")
 _PATH_TOKEN = re.compile(r"(?=.*\d)(?:\(S\(|[^=]*=)?[0-9A-Za-z]{16,}\)*")
 
 
@@ -151,9 +152,16 @@ def shapes(url: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def _split_parameters(url: str) -> tuple[str, str, str, str]:
+    """With those of the path, as in "/a;id=1", moved to the query."""
+    scheme, host, path, query = split(url)
+    moved = "".join(f"&{name}={value}" for name, value in _PATH_PARAMETER.findall(path))
+    return scheme, host, _PATH_PARAMETER.sub("", path), query + moved
+
+
 def tokens(url: str) -> dict[str, str]:
     """The parts that could be a session id: by parameter, or by "/" and the segment's number."""
-    _, _, path, query = split(url)
+    _, _, path, query = _split_parameters(url)
     found = {
         f"/{number}": segment
         for number, segment in enumerate(path.split("/"))
@@ -165,7 +173,7 @@ def tokens(url: str) -> dict[str, str]:
 
 def without_tokens(url: str, names: Collection[str]) -> str:
     """A name for the URL, whatever these tokens are. It is compared, never fetched."""
-    scheme, host, path, query = split(url)
+    scheme, host, path, query = _split_parameters(url)
     names = tokens(url).keys() & names
     segments = [part for at, part in enumerate(path.split("/")) if f"/{at}" not in names]
     pairs = [pair for pair in _SEPARATOR.split(query) if pair.partition("=")[0] not in names]
