@@ -18,7 +18,7 @@ def queue_revisits(job: Job, everything: bool) -> None:
     relevant, merged = relevant_or_gone(job), merged_pages(job)
     yields = ((len(relevant.intersection(links)), page) for page, _, links in job.pages.links())
     hubs = heapq.nlargest(max(_LEAST_HUBS, len(relevant) // _RELEVANT_PAGES_PER_HUB), yields)
-    starts = chain(job.seeds(given_only=False), *job.frontier.batches(State.LISTING))
+    starts = chain(job.seed_store.ids(), *job.frontier.batches(State.LISTING))
     wanted = sorted(relevant.union(starts, (page for found, page in hubs if found)))
     for start in range(0, len(wanted), _BATCH):
         with job.transaction():

@@ -1,5 +1,7 @@
 """Giving the URLs that met a wall another try, at the start of a run."""
 
+from itertools import islice
+
 from focuscrawl.engine.links import LinkQueuer
 from focuscrawl.job.corpus import count_pages
 from focuscrawl.job.store import Job
@@ -14,6 +16,8 @@ def reopen_blocked(job: Job, queuer: LinkQueuer, refreshing: bool) -> None:
     with job.transaction():
         _undo_open_redirects(job)
         job.origins.reset_refusals()
+        if not refreshing:
+            _revisit_barren_seeds(job)
     if not job.metadata("knows_walls"):
         _upgrade(job, queuer)
     for ids in () if refreshing else list(job.frontier.batches(State.BLOCKED)):
@@ -22,22 +26,20 @@ def reopen_blocked(job: Job, queuer: LinkQueuer, refreshing: bool) -> None:
             for entry in entries:
                 entry.hops = 0
             queuer.readmit(entries)
-    if not refreshing:
-        with job.transaction():
-            _revisit_barren_seeds(job)
 
 
 def _revisit_barren_seeds(job: Job) -> None:
     """Seeds that led to nothing at all may have met a wall which no sign gave away."""
     totals = job.counters.read()
-    if totals["state:waiting"] or not 0 < totals["fetched"] <= _MOST_SEEDS_ASKED_AGAIN:
+    if not 0 < totals["fetched"] <= _MOST_SEEDS_ASKED_AGAIN or totals["state:waiting"]:
         return
-    seeds = job.frontier.get_many(list(job.seeds())[:_MOST_SEEDS_ASKED_AGAIN])
+    seeds = job.frontier.get_many(islice(job.seed_store.ids(), _MOST_SEEDS_ASKED_AGAIN))
     ends = {job.frontier.destination(seed).id for seed in seeds}
     if sum(map(job.pages.exists, ends)) < totals["fetched"] or count_pages(job):
         return
+    reached = {seed.target for seed in seeds}
     for seed in seeds:
-        if seed.state in (State.FETCHED, State.REDIRECTED):
+        if seed.state in (State.FETCHED, State.REDIRECTED) and seed.id not in reached:
             seed.revisit, seed.hops, seed.target = int(seed.state is State.FETCHED), 0, None
             seed.become(State.WAITING)
             origin = job.origins.get(seed.origin)

@@ -1,5 +1,6 @@
 """Why a run ends."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from focuscrawl.job.diagnosis import diagnose
@@ -74,13 +75,14 @@ def cause_of(job: Job, entry: UrlRecord) -> str:
 
 
 def nothing_fetched(job: Job) -> Stop:
-    seeds = job.seeds()
     lines = ["no page could be fetched:"]
-    for entry_id, url in list(seeds.items())[:_NAMED_SEEDS]:
-        entry = job.frontier.destination(job.frontier.get(entry_id))
+    for url in islice(job.seed_store.urls(), _NAMED_SEEDS):
+        if (seed := job.frontier.find(url)) is None:
+            continue
+        entry = job.frontier.destination(seed)
         moved = f" (redirected to {entry.url})" if entry.url != url else ""
         lines.append(f"  {url}{moved}: {cause_of(job, entry)}")
-    if len(seeds) > _NAMED_SEEDS:
-        lines.append(f"  and {len(seeds) - _NAMED_SEEDS} more; `focuscrawl why` explains each")
+    if (others := job.seed_store.count_given() - _NAMED_SEEDS) > 0:
+        lines.append(f"  and {others:,} more; `focuscrawl why` explains each")
     lines += [finding.sentence() for finding in diagnose(job)]
     return Stop("nothing_fetched", "\n".join(lines), failed=True)

@@ -29,7 +29,8 @@ class WasteLearner:
 
     def useful(self, origin: Origin, url: str) -> bool:
         """True if this clears a trait, so that the origin's postponed URLs deserve another look."""
-        counts, changed, cleared = self._shapes.of(origin), [], False
+        counts = self._shapes.of(origin, whole=origin.wasted >= _LEAST_WASTED)
+        changed, cleared = [], False
         traits = _traits(origin, url)
         # A parameter that names pages by itself is not to blame for the company that it keeps.
         traits += [f"&{trait[1:]}" for trait in traits if _is_lone_parameter(trait)]

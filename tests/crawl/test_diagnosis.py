@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.pages import bird_page, bird_site
+from tests.support.pages import bird_page, bird_site, car_page
 from tests.support.web import Reply
 
 A = "http://a.test"
@@ -28,6 +28,24 @@ def test_every_command_gives_the_same_causes_and_remedies(web, cli):
     for text in (summary, cli.run("why", cli.job, A), (cli.folder / "report.html").read_text()):
         assert all(one["message"] in text and one["remedy"] in text for one in found.values())
     assert "--contact" not in cli.crawl(urls[0], "--contact", "corpus@example.org")
+
+
+def test_an_empty_export_always_has_a_cause(web, cli):
+    web[f"{A}/"] = car_page("home")
+    assert "--languages" in cli.crawl(f"{A}/", "--languages", "el")
+    web[f"{A}/"] = Reply(status=410)
+    cli.run("refresh", cli.job, "--all")
+    assert list(findings(cli)) == ["nothing_to_export"]
+
+
+def test_hosts_that_fail_without_a_wall_are_named(web, cli):
+    quick = ("-s", "FOCUS_BACKOFF=0,0,0,0,600")
+    urls = bird_site(web, "a.test", 20)
+    web.routes |= dict.fromkeys(urls[1:], Reply(status=500))
+    cli.crawl(urls[0], "--delay", 0.001, *quick)
+    assert findings(cli)["failing_hosts"]["hosts"] == ["a.test"]
+    web[urls[0]] = Reply('{"error": "no"}', headers={"Content-Type": "application/json"})
+    assert "1 page on a.test could not be" in cli.run("refresh", cli.job, "--all", status=1)
 
 
 def test_a_sound_crawl_has_no_findings(web, cli):

@@ -2,11 +2,13 @@
 
 import json
 import random
+import re
 from itertools import count
 from urllib.parse import quote
 
 import pytest
 
+from focuscrawl.job.store import open_job
 from tests.support.pages import bird_page, bird_site, html, prose
 from tests.support.web import Reply, in_turn, redirect
 
@@ -38,6 +40,10 @@ WALLS = {
         if "?" in hit.url
         else redirect(f"/tunnus?next={quote(hit.url)}", 302)
     ),
+    "queue": lambda hit: bare("Jono", f"Olet jonossa sijalla {random.randrange(999)}. {ON_TOPIC}"),
+    "blank": lambda hit: f"<script>solve({random.getrandbits(60)})</script>",
+    "firewall": lambda hit: Reply(status=406),
+    "moved": lambda hit: finnish(hit) if "suljettu" in hit.url else redirect("/suljettu", 301),
     "closed": lambda hit: finnish(hit) if "suljettu" in hit.url else redirect("/suljettu", 302),
 }
 
@@ -66,7 +72,8 @@ def test_a_refresh_that_meets_walls_fails_and_changes_nothing(web, cli, any_job,
     output = cli.run("refresh", cli.job, "--all", "-o", "out.jsonl", *QUICK, status=1)
     assert cli.records() == before and len(before) == 11 * len(WALLS)
     assert "Pages: 0 changed" in output and "aws.test" in output and "bot challenge" in output
-    named = {host for hosts in causes(cli).values() for host in hosts}
+    with open_job(cli.job) as job:
+        named = {host for hosts in job.walls.refusals().values() for host in hosts}
     assert named == {f"{name}.test" for name in WALLS}
     web.routes, web.fallback = pages, lambda hit: None
     cli.run("refresh", cli.job, "--all", "-o", "out.jsonl")
@@ -122,6 +129,37 @@ def test_soft_404s_are_dead_links_in_any_language_and_cost_no_budget(web, cli):
     assert sum("probe" in url for url in web.fetched()) == 2
 
 
+def test_long_and_numbered_soft_404s_are_found_by_a_probe(web, cli):
+    """Each site has its paths of missing pages, and what it says there."""
+    slugs = [f"/birds/{word}-heron" for word in ("old", "lost", "gone", "rare", "tiny")]
+    sites = {
+        "long.test": (slugs, f"Sivua ei ole. {prose('popular', words=400)}"),
+        "echo.test": (slugs[:2], f"Sivua {{}} ei ole. {prose('popular')}"),
+        "number.test": ([f"/birds?id={900 + n}" for n in range(5)], f"Ei ole: {{}}. {ON_TOPIC}"),
+    }
+    for host, (missing, _) in sites.items():
+        paths = [f"{missing[0][:-3]}{name}" for name in ("1", "2", "3")]
+        web.routes |= {f"http://{host}{path}": bird_page(host + path) for path in paths}
+        web[f"http://{host}/"] = bird_page(host, *paths, *missing)
+    web.fallback = lambda hit: bare(
+        "Virhe", sites[hit.host][1].format(re.split("[/=]", hit.url)[-1])
+    )
+    cli.crawl([f"http://{host}/" for host in sites], "--strategy=breadth-first", "--delay", 0.001)
+    assert cli.exported() == sorted(web.routes)
+
+
+def test_a_wall_at_the_seed_is_not_the_end_of_a_job(web, cli):
+    """The first is found by a probe. Nothing gives the second away."""
+    seeds = [bird_site(web, host, 2)[0] for host in ("a.test", "b.test")]
+    pages, notice = dict(web.routes), "Odota hetki, tarkistamme yhteyttäsi."
+    web.routes = {seeds[1]: bare("Tiedote", notice)}
+    web.fallback = lambda hit: bare("Hetkinen", notice) if hit.host == "a.test" else None
+    assert "a.test answered with one text" in cli.crawl(seeds)
+    web.routes, web.fallback = pages, lambda hit: None
+    cli.crawl(seeds)
+    assert cli.exported() == sorted(pages)
+
+
 def test_pages_that_only_look_like_walls_are_kept(web, cli):
     form = "<form><input type=password></form>"
     quoted = "Cloudflare's page sets _cf_chl_opt and says: checking that you are human."
@@ -173,6 +211,36 @@ def test_a_consent_host_does_not_enter_the_scope(web, cli):
     assert web.fetched() == [urls[0], f"{A}/sitemap.xml", consent]
     web[urls[1]] = bird_page("p0", "http://www.firm.test/")
     cli.crawl(urls[0], "--scope", "site")
+    assert cli.exported() == urls
+
+
+def test_redirects_to_a_wall_outside_the_scope_are_asked_for_again(web, cli):
+    gates = {
+        "a.test": lambda hit: redirect(f"http://gate.test/?continue={quote(hit.url)}", 302),
+        "b.test": lambda hit: redirect(f"http://gate.test/q?{random.getrandbits(60):x}", 302),
+        "c.test": lambda hit: redirect("http://gate.test/ask?id=7", 302),
+    }
+    seeds = [bird_site(web, host, 12)[0] for host in gates]
+    pages, served = dict(web.routes), {host: count(3 * (host == "c.test")) for host in gates}
+    web.routes = {"http://gate.test/ask?id=7": bird_page("gate", "/more")}
+
+    def answer(hit):
+        if hit.url in pages:
+            return pages[hit.url] if next(served[hit.host]) < 3 else gates[hit.host](hit)
+
+    web.fallback = answer
+    cli.crawl(seeds, "--scope", "site", "--delay", 0.001, *QUICK)
+    assert causes(cli).keys() == {"redirect"} and "http://gate.test/more" not in web.fetched()
+    web.routes = pages
+    cli.crawl(seeds, "--scope", "site")
+    assert cli.exported() == sorted(pages)
+
+
+def test_a_site_that_answers_every_url_with_its_home_page_keeps_it(web, cli):
+    urls = bird_site(web, "a.test", 3)
+    home = web[urls[0]] = bird_page("home", *urls[1:], *(f"/gone{n}" for n in range(8)))
+    web.fallback = lambda hit: home
+    assert "answered with" not in cli.crawl(urls[0])
     assert cli.exported() == urls
 
 

@@ -32,7 +32,19 @@ def test_wasteful_shapes_go_to_the_back_but_hubs_do_not(web, cli):
     assert {f"{url}/muokkaa" for url in articles} <= set(web.fetched())
 
 
-@pytest.mark.parametrize("spelling", ["/show.php?t={}&s={}", "/{1}/thread{0}"])
+def test_a_parameter_that_names_pages_is_not_blamed_for_the_others(web, cli):
+    """Its URLs would wait for ever behind another host's."""
+    tools = [f"/w?id=start&do={name}" for name in ("edit", "diff", "info", "talk", "list", "raw")]
+    articles = [f"{A}/w?id=bird{number}" for number in range(10)]
+    web.routes |= {A + path: bird_page(path, head=NOINDEX) for path in tools}
+    web.routes |= {url: bird_page(url) for url in articles}
+    web[f"{A}/"] = bird_page("home", *tools, *articles, *bird_site(web, "b.test", 30))
+    cli.crawl(f"{A}/", "--strategy", "breadth-first", "--max-pages", 30, "--delay", 0.001)
+    assert sum(cli.fate(url)[0] in ("fetched", "waiting") for url in articles) == len(articles)
+    assert cli.fate(A + tools[-1])[0] == "postponed"
+
+
+@pytest.mark.parametrize("spelling", ["/show.php?t={}&s={}", "/{1}/thread{0}", "/thread{};k={:.8}"])
 def test_fresh_session_ids_are_learned_and_document_ids_are_not(web, cli, spelling):
     def forum(hit):
         if not (found := re.search(r"(?:t=|thread)(\d+)", hit.url)):
@@ -57,10 +69,14 @@ def test_versions_join_their_article_and_careless_canonical_links_lose_nothing(w
         web[url] = html(f"Notes on {article[-6:]}", prose(url), head=canonical(article))
     # Some versions come before their article, and some articles have no link at all.
     web[f"{A}/"] = bird_page("home", *articles[:5], *versions, *articles[5:10], head=NOINDEX)
-    careless = {"http://b.test/": "/p{}", "http://c.test/show.php": "/show.php?id={}"}
+    careless = {
+        "http://b.test/": "/p{}",
+        "http://c.test/show.php": "/show.php?id={}",
+        "http://e.test/blog/": "/blog/{}",
+    }
     kept = list(careless)
     for home, path in careless.items():
-        pages = [home[:13] + path.format(number) for number in range(12)]
+        pages = [home[:13] + path.format(number) for number in range(5)]
         for url in (home, *pages):
             web[url] = html("Birds", prose(url), pages, canonical(home), "bird nest")
         kept += pages

@@ -36,6 +36,10 @@ def test_rules_are_read_as_people_save_them(encoding, newline):
     assert not allows(f"USER-AGENT:* # all{newline}disallow:/page".encode(encoding))
 
 
+def test_a_notice_is_not_read_as_rules():
+    assert read_rules(b"<html><body>\nAllow cookies to go on\nSitemap and help\n</body>") == ""
+
+
 def test_a_line_cut_by_the_size_limit_is_dropped():
     start = b"User-agent: *\nDisallow: /\n"
     padding = b"#" * (ROBOTS_BYTES - len(start) - len(b"\nAllow: /")) + b"\n"
