@@ -225,8 +225,8 @@ def test_redirects_to_a_wall_outside_the_scope_are_asked_for_again(web, cli):
     web.routes = {"http://gate.test/ask?id=7": bird_page("gate", "/more")}
 
     def answer(hit):
-        if hit.url in pages:
-            return pages[hit.url] if next(served[hit.host]) < 3 else gates[hit.host](hit)
+        is_walled = hit.url in pages and next(served[hit.host]) >= 3
+        return gates[hit.host](hit) if is_walled else pages.get(hit.url)
 
     web.fallback = answer
     cli.crawl(seeds, "--scope", "site", "--delay", 0.001, *QUICK)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.pages import bird_page, html, prose
+from tests.support.pages import bird_page, bird_site, html, prose
 
 A = "http://a.test"
 NOINDEX = '<meta name="robots" content="noindex">'
