@@ -11,7 +11,7 @@ from focuscrawl.job.store import Job
 from focuscrawl.job.walls import Wall
 from focuscrawl.job.yields import DRY_YIELD, RECENT_PAGES, best_pages, recent_yield
 
-_NAMED_HOSTS = 3
+_NAMED_HOSTS = 5
 _BEST_SHOWN = 5
 _FEW_PAGES, _SMALL_CRAWL = 10, 1000
 _NOTABLE_SHARE = 0.05

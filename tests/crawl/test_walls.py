@@ -56,6 +56,7 @@ def causes(cli):
 def on_host(web, name, wall, everywhere):
     """Put up a wall before a host's pages, and before its other URLs too if `everywhere`."""
     web.routes |= {url: wall for url in web.routes if f"//{name}.test/" in url}
+    web[f"http://{name}.test/suljettu"] = wall
     before = web.fallback
     if everywhere:
         web.fallback = lambda hit: wall(hit) if hit.host == f"{name}.test" else before(hit)
