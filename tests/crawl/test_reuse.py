@@ -83,6 +83,7 @@ def test_a_warc_offline_and_then_the_rest(web, cli, earlier):
         (["--offline"], "Add --reuse"),
         (["--reuse", "absent"], "there is no absent"),
         (["--reuse", "notes.txt"], "no WARC file"),
+        (["--reuse", ".", "--offline", "--find-seeds"], "asks a search engine"),
         (["--reuse", "."], "no job and no WARC"),
         (["--reuse", "job"], "the job itself"),
     ],
@@ -158,3 +159,6 @@ def test_a_folder_of_other_crawlers_warcs(web, cli):
         site: "2021",
         **{url: "2020" for url, *_ in packed},
     }
+    write_warc(cli.folder / "new.warc", (LATER, ok, bird_page("later").encode(), {}))
+    cli.crawl([], "--reuse=new.warc", "--offline", keywords=None)
+    assert LATER in cli.exported()

@@ -65,9 +65,8 @@ def test_a_record_is_one_harmless_line(text):
 
 
 def test_a_long_export_shows_progress(job, export, monkeypatch):
-    monkeypatch.setattr("focuscrawl.job.corpus._BATCH", 4)
     monkeypatch.setattr("focuscrawl.engine.monitor._FIRST_LINE_SECONDS", 0)
-    assert export(job).err == "Exporting: 4 pages so far.\n"
+    assert export(job).err == export(job, "--key-terms").err == "Exporting pages: 1 of 6.\n"
 
 
 def test_json_is_an_array(job, export, records):
