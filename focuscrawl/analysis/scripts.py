@@ -56,7 +56,7 @@ def has_scripts(body: bytes) -> bool:
 
 def script_need(page: Page, body: bytes, words: int) -> ScriptNeed:
     """`words` is the length of the main text. An ordinary page costs two byte searches."""
-    if "html" not in page.content_type or page.redirect:
+    if "html" not in page.content_type or page.redirect or (page.noindex and page.text):
         return ScriptNeed.NONE
     body, site = body[:_SEARCHED_BYTES], host_of(page.url).removeprefix("www.")
     has_routes = (b"#/" in body or b"#!" in body) and _ROUTE_LINK.search(body)
@@ -71,7 +71,8 @@ def script_need(page: Page, body: bytes, words: int) -> ScriptNeed:
             or (body.count(b"<script") <= _FEW_SCRIPTS and _fills_a_box(body, is_dead_end))
         )
         return ScriptNeed.POSSIBLE if is_filled_later else ScriptNeed.NONE
-    is_bare, has_box = len(page.links) <= _FEW_LINKS, _EMPTY_BOX.search(body)
+    is_bare = len(page.links) <= _FEW_LINKS and len(page.full_text) < 10 * EMPTY_WORDS
+    has_box = _EMPTY_BOX.search(body)
     is_blank = not (words or page.links)
     if is_application or (is_bare and (has_box or is_blank or _ASKS_FOR_SCRIPTS.search(body))):
         return ScriptNeed.LIKELY

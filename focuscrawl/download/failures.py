@@ -15,7 +15,7 @@ PRIVATE_ADDRESS = Failure(Fault.FORBIDDEN, "private address (see --allow-private
 TOO_LARGE = Failure(Fault.BODY, "body too large (DOWNLOAD_MAXSIZE)")
 
 _SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS)
-_NO_MEMORY = (
+NO_MEMORY = (
     "Out of memory. Nothing is lost: allow more, or lower CONCURRENT_REQUESTS or DOWNLOAD_MAXSIZE"
     " with -s, and run the same command again."
 )
@@ -40,7 +40,7 @@ def shortage_in(error: BaseException | None) -> FocusCrawlError | None:
     """A lack of memory or disk, which stops the crawl. aiohttp wraps it in errors of its own."""
     while error:
         if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
-            return FocusCrawlError(_NO_MEMORY)
+            return FocusCrawlError(NO_MEMORY)
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             return FocusCrawlError(_NO_ROOM)
         error = error.__cause__

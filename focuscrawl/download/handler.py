@@ -128,7 +128,8 @@ class GuardedHandler(BaseDownloadHandler, Fetcher):
             request.meta[REFUSAL] = "not a document: an image, sound, video or font"
             return
         pieces = 0
-        async for piece, _ in reply.content.iter_chunks():
+        while not reply.content.at_eof():  # `iter_chunks` may never end on an empty body
+            piece, _ = await reply.content.readchunk()
             body.write(piece)
             pieces += 1
             self._signal(signals.bytes_received, request, data=piece)

@@ -15,7 +15,7 @@ def sign_in(
     job: Job, plan: Plan, settings: Mapping[str, Any], notify: Callable[[str], None]
 ) -> None:
     """Seeds given to this run get its secrets; the job's older ones, only if none is given."""
-    plan.access.bind(plan.seeds or job.seeds().values(), settings)
+    plan.access.bind(plan.seeds or job.seed_store.urls(), settings)
     for line in plan.access.notices(job.metadata("signed_in", False)):
         notify(line)
     if plan.access.signs_in:

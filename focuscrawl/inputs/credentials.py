@@ -1,26 +1,37 @@
 """A user's cookie file, headers and passwords. No message here ever quotes a value."""
 
+import csv
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from http.cookiejar import Cookie
+from itertools import chain
 from urllib.parse import unquote_to_bytes
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.inputs.textfile import MEGABYTE, exists, mistake_at, read_text, typed_path
+from focuscrawl.inputs.textfile import (
+    MEGABYTE,
+    exists,
+    mistake_at,
+    read_text,
+    stream_text,
+    typed_path,
+)
 from focuscrawl.urls import origin_of, resolve
 
 _NAME = r"[!#$%&'*+.^`|~0-9A-Za-z_-]+"
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _FRAMING = ("content-length", "transfer-encoding", "connection", "proxy-authorization")
 _LOGIN = re.compile(r"(https?://)([^\s/?#\"<>]+)@([^\s/?#@,;|\"'<>]+)", re.IGNORECASE)
-# Spaces stand for tabs where the file has been through an editor or a clipboard.
+# The separator, from the first flag. A file may have been through a spreadsheet or a clipboard.
+_SEPARATOR = re.compile(r"""[^\s,;]+ *([\t,; ])\s*"?(?:true|false)\b""", re.IGNORECASE)
 _COOKIE = re.compile(
-    r"(?P<hidden>\#HttpOnly_)?(?P<domain>[^\s#]+)\s+(?P<subdomains>true|false)\s+(?P<path>/[^\t]*?)"
-    r"\s+(?P<secure>true|false)(?:\s+(?P<expires>-?\d{1,20})(?:\.\d*)?|\t)"
-    r"(?:\t| +)(?P<name>[^\s;]*)(?:\s+(?P<value>.*))?",
+    r"(?P<hidden>\#HttpOnly_)?(?P<domain>[^\s#]+)\t(?P<subdomains>true|false)\t(?P<path>/[^\t]*)"
+    r"\t(?P<secure>true|false)\t(?P<expires>-?\d{1,20}(?:\.\d*)?(?:e\+?\d\d?)?)?"
+    r"\t(?P<name>[^\t;]*)(?:\t(?P<value>[^\t]*))?\t*",
     re.IGNORECASE,
 )
+_LARGEST_LIST = 1 << 40  # its own reader has the limit
 _FORMAT = "Export the cookies in Netscape's cookies.txt format, as curl -c writes it."
 
 
@@ -28,16 +39,30 @@ def read_cookies(file: str) -> list[Cookie]:
     path, cookies = typed_path(file), []
     for number, line in enumerate(read_text(path, 8 * MEGABYTE).split("\n"), 1):
         line = line.strip()
-        if not line or (line[0] == "#" and not line.lower().startswith("#httponly_")):
+        if not line.strip(",;") or re.match(r'"?#(?!httponly_)|```', line, re.IGNORECASE):
             continue
-        fields = _COOKIE.fullmatch(line) if len(line) < 20_000 else None
+        fields = _COOKIE.fullmatch(_tabbed(line)) if len(line) < 20_000 else None
         if fields and not _CONTROL.search(line):
             cookies.append(_cookie(fields))
-        elif cookies or number > 3 or re.search(r"[\t=\[{]", line):  # else it is a title
+        elif cookies or re.search(r"(?i)true|false|[=\[{]", line):  # else it is a title
             raise mistake_at(path, number, f"this is not a cookie. {_FORMAT}")
     if not cookies:
         raise FocusCrawlError(f"{path} has no cookies. {_FORMAT}")
     return cookies
+
+
+def _tabbed(line: str) -> str:
+    """Its fields with one tab between them, and without a spreadsheet's quotes."""
+    found = _SEPARATOR.match(line)
+    separator = found[1] if found else "\t"
+    if separator == " ":
+        fields = line.split(None, 6)
+    elif line[0] == '"' or '"""' in line or separator != "\t":
+        fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        fields[6:] = [separator.join(fields[6:]).rstrip(separator)]
+    else:
+        fields = line.split("\t")
+    return "\t".join(field.strip() for field in fields)
 
 
 def _cookie(fields: re.Match[str]) -> Cookie:
@@ -48,7 +73,7 @@ def _cookie(fields: re.Match[str]) -> Cookie:
         host = (
             f"[{host.strip('[]')}].local" if ":" in host else f"{host}.local"
         )  # as cookiejar has it
-    expires = int(fields["expires"] or 0)
+    expires = int(float(fields["expires"] or 0))
     return Cookie(
         version=0,
         name=fields["name"],
@@ -100,7 +125,11 @@ def read_logins(sources: Iterable[str]) -> dict[str, str]:
         if "://" in source:
             logins |= find_logins(source)
         elif exists(path := typed_path(source)) and path.is_file():
-            logins |= find_logins(re.sub(r"(?m)^[ \t]*#.*", "", read_text(path, 512 * MEGABYTE)))
+            unfinished = ""
+            for block in chain(stream_text(path, _LARGEST_LIST)[1], "\n"):
+                lines, _, unfinished = (unfinished[-MEGABYTE:] + block).rpartition("\n")
+                if "@" in lines:
+                    logins |= find_logins(re.sub(r"(?m)^[ \t]*#.*", "", lines))
     return logins
 
 

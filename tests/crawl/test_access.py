@@ -124,6 +124,9 @@ def test_passwords_are_found_in_lists_and_tables():
         f"\ufeff# Netscape HTTP Cookie File\r\n\r\n{COOKIE_LINE}".replace("\n", "\r\n"),
         "My cookies\n" + COOKIE_LINE.replace("\t", "   ").replace("FALSE", "false"),
         COOKIE_LINE.replace("\t0\t", "\t\t"),
+        "# a\n# b\n# c\ndomain;flag;path\n;;\n" + COOKIE_LINE.replace("\t", ";"),
+        '"' + COOKIE_LINE.strip().replace("\t", '","') + '"',
+        "```\n" + COOKIE_LINE.replace("\t", " \t ") + "```",
         COOKIE_LINE.replace("\t0\t", f"\t{time.time() + 9999}\t")
         + "b.test\tTRUE\t/\tTRUE\t0\tempty\t",
     ],

@@ -19,6 +19,7 @@ from focuscrawl.download.failures import FetchError
 from tests.support.certificates import certificate
 from tests.support.dns import resolve_test_names
 from tests.support.pages import bird_page
+from tests.support.web import Reply
 
 OK, SIZED = b"HTTP/1.1 200 OK\r\n", b"Content-Length: 5\r\n\r\nhello"
 CHUNKED = b"Transfer-Encoding: chunked\r\n\r\n"
@@ -156,6 +157,13 @@ def test_400_keep_alive_hosts_need_no_more_than_256_files(web, cli):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)),
     )
     assert sorted(web.fetched()) == sorted(seeds)
+
+
+def test_any_number_of_responses_may_have_no_body(web, cli):
+    empty = {f"http://a.test/{n}": Reply(status=(204, 304, 404)[n % 3]) for n in range(9)}
+    web.routes |= empty | {"http://a.test/": bird_page("home", *empty)}
+    cli.crawl("http://a.test/")
+    assert all(cli.fate(url) == ("dead", f"HTTP {reply.status}") for url, reply in empty.items())
 
 
 def test_another_handler_must_be_allowed_private_addresses(web, cli):
