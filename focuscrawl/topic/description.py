@@ -13,6 +13,7 @@ _LEAST, _MOST = 0.15, 1.1
 _ACTION = 0.6  # "configuring" and "sending" say less than what is configured or sent
 _GENERAL = 0.3
 _PAIR = 0.5  # the weight of two words that stand together, on top of their own
+_AS_COMMON = 0.15  # Zipf
 _KNOWN_COMPOUND = 3.0  # Zipf
 
 
@@ -63,4 +64,10 @@ def _weight(word: str, language: str) -> float:
     if frequency is None:
         return 1.0
     weight = min(max((_COMMON - frequency) / (_COMMON - _TELLING), _LEAST), _MOST)
-    return weight * (_ACTION if language == "en" and word.endswith("ing") else 1)
+    return weight * (_ACTION if language == "en" and _is_verb(word, frequency) else 1)
+
+
+def _is_verb(word: str, frequency: float) -> bool:
+    """An English verb's past form is about as common as itself: "rotated", but not "seeded"."""
+    past = zipf(f"{word.removesuffix('e')}ed", "en") or 0
+    return word.endswith("ing") or past > max(frequency - _AS_COMMON, 0)

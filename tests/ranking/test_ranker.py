@@ -122,8 +122,13 @@ def test_wordnet_knows_what_an_anchor_is():
     wordnet = str(find_wordnet() or pytest.skip("WordNet is not installed"))
     start = page("a", "birds", link("x", "Carburetor"), link("y", "Albatross"))
     plain, knowing = Walk().visit(start), Walk(wordnet=wordnet).visit(start)
-    assert plain["y"] == pytest.approx(plain["x"])
-    assert knowing["y"] > knowing["x"]
+    assert knowing["y"] / knowing["x"] > 1.5 * plain["y"] / plain["x"]
+
+
+def test_embeddings_know_related_words_without_wordnet():
+    walk = Walk().visit(page("a", "birds", link("x", "Invoices"), link("y", "Eagles")))
+    assert walk["y"] > walk["x"]
+    assert dict(walk.ranker.explain(walk.frontier.add(url("y"), 1)))["anchor's embedding"] > 0.5
 
 
 def test_an_encoder_has_no_say_in_a_script_that_it_cannot_read(encoder_name):

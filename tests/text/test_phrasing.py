@@ -26,6 +26,8 @@ from focuscrawl.text.phrasing import parse_description
         ("how to avoid deadlocks; avoid Oracle", "avoid deadlocks", "Oracle"),
         ("why does my sourdough not rise?", "sourdough|rise", ""),
         ("ignoring files in Git", "ignoring files|Git", ""),
+        ("indexes, except full text search", "indexes", "full text search"),
+        ("search the web for web servers", "web servers", ""),
         ("without owls", "", "owls"),
         ("Doctors Without Borders in Sudan", "Doctors Without Borders|Sudan", ""),
         ("macros in Visual Basic, nothing Java-related", "macros|Visual Basic", "Java"),

@@ -1,6 +1,8 @@
-"""How near anchors lie to the topic among static word embeddings."""
+"""How near anchors lie to the topic, and to those that paid off, among static word embeddings."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from focuscrawl.topic.model import TopicModel
 from focuscrawl.topic.word_vectors import DIMENSIONS, unit, word_vectors
 
 _CACHED = 20_000
+_DOUBT = 3  # shortens a direction that rests on few outcomes
 _LONGEST = 100  # characters of an anchor
 _PART = np.dtype([(name, EVIDENCE[name]) for name in ("cosine", "signs")])
 # For each byte, its bits as the entries of a vector of length 1.
@@ -48,6 +51,34 @@ class AnchorSimilarity:
         return mean
 
 
-def sign_vectors(signs: Array) -> Floats:
-    """Rows of length 1 from packed signs."""
-    return _SIGNS.take(signs, axis=0).reshape(len(signs), DIMENSIONS)
+class EmbeddingOutcomes:
+    """Rocchio's method: the direction from the anchors that failed to those that paid off."""
+
+    def __init__(self) -> None:
+        # The sum of the vectors, plain and weighted by outcome. A last column counts them.
+        self._sums = np.zeros((2, DIMENSIONS + 1))
+
+    def add(self, signs: Array, outcome: float) -> None:
+        self._change(signs, 1, outcome)
+
+    def amend(self, signs: Array, change: float) -> None:
+        self._change(signs, 0, change)
+
+    def lift(self, signs: Array) -> Floats:
+        """For each row of packed signs, about its cosine with that direction."""
+        plain, weighted = self._sums
+        direction = (weighted - plain * (weighted[-1] / max(plain[-1], 1)))[:-1]
+        direction /= math.sqrt(direction @ direction) + _DOUBT
+        vectors = _SIGNS.take(signs, axis=0).reshape(len(signs), DIMENSIONS)
+        lifts: Floats = (vectors @ direction.astype(np.float32)) * signs.any(axis=1)
+        return lifts
+
+    def arrays(self) -> dict[str, Any]:
+        return {"embeddings": self._sums}
+
+    def restore(self, arrays: Mapping[str, Any]) -> None:
+        self._sums[:] = arrays["embeddings"]
+
+    def _change(self, signs: Array, count: int, outcome: float) -> None:
+        if signs.any():
+            self._sums += np.outer((count, outcome), np.append(_SIGNS.take(signs, axis=0), 1))

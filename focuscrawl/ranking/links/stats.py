@@ -16,13 +16,11 @@ from focuscrawl.ranking.links.evidence import (
     KINDS,
     Evidence,
 )
-from focuscrawl.ranking.links.similarity import sign_vectors
+from focuscrawl.ranking.links.similarity import EmbeddingOutcomes
 from focuscrawl.ranking.outcome_counts import OutcomeCounts
 from focuscrawl.topic.features import BODY, OPENING, TERMS, TITLE, Floats
-from focuscrawl.topic.word_vectors import DIMENSIONS
 
 _FADE_EVERY = 5000  # pages
-_RATE = 0.3
 _FEW_PAGES = 10  # from one host; beyond them, other hosts gain on it
 # An anchor's terms are looked up in titles and in pages, and its gloss's in openings.
 _LOOKED_UP = [ANCHOR_TERMS, ANCHOR_TERMS, GLOSS_TERMS]
@@ -39,15 +37,12 @@ class LinkStats:
         self.groups = OutcomeCounts(GROUP_IDS)  # hosts, folders, URL shapes, parents, their lists
         self.anchors = OutcomeCounts(TERMS)
         self.kinds = OutcomeCounts(KIND_IDS)  # WordNet's senses and hypernyms, or anchors' shapes
-        self._direction = np.zeros(DIMENSIONS, np.float32)  # from an anchor's embedding to its lift
+        self.embeddings = EmbeddingOutcomes()
 
     def add_phrase(self, link: Evidence, outcome: float, weight: float = 1.0) -> None:
         self.anchors.add(link["terms"][0, :ANCHOR_TERMS], outcome, weight)
         self.kinds.add(link["kinds"][0], outcome, weight)
-        # One step of least mean squares.
-        vector = sign_vectors(link["signs"])[0]
-        error = outcome - self.anchors.usual - float(vector @ self._direction)
-        self._direction += _RATE * error * vector
+        self.embeddings.add(link["signs"][0], outcome)
 
     def add(self, link: Evidence, outcome: float) -> None:
         self.add_phrase(link, outcome)
@@ -60,6 +55,7 @@ class LinkStats:
         self.anchors.amend(link["terms"][0, :ANCHOR_TERMS], change)
         self.kinds.amend(link["kinds"][0], change)
         self.groups.amend(link["groups"][0], change)
+        self.embeddings.amend(link["signs"][0], change)
 
     def features(self, evidence: Evidence, tunnels: Sequence[int], pages: OutcomeCounts) -> Floats:
         """A row for each URL, in the order of `model.FEATURES`. `pages` counts page terms."""
@@ -84,7 +80,7 @@ class LinkStats:
         means, links = evidence["means"].T.astype(np.float32), evidence["links"]
         is_unknown = kinds[:, 0] == 0
         by_shape, cosine = kindred * is_unknown, evidence["cosine"]
-        by_embedding = sign_vectors(evidence["signs"]) @ self._direction
+        by_embedding = self.embeddings.lift(evidence["signs"])
         columns = [
             np.ones(len(evidence)),
             *evidence["phrase"].T,
@@ -107,11 +103,11 @@ class LinkStats:
             self.groups.arrays("groups")
             | self.anchors.arrays("anchors")
             | self.kinds.arrays("kinds")
-            | {"direction": self._direction}
+            | self.embeddings.arrays()
         )
 
     def restore(self, arrays: Mapping[str, Any]) -> None:
         self.groups.restore("groups", arrays)
         self.anchors.restore("anchors", arrays)
         self.kinds.restore("kinds", arrays)
-        self._direction = arrays["direction"]
+        self.embeddings.restore(arrays)
