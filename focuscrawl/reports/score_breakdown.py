@@ -52,8 +52,9 @@ def _steps(
 ) -> Iterator[tuple[str, str, float]]:
     odds, options = score_parts(job, topic, stored.id), job.metadata("options", {})
     words = dict(topic.explain(page, _ALL_WORDS)) if page else {}
-    is_excluded = page and topic.excluded and topic.read(page).exclusion
-    wanted = sum(words.values()) if is_excluded else odds.words
+    wanted = odds.words
+    if page and topic.excluded and (match := topic.read(page)).exclusion:
+        wanted += topic.bias + sum(words.values()) - match.log_odds
     start, worded = float(sigmoid(odds.start)), float(sigmoid(odds.start + wanted))
     yield "start", "where every page starts", start
 
@@ -61,8 +62,7 @@ def _steps(
     named = [(word, scale * gain) for word, gain in list(words.items())[:_WORDS_SHOWN]]
     named = [(word, amount) for word, amount in named if abs(amount) >= _LEAST_SHOWN]
     yield from (("word", f"it says “{word}”", amount) for word, amount in named)
-    others = f"its {'other ' * bool(named)}words"
-    others += ", and its meaning by the encoder" * bool(options.get("encoder"))
+    others = f"its {'other ' * bool(named)}words, and what they mean"
     yield "other_words", others, worded - start - sum(amount for _, amount in named)
 
     crawl = "what the crawl has learned from other pages' words and links"
