@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import log1p, sqrt
 
 from focuscrawl.extract import roles
@@ -61,8 +61,9 @@ class ArticleBody:
         box, weighted = regions.article, regions.weighted.each
         paragraphs = [block for block in regions.blocks if weighted[block.number] > _PARAGRAPH]
         for block in paragraphs:
-            self._by_style[_style(block.box)] += weighted[block.number] / self._total
-            self._by_parent[block.box.parent] += weighted[block.number] / self._total
+            share = weighted[block.number] / self._total
+            self._by_style[_style(block.box)] += share
+            self._by_parent[block.box.parent] += share
         inside = [block for block in paragraphs if box.first <= block.number < box.last]
         self.start = next((b.number for b in inside if self.is_typical(b)), box.first)
         self.end = next((b.number for b in inside[::-1] if self.is_typical(b)), box.last - 1)
@@ -85,9 +86,13 @@ class ArticleBody:
 
     def features(self, block: Block) -> Features:
         """Mostly from 0 to 1. One that is missing is 0."""
-        role = self._regions.roles[block.number]
-        found = self._of_text(block) | self._of_place(block) | self._of_surroundings(block)
-        return found | {name: 1 for name, mask in ROLES.items() if role & mask}
+        of_role = _of_role(self._regions.roles[block.number])
+        return {
+            **self._of_text(block),
+            **self._of_place(block),
+            **self._of_surroundings(block),
+            **of_role,
+        }
 
     @cached_property
     def _repeats(self) -> Counter[str]:
@@ -171,6 +176,11 @@ class ArticleBody:
     def _linked(self, number: int) -> float:
         blocks = self._regions.blocks
         return blocks[number].linked / len(blocks[number].text) if 0 <= number < len(blocks) else 0
+
+
+@lru_cache(maxsize=1000)
+def _of_role(role: int) -> Features:
+    return {name: 1 for name, mask in ROLES.items() if role & mask}
 
 
 def is_sentence(text: str) -> bool:

@@ -40,8 +40,10 @@ class BlockRules:
         if role & _NEVER_CONTENT:
             return False
         is_link = block.linked > _MOSTLY_LINKS * len(block.text)
-        if number == regions.headline or (number in self._own and self._is_kept(block, is_link)):
+        if (number in self._own and self._is_kept(block, is_link)) or number == regions.headline:
             return True
+        if role & roles.FOOTER and not role & LANDMARKS and number >= regions.article.last:
+            return False
         inside = regions.article.first <= number < regions.article.last
         if block.box.preformatted and (inside or not role & BOILERPLATE):
             return True
@@ -51,9 +53,12 @@ class BlockRules:
             return True
         if role & roles.NAMED_LEAD and self._follows_the_headline(block, role) and not block.linked:
             return True
+        if block.linked == len(block.text) and number > self._article.end and not self._is_index:
+            return False
         if regions.prose.each[number]:
             return self._is_the_authors_prose(block, role, inside) or None
-        return None if inside or not (is_link or role & BOILERPLATE & ~roles.HEADER) else False
+        is_marked = role & BOILERPLATE & ~roles.HEADER
+        return None if inside or not (is_link or is_marked) else False
 
     def _is_kept(self, block: Block, is_link: bool) -> bool:
         """For a block in the article's box, with no role against it."""
@@ -70,13 +75,12 @@ class BlockRules:
         closes = block.number > article.end and not block.linked and block.box.tag == "p"
         if article.is_typical(block) and (closes or is_sentence(text)):
             return not has_cue(text)
-        if (
-            block.linked
-            or block.number < article.end
-            or not self._is_plain(article.unit(block.box))
-        ):
+        if block.number < article.end:
             return False
-        return block.box.tag in _ENTRIES or (is_sentence(text) and not has_cue(text))
+        regions, unit = self._regions, article.unit(block.box)
+        if block.box.tag in _ENTRIES:
+            return regions.link_share(unit) < 0.3 and not regions.has_picture(unit)
+        return not block.linked and self._is_plain(unit) and is_sentence(text) and not has_cue(text)
 
     def _is_the_authors_prose(self, block: Block, role: int, inside: bool) -> bool:
         """A paragraph, whatever its box is named, and also outside the article's box."""

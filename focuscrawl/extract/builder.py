@@ -27,8 +27,10 @@ _SPECIAL = _SILENT | _DECLARING | MARKED | {*_FRAMES, "a", "area", "br", "img", 
 _STYLES = {"b": "**", "strong": "**", "i": "*", "em": "*"}
 _STYLES |= dict.fromkeys(["code", "kbd", "samp", "tt"], "`")
 _TOGGLES = frozenset({"aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"})
+_PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "↩", "↩︎", "↑", "^", "\uf0c1"})
 _LINKING = frozenset({"onclick", "data-href", "cite"})
 _HIDDEN_SENTENCE = 40  # characters; less than this, hidden within a line, is a label or sort key
+_NO_ATTRIBUTES: Attributes = {}
 _OTHERS = roles.ASIDE | roles.NAMED_COMMENTS | roles.NAMED_RELATED  # with microdata of their own
 _RESET_BY_MAIN = roles.MENU | roles.NAMED_BOILERPLATE & ~roles.NAMED_COMMENTS
 
@@ -97,6 +99,14 @@ class BlockBuilder:
             self._end_block()
         self._box.last, self._box.after = len(self.page.blocks), len(self.page.boxes)
 
+    def release(self) -> PageBlocks:
+        """The page, no longer held here: lxml keeps its target until a garbage collection."""
+        page = self.page
+        page.parts = self._parts.copy()
+        self._parts.clear()
+        del self.page
+        return page
+
     def _open_box(self, tag: str, attributes: Attributes) -> Box | _Inline | None:
         parent, page = self._box, self.page
         if parent.preformatted:
@@ -106,7 +116,9 @@ class BlockBuilder:
             return None
         self._end_block()
         role = TAG_ROLES.get(tag, 0)
-        if attributes and tag != "body":
+        if not attributes:
+            attributes = _NO_ATTRIBUTES  # lxml's own empty mapping is slow to read
+        elif tag != "body":
             role |= role_of(attributes)
             if not _LINKING.isdisjoint(attributes) and (href := scripted_target(attributes)):
                 self._add_anchor(href, attributes)
@@ -205,17 +217,7 @@ class BlockBuilder:
         if anchor := self._anchor:
             if anchor.href[:1] == "#" or self._box.heading:
                 sign = "".join(self._parts[self._link_start :]).strip()
-                if "#" in anchor.href and sign in (
-                    "¶",
-                    "#",
-                    "§",
-                    "🔗",
-                    "↩",
-                    "↩︎",
-                    "↑",
-                    "^",
-                    "\uf0c1",
-                ):
+                if "#" in anchor.href and sign in _PERMALINK_SIGNS:
                     self._blank(self._link_start)
             self._count_linked_text(anchor)
             anchor.end = len(self._parts)
@@ -268,12 +270,15 @@ class BlockBuilder:
         parts, start = self._parts, self._block_start
         if len(parts) == start:
             return
+        if len(parts) == start + 1 and parts[start].isspace():  # the line end between two tags
+            self._block_start = self._link_start = start + 1
+            return
         raw = "".join(parts[start:])
         if self._anchor:
             self._count_linked_text(self._anchor)
         if not raw.isspace() and (text := self._tidy(raw)):
             box, blocks = self._box, self.page.blocks
-            linked = min(self._linked, len(text))
+            linked = self._linked and min(self._linked, len(text))
             blocks.append(Block(text, box, len(blocks), linked, start, len(parts)))
             if box.tag in _HEADINGS:
                 self._heading = text.partition("\n")[0][:120]
@@ -282,7 +287,9 @@ class BlockBuilder:
         self._linked = 0
 
     def _tidy(self, raw: str) -> str:
-        text = tidy(raw[: 2 * self._room], self._box.preformatted)
+        text = raw.strip()
+        if self._box.preformatted or "  " in text or not text.isprintable():
+            text = tidy(raw[: 2 * self._room], self._box.preformatted)
         if len(text) > self._room or len(raw) > 2 * self._room:
             text = text[: self._room]
             if TEXT_CUT not in self.page.notes:

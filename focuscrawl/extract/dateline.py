@@ -23,6 +23,7 @@ _PUBLISHED = re.compile(
     r"|yayın|δημοσ|发布|انتشار",
     re.IGNORECASE,
 )
+_FIGURES = re.compile(r"\d\d[\d.]\d")
 _EVENT = re.compile(
     r"\b(?:due|deadline|until|from|born|died|bis|ab|seit|since|frist)\b", re.IGNORECASE
 )
@@ -62,7 +63,9 @@ class _Datelines:
     ) -> str:
         """`only_alone` passes over several dates, which are a list of other things."""
         blocks = self._regions.blocks
-        own = (blocks[n] for n in numbers if 0 <= n < len(blocks) and self._is_own(n))
+        lines = [blocks[number] for number in numbers if 0 <= number < len(blocks)]
+        dated = [b for b in lines if b.number in self.marked or _FIGURES.search(b.text, 0, _LINE)]
+        own = (block for block in dated if self._is_own(block.number))
         found = (day for block in own for day in self._dates(block, only_stated))
         first = next(found, "")
         return "" if only_alone and any(day[:10] != first[:10] for day in found) else first

@@ -41,7 +41,7 @@ _FORMS = [
         rf"(?<!\d)(?P<y>{_YEAR})\.? (?P<n>{_NAME})\.? (?P<d>\d\d?)(?![\d:])",
     )
 ]
-_HAS_YEAR = re.compile(r"\d\d(?:\d\d|\.\d\d\.\d)")
+_HAS_YEAR_AND_DAY = re.compile(r"\d(?:\D{1,20}\d{4}|\d{3}\D{1,15}\d|\.\d\d\.\d)")
 _PARTIAL = re.compile(r"[12]\d{3}(?:-(?:0[1-9]|1[0-2]))?")
 _IN_URL = re.compile(rf"(?<![\da-z])({_YEAR})([/-]?)([01]\d)\2([0-3]\d)(?![\da-z])")
 _DIGITS = str.maketrans("۰۱۲۳۴۵۶۷۸۹٠١٢٣٤٥٦٧٨٩", "0123456789" * 2)
@@ -67,7 +67,7 @@ def iso_date(text: str, language: str = "") -> str:
 
 def dates_in(text: str, language: str = "") -> list[tuple[int, str]]:
     """Each date that a line spells out, with its place. `language` is a tag, such as "en-GB"."""
-    if not _HAS_YEAR.search(text):
+    if not _HAS_YEAR_AND_DAY.search(text):
         return []
     text = text.lower() if text.isascii() else text.lower().translate(_DIGITS)
     matches = (match for form in _FORMS for match in form.finditer(text))

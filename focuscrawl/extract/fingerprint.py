@@ -26,6 +26,7 @@ _BINS = 256
 _BANDS, _ROWS = 8, 4
 _EMPTY = np.uint64(2**64 - 1)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_SHIFT = np.uint64(29)
 _MASKS = np.array([256**length - 1 for length in range(9)], np.uint64)
 _WORD_BYTES = bytes(
     code if code > 127 else ord(chr(code).lower() if chr(code).isalnum() else " ")
@@ -84,7 +85,7 @@ def _digest(text: str) -> str:
 
 def _spaced(text: str) -> bytes:
     data = text.encode(errors="replace").translate(_WORD_BYTES)
-    for start in _UNSPACED:
+    for start in () if text.isascii() else _UNSPACED:
         if start[0] in data:
             data = data.replace(start, b" " + start)
     return data
@@ -92,16 +93,20 @@ def _spaced(text: str) -> bytes:
 
 def _word_codes(text: str) -> NDArray[np.uint64]:
     """A number for each word, from its first and last eight bytes, with no object made for it."""
-    data = b" " + _spaced(text) + b" " * 8
+    data = b"".join([b" ", _spaced(text), b" " * 8])
     is_ink = np.frombuffer(data, np.uint8) != ord(" ")
-    edges = np.flatnonzero(is_ink[1:] != is_ink[:-1]) + 1
+    # Each is the place before a word's first byte, or that of its last.
+    edges = (is_ink[1:] != is_ink[:-1]).nonzero()[0]
     starts, ends = edges[0::2], edges[1::2]
-    eights = np.ndarray(len(data) - 7, "<u8", data, strides=1)
+    eights = np.ndarray(len(data) - 8, "<u8", data, offset=1, strides=1)
     lengths = np.minimum(ends - starts, 8)
-    masks = _MASKS[lengths]
-    codes: NDArray[np.uint64] = (eights[starts] & masks) * _ODD
-    codes ^= codes >> np.uint64(29)
-    codes += eights[ends - lengths] & masks
+    masks = _MASKS.take(lengths)
+    codes: NDArray[np.uint64] = eights[starts]
+    codes &= masks
+    codes *= _ODD
+    codes ^= codes >> _SHIFT
+    masks &= eights[ends - lengths]
+    codes += masks
     return codes
 
 
@@ -109,10 +114,11 @@ def _minima(codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The least hash of a run of words in each bin."""
     runs = np.zeros(len(codes) - _RUN + 1, np.uint64)
     for offset in range(_RUN):
-        runs = (runs + codes[offset : offset + len(runs)]) * _ODD
-        runs ^= runs >> np.uint64(29)
+        runs += codes[offset : offset + len(runs)]
+        runs *= _ODD
+        runs ^= runs >> _SHIFT
     minima = np.full(_BINS, _EMPTY)
-    np.minimum.at(minima, (runs % np.uint64(_BINS)).astype(np.intp), runs)
+    np.minimum.at(minima, runs.view(np.int64) & (_BINS - 1), runs)
     return minima
 
 

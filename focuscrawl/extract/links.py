@@ -137,7 +137,7 @@ def _label(anchor: Anchor) -> str:
 
 def _context(text: str, start: int, end: int) -> str:
     """Whole words on both sides. Indented markup needs a wider slice to fill the window."""
-    before = text[max(0, start - WINDOW - 1) : start]
+    before = text[start - WINDOW - 1 if start > WINDOW else 0 : start]
     after = text[end : end + WINDOW + 1]
     if "  " in before or "\t" in before:
         before = " ".join(text[max(0, start - 5 * WINDOW) : start].split())[-WINDOW - 1 :]

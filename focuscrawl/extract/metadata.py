@@ -82,10 +82,14 @@ class Declarations:
             self._values.setdefault(name, []).append(value)
 
     def all(self, *names: str) -> list[str]:
-        return [value for name in names for value in self._values.get(name, ())]
+        values = self._values
+        return [value for name in names if name in values for value in values[name]]
 
     def first(self, *names: str) -> str:
-        return next(iter(self.all(*names)), "")
+        for name in names:
+            if name in self._values:
+                return self._values[name][0]
+        return ""
 
     def title(self) -> str:
         return self.first(*_TITLE)

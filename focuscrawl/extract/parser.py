@@ -47,7 +47,7 @@ def parse_blocks(html: str, max_nesting: int, *, detailed: bool = False) -> Page
             rest = _ANY_TAG.sub(b" ", markup[start : start + 4 * MAX_TEXT])
             builder.data(unescape(rest[:MAX_TEXT].decode(errors="ignore")))
             builder.close()
-    return builder.page
+    return builder.release()
 
 
 def _repair(markup: bytes) -> bytes:

@@ -55,8 +55,10 @@ class LinkResolver:
         return url if readable else ""
 
     def _resolve(self, href: str) -> tuple[str, bool]:
-        href, _, fragment = href.strip().partition("#")
-        href = href.strip() + (route_in(fragment) if self.keeps_routes else "")
+        href = href.strip()
+        if "#" in href:
+            href, _, fragment = href.partition("#")
+            href = href.strip() + (route_in(fragment) if self.keeps_routes else "")
         if not href or len(href) > self._max_length:
             return "", False
         if not href.isascii() and "?" in href and not self._charset.startswith(("utf", "x-")):
@@ -83,7 +85,7 @@ _cached_target = lru_cache(maxsize=30_000)(_target)
 
 def is_unreadable_file(url: str) -> bool:
     """Whether a resolved URL plainly names an image, archive or other file that we cannot read."""
-    path = "/" + re.split("[?#]", url)[0].split("/", 3)[3].partition(";")[0]
+    path = "/" + url.partition("#")[0].partition("?")[0].split("/", 3)[3].partition(";")[0]
     _, dot, extension = path.rpartition(".")
     return bool(dot) and extension.lower() in _UNREADABLE and not _WIKI_TITLE.search(path)
 

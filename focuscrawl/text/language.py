@@ -155,6 +155,8 @@ def _by_function_words(sample: str, hint: str) -> str:
     """The hint or English, if plainly right. Any other may be a relative that has no list."""
     words = _WORD.findall(sample.lower())
     distinct = {word for word in words if len(word) > 1}
+    if hint in ("", "en") and len(distinct & word_lists()["en"]) >= max(12, len(distinct) / 6):
+        return "en"
     listed = _languages_by_word()
     hits = Counter(dict.fromkeys(word_lists(), 0))
     hits.update(chain.from_iterable(map(listed.__getitem__, listed.keys() & distinct)))

@@ -132,6 +132,7 @@ def test_a_long_dialog_does_not_replace_the_article(attributes, sentences, frame
         "<div class=newsletter><p>NO get our stories in your inbox, every Friday morning, and never"
         " miss another eruption again.</p><form><input type=email></form></div>",
         "<p>YESend",
+        "<ul><li>YESreeds by the lake<li>YESin <a href=/t>tall trees</a> of the wood</ul>",
         "<h2>YESh Figures</h2><table><tr><th>YESa <th>b<tr><td>YESc <td>2</table>",
         "<h2>YESh Kit</h2><ul><li>YESboots <li>YESmask </ul><pre>YEScode </pre>",
         "<div class=social-embed><blockquote><p>YESquote it glows</blockquote></div>"
