@@ -21,6 +21,7 @@ from focuscrawl.topic.model import TopicModel
 OUT_OF_MEMORY = "out of memory in its analysis"
 
 _PIPE_BUFFER = 1 << 22
+_LARGE_BYTES = 2_000_000
 _STARTING_SECONDS = 300
 _ADVICE = "Check for a full disk or a lack of memory, then run the same command again."
 
@@ -50,7 +51,10 @@ class AnalysisPool:
         self._workers = [_Worker(message, seconds, on_failure) for _ in range(count)]
 
     async def analyse(self, response: StoredResponse) -> Analysis | str:
-        return await min(self._workers, key=len).submit(frame(response))
+        # One process takes all the large pages, so that only one grows to their size.
+        is_large = len(response.body) > _LARGE_BYTES
+        worker = self._workers[-1] if is_large else min(self._workers, key=len)
+        return await worker.submit(frame(response))
 
     def abort(self) -> None:
         """For a crawl that has failed: whatever waits for an analysis returns at once."""
