@@ -67,6 +67,8 @@ def with_found_seeds(raw_options: dict[str, Any], search: argparse.Namespace) ->
     from focuscrawl.topic.lookup import find_topic
 
     options = parse_options(raw_options)
+    if options.offline:
+        raise FocusCrawlError("--find-seeds asks a search engine, so it cannot be --offline.")
     if options.output:
         check_output(options.output)
     topic, _ = find_topic(options.topic, options.keywords, options.ontology, options.concept)

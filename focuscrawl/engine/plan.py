@@ -116,6 +116,8 @@ def prepare(
                 f"Another process is crawling the job {job.name}. Wait for it, stop it, or use"
                 " another --job. (To share a crawl, put its job in PostgreSQL.)"
             )
+        if archives and not seeds and job.seed_store.is_empty():  # a new job in PostgreSQL
+            seeds = SeedLists(urls=archives.seeds(every_page=False))
         seeds.read(notify, job)
         if not seeds and job.seed_store.is_empty():
             raise FocusCrawlError(_NO_SEEDS)
