@@ -17,9 +17,9 @@ from focuscrawl.topic.features import Floats, logit, sigmoid
 _WEIGHTS = Blocks(words=1.0, outlinks=0.3, inlinks=0.3, anchor=0.1, url=0.25)
 _DIMENSIONS = 60
 _CLEAR = 6.0
-# Before any label: the score's weight, and the standard deviation of each kind of weight.
-_SCORE_WEIGHT = 0.8
-_SCORE_SPREAD, _LATENT_SPREAD = 0.3, 3.5
+# Before any label, the standard deviation of each kind of weight.
+_SCORE_SPREAD, _LATENT_SPREAD = 0.3, 3.0
+_OWN_ANSWER = 0.5  # of a teacher's evidence, for its own page; the fit has counted it once already
 _STEPS = 30
 _SURE = 2.0  # the least log-odds, its way, of a page that a person has labelled
 _TEACHER_ERROR, _TEACHER_TRIALS = 0.1, 10  # assumed, until a person's labels say otherwise
@@ -63,7 +63,7 @@ class LabelModel:
             self._axes = randomized_svd(matrix, size, n_iter=3, random_state=0)[2].T
         self._centre = (matrix @ self._axes).mean(axis=0)
         self._prior, self._latent = self._log_odds(sample), self._project(matrix)
-        self._labels = Labels()
+        self._labels, self._up, self._down = Labels(), 1.0, 1.0
         self._weights: Floats = np.zeros(2 + size)
 
     def fit(self, labels: Labels, cautious: bool = True) -> Floats:
@@ -78,8 +78,10 @@ class LabelModel:
         counts[rows] = np.where(by_person, 1, 1 - 2 * error)
         used = np.flatnonzero(counts)
         inputs = _inputs(self._prior[used], self._latent[used])
-        start = _SCORE_WEIGHT * self._prior[used]
-        self._weights = _logistic(inputs, start, targets[used], counts[used])
+        self._weights = _logistic(inputs, self._prior[used], targets[used], counts[used])
+        # "Off topic" labels alone raise no score, and "on topic" labels alone lower none.
+        yes = answers.mean() if cautious and len(rows) else 0.5
+        self._up, self._down = (min(share / _FEW_OF_A_KIND, 1) for share in (yes, 1 - yes))
         return self._predict(self.ids, self._prior, self._latent)
 
     def predict(self, pages: Sequence[ScoredPage]) -> Floats:
@@ -126,9 +128,10 @@ class LabelModel:
         return counts
 
     def _predict(self, ids: Sequence[int], prior: Floats, latent: Floats) -> Floats:
-        log_odds: Floats = _SCORE_WEIGHT * prior + _inputs(prior, latent) @ self._weights
+        change = _inputs(prior, latent) @ self._weights
+        log_odds: Floats = prior + change * np.where(change > 0, self._up, self._down)
         person, teacher = self._labels
-        evidence = -logit(self._labels.teacher_error())
+        evidence = -_OWN_ANSWER * logit(self._labels.teacher_error())
         for row, page in enumerate(ids):
             if page in person:
                 sign = 1 if person[page] else -1

@@ -144,7 +144,7 @@ class PageScorer:
         if not seen.is_foreign:
             lift = self._terms.lift(seen.ids, _SMOOTHING) @ seen.values
             log_odds = self._blend.log_odds(seen.prior, lift)
-        log_odds += self._corrected_by(seen)
+        log_odds = self._corrected(log_odds, seen)
         stored, threshold = seen.stored, self._threshold
         if stored.exclusion:
             log_odds = capped(log_odds, stored.exclusion)
@@ -166,7 +166,7 @@ class PageScorer:
         if not seen.is_foreign:
             self._terms.add(seen.ids, _outcome(seen.prior))
             if self._correction:
-                self.terms.add(seen.ids, _outcome(seen.prior + self._corrected_by(seen)))
+                self.terms.add(seen.ids, _outcome(self._corrected(seen.prior, seen)))
             self._recent.append((update, seen))
         if self._boilerplate.count(seen.stored):
             self._fit_template(seen.stored.site)
@@ -288,12 +288,13 @@ class PageScorer:
     def _is_example(self, source: Candidate) -> bool:
         return self._options.like_seeds and source.depth == 0
 
-    def _corrected_by(self, seen: PageVector) -> float:
+    def _corrected(self, log_odds: float, seen: PageVector) -> float:
         if not self._correction:
-            return 0.0
+            return log_odds
         terms = Features(seen.stored.terms)
         gains = self._correction.weights[terms.ids] * terms.is_content
-        return self._correction.bias + float(gains @ self._topic.vector(terms))
+        change = self._correction.bias + float(gains @ self._topic.vector(terms))
+        return min(max(log_odds, -_CLEAR), _CLEAR) + change
 
     def _vectors(self, pages: Sequence[ScoredPage]) -> list[PageVector]:
         return [self._unpack(page.features, self._is_example(page.candidate)) for page in pages]
