@@ -16,7 +16,7 @@ from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.engine.scoring import JobScorer
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
-from focuscrawl.job import scores
+from focuscrawl.job import models, scores
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, key_number
 from focuscrawl.ranking.features import FeatureExtractor
@@ -111,7 +111,9 @@ class _Rebuild:
             self._checkpoint.snapshot(force=True)
             scores.move_threshold(job, self._topic.threshold if threshold is None else threshold)
             job.set_metadata("judged_to", 0)
-            scorer.commit(scorer.compute(base=scores.first_scores(job)))
+            # A refresh reports what has changed on the web, so it leaves the other records alone.
+            if not self._options.refresh or models.has_old_scores(job):
+                scorer.commit(scorer.compute(base=scores.first_scores(job)))
             job.set_metadata("basis", self._key)
 
     @contextmanager

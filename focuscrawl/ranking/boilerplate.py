@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focuscrawl.ranking.stored_features import StoredFeatures
+from focuscrawl.topic.features import STOP_FLAG
 
 _SAMPLES = (5, 20)  # a site's template is worked out when it has given so many pages
 _IN_TEMPLATE = 0.8  # of those pages
@@ -37,11 +38,15 @@ class Boilerplate:
             self._templates.pop(oldest, None)
         return count in _SAMPLES
 
-    def fit(self, site: int, pages: list[bytes]) -> None:
-        """`pages` are the packed terms of the site's recent pages."""
-        if len(pages) >= _SAMPLES[0]:
-            codes, counts = np.unique(np.frombuffer(b"".join(pages), "<u4"), return_counts=True)
-            self._templates[site] = codes[counts >= _IN_TEMPLATE * len(pages)]
+    def fit(self, site: int, pages: list[bytes]) -> bool:
+        """`pages` are the packed terms of the site's recent pages. True if its template changed."""
+        if len(pages) < _SAMPLES[0]:
+            return False
+        codes, counts = np.unique(np.frombuffer(b"".join(pages), "<u4"), return_counts=True)
+        template = codes[(counts >= _IN_TEMPLATE * len(pages)) & (codes & STOP_FLAG == 0)]
+        changed = not np.array_equal(template, self._templates.get(site, []))
+        self._templates[site] = template
+        return changed
 
     def is_foreign(self, page: StoredFeatures) -> bool:
         return self._finds >= _FIRST_FINDS and page.language not in self._languages

@@ -11,7 +11,7 @@ from focuscrawl.topic.features import body_of
 from focuscrawl.topic.model import TopicModel
 from focuscrawl.topic.word_vectors import unit, word_vectors
 
-_READ = 700  # characters
+_READ = 550  # characters
 _NEUTRAL = 0.2  # the cosine of a page that the embeddings say nothing for or against
 _SLOPE = 7.0  # from a cosine to log-odds
 _MOST_PHRASES = 50

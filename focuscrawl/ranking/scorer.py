@@ -329,8 +329,8 @@ class PageScorer:
 
     def _fit_template(self, site: int) -> None:
         places = [n for n, (_, seen) in enumerate(self._recent) if seen.stored.site == site]
-        self._boilerplate.fit(site, [self._recent[n][1].stored.terms for n in places])
-        for place in places:
+        changed = self._boilerplate.fit(site, [self._recent[n][1].stored.terms for n in places])
+        for place in places if changed else ():
             update, seen = self._recent[place]
             anew = self._unpack(update[_UPDATE.size :], False)
             self._recent[place] = (update, anew._replace(prior=seen.prior))

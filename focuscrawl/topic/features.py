@@ -3,7 +3,6 @@
 import math
 import struct
 import zlib
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -11,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focuscrawl.records import Page
-from focuscrawl.text.analyser import MAX_WORD, chunk_terms, chunks, stop_terms, terms, tokens
+from focuscrawl.text.analyser import MAX_WORD, chunk_terms, chunks, stop_terms, tokens
 
 Array = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
 Ids = NDArray[np.integer[Any]]
 
 # A feature's id is its term's hash plus its field's offset. The id 0 stands for nothing.
-TERMS = 1 << 18
+_TERM_BITS = 18
+TERMS = 1 << _TERM_BITS
 BODY, OPENING, TITLE = 0, TERMS, 2 * TERMS
 FEATURES = 3 * TERMS
 
@@ -29,39 +29,59 @@ _FIELD_LENGTHS = np.sqrt([1, 0.3, 0.25]) / math.sqrt(1.55)
 
 _ID_MASK = (1 << 20) - 1
 STOP_FLAG = 1 << 20
-_COUNT_SHIFT = 21
+_FLAGGED_ID = _ID_MASK | STOP_FLAG
+_COUNT_SHIFT, _MOST_COUNTED = 21, 2047
+_SUBLINEAR = 1 + np.log(np.maximum(np.arange(_MOST_COUNTED + 1), 1))
+CODE_SIZE = 4
 _CACHED_CHUNKS = 100_000
 
 
 class TermIds(dict[bytes, bytes]):
-    """Terms as ids in one language, cached by chunk. A function word's id carries STOP_FLAG."""
+    """Terms as ids in one language, cached by chunk. A function word's id carries STOP_FLAG.
+
+    A term's *code* is its id with further bits of hash, so that two terms all but never share one.
+    """
 
     def __init__(self, language: str) -> None:
         self._language, self._stops = language, stop_terms(language)
 
     def of_term(self, term: str) -> int:
-        return hashed(term) | (STOP_FLAG if term in self._stops else 0)
+        return self._code(term) & _FLAGGED_ID
 
     def of_text(self, text: str) -> Ids:
         """One for each of the text's terms, in its order."""
-        return np.frombuffer(b"".join(map(self.__getitem__, chunks(text))), np.uint32)
+        return np.frombuffer(self.codes(text), np.uint32) & _FLAGGED_ID
+
+    def codes(self, text: str) -> bytes:
+        """Four bytes for each of the text's terms, so that a phrase's are found in a page's."""
+        return b"".join(map(self.__getitem__, chunks(text)))
 
     def __missing__(self, chunk: bytes) -> bytes:
         found = chunk_terms(chunk, self._language)
-        packed = struct.pack(f"={len(found)}I", *map(self.of_term, found))
+        packed = struct.pack(f"={len(found)}I", *map(self._code, found))
         if len(chunk) <= MAX_WORD:
             if len(self) >= _CACHED_CHUNKS:
                 self.clear()
             self[chunk] = packed
         return packed
 
+    def _code(self, term: str) -> int:
+        checksum = zlib.crc32(term.encode(errors="replace"))
+        flag = STOP_FLAG if term in self._stops else 0
+        return (checksum % (TERMS - 1) + 1) | flag | (checksum & ~_FLAGGED_ID)
+
 
 term_ids = lru_cache(maxsize=8)(TermIds)
 
 
-@lru_cache(maxsize=8)
-def _id_finder(language: str) -> Callable[[str], int]:
-    return lru_cache(_CACHED_CHUNKS)(term_ids(language).of_term)
+def single_codes(codes: bytes) -> list[bytes]:
+    return [codes[start : start + CODE_SIZE] for start in range(0, len(codes), CODE_SIZE)]
+
+
+def content_codes(codes: bytes) -> list[bytes]:
+    """Without those of function words."""
+    found = np.frombuffer(codes, np.uint32)
+    return single_codes(found[found & STOP_FLAG == 0].tobytes())
 
 
 def hashed(text: str, size: int = TERMS) -> int:
@@ -70,22 +90,24 @@ def hashed(text: str, size: int = TERMS) -> int:
 
 
 class PageTerms:
-    """The parts of a page that a topic reads, each analysed once."""
+    """The parts of a page that a topic reads, each analysed once, as codes."""
 
     def __init__(self, page: Page) -> None:
         self.language, self.body_text = page.language, body_of(page)
         self.title_text = page.title[:OPENING_LENGTH]
-        self.title = terms(self.title_text, page.language)
-        self.opening = terms(self.body_text[:OPENING_LENGTH], page.language)
-        self.start = terms(self.body_text[:BODY_LENGTH], page.language)
+        codes = term_ids(page.language).codes
+        self.title = codes(self.title_text)
+        self.opening = codes(self.body_text[:OPENING_LENGTH])
+        self.start = codes(self.body_text[:BODY_LENGTH])
+        self.length = len(self.start) // CODE_SIZE
 
     def features(self) -> "Features":
-        fields = [(self.title, BODY), (self.start, BODY), (self.opening, OPENING)]
-        fields.append((self.title, TITLE))
-        id_of = _id_finder(self.language)
-        found = [np.fromiter(map(id_of, some), np.uint32, len(some)) + at for some, at in fields]
-        codes, counts = np.unique(np.concatenate(found), return_counts=True)
-        counted = codes + (np.minimum(counts, 2047) << _COUNT_SHIFT)
+        body, opening, title = self.title + self.start, self.opening, self.title
+        ids = np.frombuffer(body + opening + title, np.uint32) & _FLAGGED_ID
+        ids[len(body) // CODE_SIZE :] += OPENING - BODY
+        ids[len(body + opening) // CODE_SIZE :] += TITLE - OPENING
+        found, counts = np.unique(ids, return_counts=True)
+        counted = found + (np.minimum(counts, _MOST_COUNTED) << _COUNT_SHIFT)
         return Features(counted.astype("<u4").tobytes())
 
 
@@ -105,10 +127,10 @@ class Features:
 
     def vector(self, rarity: Floats | float = 1.0) -> Floats:
         """Sublinear TF-IDF for `ids`, given their rarities. Each field has a fixed length."""
-        values = (1 + np.log(np.maximum(self.counts, 1))) * rarity
-        fields = self.ids // TERMS
+        values = _SUBLINEAR.take(self.counts) * rarity
+        fields = self.ids >> _TERM_BITS
         lengths = np.sqrt(np.bincount(fields, values * values, minlength=3))
-        scaled: Floats = values * (_FIELD_LENGTHS / np.maximum(lengths, 1e-9))[fields]
+        scaled: Floats = values * (_FIELD_LENGTHS / np.maximum(lengths, 1e-9)).take(fields)
         return scaled
 
 

@@ -2,13 +2,19 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from focuscrawl.text.analyser import stop_terms, terms
 from focuscrawl.text.stopwords import stop_words
-from focuscrawl.topic.features import BODY_LENGTH, OPENING_LENGTH, PageTerms
+from focuscrawl.topic.features import (
+    BODY_LENGTH,
+    OPENING_LENGTH,
+    PageTerms,
+    content_codes,
+    single_codes,
+    term_ids,
+)
 
 NO_MATCH = -3.5  # log-odds of a page with none of the keywords
 _BEND = 4.0  # of the gain, beyond which more mentions add ever less
@@ -17,7 +23,8 @@ _PROMINENT = 2  # mentions that one in the title, or in the opening, adds
 _APART = 0.25  # of a mention, for a phrase's words when they do not stand together
 _USUAL_LENGTH = 300  # terms
 _SHORTEST = 100  # terms; a mention in a shorter page counts no more than in a page this long
-_READ = 50_000  # characters
+_READ = 24_000  # characters
+_SOUGHT_SINGLY = 100  # phrases; of more, only those are sought whose first term the text has
 _THEME = 4  # mentions in BODY_LENGTH characters, of a phrase that the rest of a page is about
 _THEMES_SOUGHT, _PREFIX = 30, 4  # phrases, and the letters that each is first looked for by
 _FEWEST, _MOST = 3, 8  # keywords that a page is measured against; no page has a long list's all
@@ -59,32 +66,30 @@ class Keywords:
         # Where all is in capitals, and not only short words, they mark no acronym.
         shouted = "".join(phrases).isupper() and re.search(r"[A-Z]{6}", " ".join(phrases))
         self._acronyms = {} if shouted else {one: _acronyms(one, language) for one in phrases}
-        stops = stop_terms(language)
-        # By their first content term: the phrase, its terms in a row, and its content terms.
-        self._index: dict[str, list[tuple[str, str, list[str]]]] = {}
-        for parts, phrase in {tuple(terms(one, language)): one for one in phrases}.items():
-            if content := [part for part in parts if part not in stops] or list(parts):
-                self._index.setdefault(content[0], []).append((phrase, in_a_row(parts), content))
+        self._codes = term_ids(language).codes
+        # By their first content term: the phrase, its codes, and those of its content terms.
+        self._index: dict[bytes, list[tuple[str, bytes, list[bytes]]]] = {}
+        for codes, phrase in {self._codes(one): one for one in phrases}.items():
+            if content := content_codes(codes) or single_codes(codes):
+                self._index.setdefault(content[0], []).append((phrase, codes, content))
         self._prefixes = {
-            phrase: max(phrase.lower().split(), key=len)[:_PREFIX]
+            phrase: max(phrase.lower().split(), key=len)[:_PREFIX].encode(errors="replace")
             for phrase in phrases[:_THEMES_SOUGHT]
         }
 
-    def mentions(self, text: str, text_terms: Sequence[str] | None = None) -> dict[str, float]:
-        """How often each phrase occurs. Give the text's terms if they are at hand."""
-        text_terms = terms(text, self._language) if text_terms is None else text_terms
-        starts = self._index.keys() & text_terms
-        if not starts:
-            return {}
-        counts, running = Counter(text_terms), in_a_row(text_terms)
+    def mentions(self, text: str, codes: bytes) -> dict[str, float]:
+        """How often each phrase occurs in a text, whose terms have these codes."""
+        starts: Iterable[bytes] = self._index
+        if len(self._index) > _SOUGHT_SINGLY:
+            starts = sorted(self._index.keys() & single_codes(codes))
         found = {}
-        for start in sorted(starts):
+        for start in filter(codes.__contains__, starts):
             for phrase, together, content in self._index[start]:
-                apart = min(counts[part] for part in content)
+                apart = min(map(codes.count, content))
                 for acronym in self._acronyms.get(phrase, ()) if apart else ():
                     apart = min(apart, len(acronym.findall(text)))
                 if apart:
-                    whole = min(running.count(together), apart)
+                    whole = min(codes.count(together), apart)
                     found[phrase] = whole + _APART * (apart - whole)
         return found
 
@@ -96,7 +101,7 @@ class Keywords:
             for phrase, times in prominent.items():
                 found[phrase] += _PROMINENT * min(times, 1)
         found.update(self._late_themes(body[BODY_LENGTH:_READ], found))
-        size = math.sqrt(max(len(page.start), _SHORTEST) / _USUAL_LENGTH)
+        size = math.sqrt(max(page.length, _SHORTEST) / _USUAL_LENGTH)
         # Roots, because one word said over and over may be meant in another sense.
         return {
             phrase: PhraseMatch(math.sqrt(times / size), phrase in in_title)
@@ -105,7 +110,8 @@ class Keywords:
 
     def _late_themes(self, rest: str, found: Mapping[str, float]) -> dict[str, float]:
         """For a long page that comes late to the point. The rest counts half, by its rate."""
-        share, lowered = BODY_LENGTH / max(len(rest), BODY_LENGTH), rest.lower()
+        share = BODY_LENGTH / max(len(rest), BODY_LENGTH)
+        lowered = rest.encode(errors="replace").lower()
 
         def is_theme(phrase: str, times: float) -> bool:
             return times * share >= max(_THEME, 2 * found.get(phrase, 0) + 2)
@@ -113,7 +119,7 @@ class Keywords:
         # Stemming all of it would take several times as long as the page's other features.
         if not any(is_theme(one, lowered.count(start)) for one, start in self._prefixes.items()):
             return {}
-        mentions = self.mentions(rest).items()
+        mentions = self.mentions(rest, self._codes(rest)).items()
         return {phrase: times * share / 2 for phrase, times in mentions if is_theme(phrase, times)}
 
 
@@ -127,7 +133,3 @@ def _acronyms(phrase: str, language: str) -> list[re.Pattern[str]]:
         start = r"(?<![A-Za-z])" if match[0][0].isalpha() else ""
         patterns.append(re.compile(rf"{start}{word}(?-i:s)?(?![A-Za-z])", flags))
     return patterns
-
-
-def in_a_row(text_terms: Sequence[str]) -> str:
-    return f" {'  '.join(text_terms)} "

@@ -123,7 +123,7 @@ class TopicModel:
         return exclusions_in(self.excluded, wanted, language)
 
     def vector(self, features: Features) -> Floats:
-        return features.vector(self.rarity[features.ids])
+        return features.vector(self.rarity.take(features.ids) if self.table else 1.0)
 
     def term_gains(self, features: Features) -> Floats:
         """What each feature adds to the log-odds."""
