@@ -1,12 +1,12 @@
 """Reading a job's stored responses again, with today's extractor."""
 
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 
 from focuscrawl.analysis.page import Analysis, PageAnalyser
+from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.engine.plan import focus_options, stored_options
-from focuscrawl.engine.rebuild import rebuild
+from focuscrawl.engine.rebuild import needs_other_features, rebuild
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
@@ -21,7 +21,7 @@ from focuscrawl.records import Limits
 _PAGES_PER_TRANSACTION = 50
 
 
-def reextract(job: Job, on_progress: Callable[[str, int, int], None]) -> Counter[str]:
+def reextract(job: Job, monitor: WorkMonitor) -> Counter[str]:
     """Counts the pages as "changed", "unchanged" and "unreadable". The last keep their text."""
     if not job.database.claim() or (job.database.shared and job.leases.live_workers()):
         raise FocusCrawlError(f"The job {job.name} is being crawled. Stop that, or wait for it.")
@@ -36,13 +36,13 @@ def reextract(job: Job, on_progress: Callable[[str, int, int], None]) -> Counter
             for page, analysis in read:
                 if not isinstance(analysis, Analysis) or analysis.document.page.is_listing:
                     counts["unreadable"] += 1
+                elif _replace(job, page, analysis.document):
+                    counts["changed"] += 1
                 else:
-                    counts[
-                        "changed" if _replace(job, page, analysis.document) else "unchanged"
-                    ] += 1
-        on_progress("Extracted", start + len(pages), len(ids))
-    if job.metadata("basis") is None:
-        rebuild(job, options, focus, on_progress=lambda done: on_progress("Scored", done, len(ids)))
+                    counts["unchanged"] += 1
+        monitor.report("Extracting the stored pages", start + len(pages), len(ids))
+    if needs_other_features(job):
+        rebuild(job, options, focus, monitor=monitor)
     return counts
 
 

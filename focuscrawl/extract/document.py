@@ -14,8 +14,6 @@ from focuscrawl.extract.strings import clean
 from focuscrawl.records import Limits, Page
 from focuscrawl.urls import resolve
 
-# Raise it whenever the same response may give another text, title, language or date.
-EXTRACTOR_VERSION = 2
 NO_HEADERS: Mapping[str, str] = MappingProxyType({})
 DEFAULT_LIMITS = Limits()
 
