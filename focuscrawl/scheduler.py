@@ -37,8 +37,9 @@ _STALLED_SECONDS = 1.0
 _GRACE_SECONDS = 1.5
 _RECONNECT_SECONDS = 1.0
 # With this much in flight, results are left to gather: a step has a fixed cost.
-_BUSY_LEASES = 16
-_BATCHING_SECONDS_A_LEASE = 0.0008
+_BUSY_LEASES = 12
+_LONGEST_GATHERING = 0.1  # seconds
+_GATHERING_A_LEASE = 0.0005
 
 
 class FocusScheduler(BaseScheduler):
@@ -122,14 +123,22 @@ class FocusScheduler(BaseScheduler):
                 step = await self._step()
                 if step.stop:
                     self._begin_stop(step.stop)
-                if len(self._leased) > _BUSY_LEASES:
-                    await asyncio.sleep(min(len(self._leased) * _BATCHING_SECONDS_A_LEASE, 0.1))
+                await self._gather_results()
                 pause = step.pause if self.stop else min(step.pause, deadline - time.monotonic())
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(max(pause, 0.001), 0.25)):
                         await self._has_results.wait()
         except Exception as error:
             self.fail(error)
+
+    async def _gather_results(self) -> None:
+        """For a moment, and on while the analysis processes have more in hand than is done."""
+        until = time.monotonic() + _LONGEST_GATHERING
+        while len(self._leased) > _BUSY_LEASES and time.monotonic() < until:
+            await asyncio.sleep(len(self._leased) * _GATHERING_A_LEASE)
+            done = len(self._results)
+            if len(self._leased) - len(self._downloading) - done <= done:
+                return
 
     async def _step(self) -> StepResult:
         self._has_results.clear()
