@@ -24,6 +24,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.topic.file import save_model
 
 PathName = str | os.PathLike[str]
+_stopping: set[subprocess.Popen[str]] = set()
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ def crawl(
     On KeyboardInterrupt it stops in order and raises that; the same call resumes it.
     """
     options |= {"topic": topic, "seeds": seeds, "job": job, "max_pages": max_pages}
+    _wait_for_stopping_crawls()
     process = _CrawlProcess(options, settings, progress, records=False)
     try:
         return process.result(process.next_event())
@@ -74,6 +76,10 @@ async def crawl_async(
     next call for the job yields the records that were not taken.
     """
     options |= {"topic": topic, "seeds": seeds, "job": job, "max_pages": max_pages}
+    # After a `break`, the loop closes a generator in a task of its own, two turns later.
+    for _ in range(2):
+        await asyncio.sleep(0)
+    await asyncio.to_thread(_wait_for_stopping_crawls)
     process = _CrawlProcess(options, settings, progress, records=True)
     try:
         while "record" in (event := await asyncio.to_thread(process.next_event)):
@@ -81,7 +87,15 @@ async def crawl_async(
             yield event["record"]
         process.result(event)
     finally:
+        process.ask_to_stop()
         await asyncio.to_thread(process.stop)
+
+
+def _wait_for_stopping_crawls() -> None:
+    """One of them may still hold the job."""
+    for process in _stopping.copy():
+        process.wait()
+        _stopping.discard(process)
 
 
 class _CrawlProcess:
@@ -148,12 +162,16 @@ class _CrawlProcess:
             )
         return CrawlResult(**event | {"job": self._options.get("job", event["job"])})
 
-    def stop(self) -> None:
+    def ask_to_stop(self) -> None:
         """The end of its input stops the crawl, so it also stops if this process is killed."""
         assert self._process.stdin
+        _stopping.add(self._process)
+        with suppress(BrokenPipeError):
+            self._process.stdin.close()
+
+    def stop(self) -> None:
         try:
-            with suppress(BrokenPipeError):
-                self._process.stdin.close()
+            self.ask_to_stop()
             while self._events.readline():
                 pass
             self._process.wait()

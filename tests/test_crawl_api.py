@@ -89,6 +89,20 @@ def test_records_come_while_it_runs_and_leaving_stops_it(web, usual):
     assert len(taken) == stopped.fetched + 3
 
 
+def test_a_plain_break_lets_the_next_call_resume(web, usual):
+    urls = bird_tree(web, 3000, wait=0.05)
+
+    async def one_record():
+        async for record in crawl_async(keywords=KEYWORDS, seeds=urls[0], **usual):
+            return record["url"]
+
+    async def two_in_a_row():
+        return {await one_record(), await one_record()}
+
+    assert len(asyncio.run(two_in_a_row())) == 2
+    assert crawl(job=usual["job"], max_pages=0).stop == "max_pages"
+
+
 def test_train(usual, tmp_path):
     for folder, page in (("on", bird_page), ("off", car_page)):
         (tmp_path / folder).mkdir()
