@@ -89,7 +89,9 @@ class ItemSource:
             self._log.commit(changes, is_last, told_changes=bool(parse_change))
 
         await scheduler.call(commit)
-        if self._log.held_before and self._crawler.settings.getdict("FEEDS") and not parse_change:
+        if not (is_last or self._on_arrival):
+            self._monitor.notify("The pages go to the feed of the worker that stops last.")
+        elif self._log.held_before and self._crawler.settings["FEEDS"] and not parse_change:
             self._monitor.notify(
                 f"The feed leaves out the {self._log.held_before:,} pages of earlier runs."
                 " `focuscrawl export` gives the whole job."

@@ -36,7 +36,10 @@ class Outputs:
             yield "Model", options.save_model
         if options.output:
             written = export(engine.job, options.output, notify=notify)
-            yield "Results", f"{written.place} ({written.amount})"
+            yield (
+                "Results",
+                f"{written.place} ({written.amount}{'' if written.is_file else ' sent'})",
+            )
         elif self._feeds:
             names = (re.sub("://[^/]*:.*@", "://", feed) for feed in self._feeds)  # no passwords
             yield "Results", f"{', '.join(names)} (this run's pages)"

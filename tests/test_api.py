@@ -1,4 +1,5 @@
 import re
+import shlex
 import subprocess
 import sys
 
@@ -13,7 +14,8 @@ from tests.support.pages import KEYWORDS, bird_page, bird_site, car_page, html, 
 
 MANUAL = (CHECKOUT / "docs" / "python.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"(?:`([\w/.]+)`:\n\n)?```python\n(.*?)```", MANUAL, re.DOTALL)
-TABLE, STREAM, SCORING, READING = (code for path, code in EXAMPLES if not path)
+TABLE, STREAM, TRAINING, SCORING, READING = (code for path, code in EXAMPLES if not path)
+OWN_SPIDER, FEED, REFRESH = map(shlex.split, re.findall(r"```sh\nscrapy (.*)", MANUAL))
 
 
 def python(code, folder=CHECKOUT, env=None):
@@ -40,6 +42,24 @@ def test_the_crawling_examples(web, cli, example):
     (cli.folder / "seeds.txt").write_text("http://a.test/\n")
     printed = python(example, cli.folder, cli.environment)
     assert re.findall(r"http://\S+", printed) == ["http://a.test/"]
+
+
+def test_the_feed_example(web, cli):
+    urls = bird_site(web, "a.test", 2)
+    web[urls[2]] = car_page("cars")
+    (cli.folder / "seeds.txt").write_text(urls[0])
+    cli.environment["SCRAPY_SETTINGS_MODULE"] = "focuscrawl.settings"
+    assert "2 relevant" in cli.run(*FEED, "-a", "delay=0", program="scrapy")
+    assert cli.records("nests.jsonl") == list(read_job(cli.folder / "crawls" / "nests"))
+
+
+def test_the_training_example(cli):
+    for name, page in (("birds", bird_page), ("other", car_page)):
+        (cli.folder / "pages" / name).mkdir(parents=True)
+        for number in range(8):
+            (cli.folder / "pages" / name / f"{number}.html").write_text(page(f"p{number}"))
+    assert python(TRAINING, cli.folder, cli.environment).split() == ["True"]
+    assert (cli.folder / "models" / "birds.joblib").exists()
 
 
 def test_the_scoring_example():
@@ -88,8 +108,7 @@ def test_the_project_in_the_manual_crawls_and_its_job_is_read(cli, web):
     web["http://b.test/"] = html("Heron", f"{prose('heron')} <i class=species>Ardea cinerea</i>")
     web["http://c.test/"] = html("Cars", f"{prose('car', 'cars')} <i class=species>Beetle</i>")
 
-    program, *words = re.search(r"```sh\n(.*)", MANUAL)[1].split()
-    cli.run(*words, "-a", "wordnet=off", program=program)
+    cli.run(*OWN_SPIDER, "-a", "wordnet=off", program="scrapy")
 
     (item,) = cli.records("sightings.jsonl")
     assert item.pop("score") > 0.5
@@ -98,8 +117,7 @@ def test_the_project_in_the_manual_crawls_and_its_job_is_read(cli, web):
     assert len(list(read_job(cli.folder / "crawls" / "birds", threshold=0))) == 3
 
     del web.routes["http://b.test/"]
-    program, *words = re.findall(r"```sh\n(.*)", MANUAL)[1].replace("=true", "=all").split()
-    cli.run(*words, "-a", "wordnet=off", program=program)
+    cli.run(*REFRESH, "-a", "refresh=all", program="scrapy")  # None is due yet.
     assert cli.records("changes.jsonl") == [{"url": item["url"], "deleted": True, "reason": "gone"}]
 
 

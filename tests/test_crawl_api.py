@@ -95,6 +95,7 @@ def test_a_plain_break_lets_the_next_call_resume(web, usual):
     async def one_record():
         async for record in crawl_async(keywords=KEYWORDS, seeds=urls[0], **usual):
             return record["url"]
+        return None
 
     async def two_in_a_row():
         return {await one_record(), await one_record()}

@@ -100,9 +100,7 @@ class IndexSink:
     ) -> dict[str, dict[str, Any]]:
         """Each holds only if the document is still as it is read here."""
         ids = [key if len(key.encode()) <= _MAX_ID else stable_id(key) for key in pending]
-        found = self._client.mget(
-            index=self._index, body={"ids": ids}, _source_includes=[JOB, VERSION]
-        )
+        found = self._client.mget(index=self._index, body={"ids": ids})
         actions = {}
         for (key, change), stored in zip(pending.items(), found["docs"], strict=True):
             if "error" in stored:
@@ -117,7 +115,7 @@ class IndexSink:
             if source.get(JOB) != job:
                 foreign.add(key)
             elif isinstance(change, dict) and change[VERSION] != source.get(VERSION):
-                actions[key] = action | {"_source": change}
+                actions[key] = action | {"_source": source | change}  # with the user's own fields
             elif isinstance(change, SinkRow) and change.version == source.get(VERSION):
                 actions[key] = action | {"_op_type": "delete"}
         return actions

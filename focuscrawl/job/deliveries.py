@@ -55,13 +55,13 @@ class DeliveryLog:
             self._owes_changes |= entry.id in self._held
 
     def changes(self, is_last: bool) -> Changes:
-        """What the spider has yet to be told. All but its own new pages are the last worker's."""
+        """What the spider has yet to be told. The last worker tells it, with the final scores."""
         now = self._job.database.committed_time()
+        if not is_last:
+            return Changes([], [], [], now)
         self._held, _, checked_at = self._load()
         held, exported = self._held | self._given, self._select(Selection())
         added = [page for page in exported if page not in held]
-        if not is_last:
-            return Changes([page for page in added if page in self._arrived], [], [], now)
         altered = "changed_at > added_at AND changed_at >= ?"
         changed = self._select(Selection(), altered, checked_at)
         changed = [page for page in changed if page in held and page not in self._given]

@@ -11,6 +11,7 @@ from tests.support.commands import CHECKOUT
 from tests.support.pages import KEYWORDS, bird_page, bird_site, bird_tree, car_page
 from tests.support.web import Reply, redirect
 
+FEEDS = ("first.jsonl", "second.jsonl")
 SPIDER = """
 from focuscrawl import FocusedSpider
 
@@ -79,6 +80,15 @@ def test_a_killed_run_leaves_its_pages_to_the_next_feed(web, cli, any_job):
     cli.scrapy(*words, "-amax_pages=30")
     cli.scrapy(*words)
     assert cli.exported("feed.jsonl") == sorted(urls)
+
+
+def test_the_feeds_of_several_workers_add_up_to_the_export(web, cli, shared_job):
+    cli.job, urls = shared_job, bird_tree(web, 120, wait=0.2)
+    words = ["crawl", "focused", *arguments(cli, urls[0]), "-sCONCURRENT_REQUESTS=2", "-O"]
+    workers = [cli.start(*words, cli.folder / n, program="scrapy", cwd=CHECKOUT) for n in FEEDS]
+    for worker in workers:
+        cli.wait(worker)
+    assert sorted(url for name in FEEDS for url in cli.exported(name)) == sorted(urls)
 
 
 def test_a_resumed_feed_gets_what_others_fetched_and_says_what_it_lacks(web, cli):

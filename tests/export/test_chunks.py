@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -9,6 +10,7 @@ from focuscrawl import FocusCrawlError, read_job
 from focuscrawl.export.records import CHUNK_FIELDS, FIELDS
 from focuscrawl.job.labels import REVIEW, set_labels
 from focuscrawl.job.store import open_job
+from tests.support.commands import CHECKOUT
 from tests.support.pages import html, prose
 from tests.support.web import Reply
 
@@ -29,6 +31,13 @@ def test_chunks_hold_their_pages_words_and_fields(either_job, records):
         assert " ".join(chunk["text"] for chunk in own).split() == page["text"].split()
         assert list(own[-1]) == [*FIELDS, *CHUNK_FIELDS]
         assert own[-1] | page == own[-1] | {"text": page["text"]}
+
+
+def test_the_manual_s_recipe(job, export):
+    page = (CHECKOUT / "docs" / "records.md").read_text(encoding="utf-8")
+    export(job, *re.search("^focuscrawl export crawls/birds (--chunks.*)", page, re.M)[1].split())
+    chunks = list(map(json.loads, Path("passages.jsonl").read_bytes().splitlines()))
+    assert chunks and all(one["chunk_score"] >= 0.5 and "cars" not in one["url"] for one in chunks)
 
 
 def test_chunks_in_other_formats(job, export, records):

@@ -69,6 +69,12 @@ def test_a_long_export_shows_progress(job, export, monkeypatch):
     assert export(job).err == export(job, "--key-terms").err == "Exporting pages: 1 of 6.\n"
 
 
+def test_a_replaced_file_keeps_its_permissions(job, export):
+    Path("a.jsonl").touch(0o600)
+    export(job, "-o", "a.jsonl")
+    assert Path("a.jsonl").stat().st_mode & 0o777 == 0o600
+
+
 def test_json_is_an_array(job, export, records):
     export(job, "-o", "a.json")
     export(job, "-o", "none.json", "--site", "nowhere.test")

@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 from string import Template
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pytest
 
@@ -290,6 +290,9 @@ def test_an_index_follows_a_job(cli, web, job, export, records, monkeypatch):
         assert {
             url: {name: hit["_source"][name] for name in FIELDS} for url, hit in found.items()
         } == {record["url"]: record for record in records(job) if record["url"] != old}
+        sinks.request(port, "POST", f"/pages/_update/{quote(greek, '')}", {"doc": {"mine": 1}})
+        assert "Wrote 5 pages" in export(job, "--text=markdown", "-o", target).err
+        assert documents("pages")[greek]["_source"]["mine"] == 1
         assert list(documents("pages", {"range": {"published": {"gte": "2024"}}})) == [
             "http://blog.a.test/new"
         ]
