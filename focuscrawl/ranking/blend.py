@@ -18,7 +18,7 @@ _USUAL_FIND = 2.0  # mean log-odds of the relevant pages, when the cut is in the
 _CUT_FOLLOWS = 0.8
 _USUAL_HARVEST = 0.45  # the further beyond this share pages pass, the more are near misses
 _CUT_RANGE = (-1.0, 2.0)
-_LINK_SHARE = 0.55  # of the log-odds that the links to a page gave it
+_LINK_SHARE = 0.45  # of the log-odds that the links to a page gave it
 _MOST_NUDGE = 2.0
 _GOOD_AGREEMENT = 0.3  # a correlation
 

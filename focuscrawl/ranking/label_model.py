@@ -27,6 +27,7 @@ _TEACHER_ERROR, _TEACHER_TRIALS = 0.1, 10  # assumed, until a person's labels sa
 _FEW_OF_A_KIND, _FEW_AGREE = 0.15, 0.2
 _PASSED_OVER = 5  # right pages, for each one corrected
 _LATENT_COSINES, _PLAIN_COSINES = (0.4, 0.7), (0.6, 0.8)  # of unlike pages, and of like ones
+_SAME_WORDS = (0.8, 0.9)
 _MOST_COMPARED = 200
 
 
@@ -72,8 +73,8 @@ class LabelModel:
         rows = np.flatnonzero([page in merged for page in self.ids])
         answers = np.array([merged[self.ids[row]] for row in rows], bool)
         by_person = np.array([self.ids[row] in labels.person for row in rows], bool)
-        targets = (self._prior >= 0).astype(float)
-        counts = self._passed_over(rows, answers) if cautious else np.zeros(len(self.ids))
+        votes = self._passed_over(rows, answers) if cautious else np.zeros(len(self.ids))
+        targets, counts = ((self._prior >= 0) == (votes >= 0)).astype(float), np.abs(votes)
         targets[rows] = answers
         counts[rows] = np.where(by_person, 1, 1 - 2 * error)
         used = np.flatnonzero(counts)
@@ -105,11 +106,12 @@ class LabelModel:
         return chosen
 
     def _passed_over(self, rows: Any, answers: Any) -> Floats:
-        """How much each page's own score counts as a label.
+        """How much each page's own score counts as a label; below 0, how much its opposite does.
 
         People correct what is wrong and pass over what is right. Taken as a fair sample, twenty
         corrections would say that every exported page is wrong. So where labels look like that,
         the other pages count as confirmed, but for those that are much like a corrected one.
+        Those that have nearly the same words count as corrected.
         """
         counts, passes = np.zeros(len(self.ids)), self._prior >= 0
         if not len(rows):
@@ -120,11 +122,13 @@ class LabelModel:
             others, against = passes == side, rows[answers != side]
             if bias and others.any() and len(against):
                 against = against[-_MOST_COMPARED:]
+                plain = self._space.plain_cosines(against)[others]
                 unlike = np.minimum(
                     _unlikeness(self._latent[others] @ self._latent[against].T, *_LATENT_COSINES),
-                    _unlikeness(self._space.plain_cosines(against)[others], *_PLAIN_COSINES),
+                    _unlikeness(plain, *_PLAIN_COSINES),
                 )
-                counts[others] = bias * min(_PASSED_OVER * len(against) / others.sum(), 1) * unlike
+                confirmed = min(_PASSED_OVER * len(against) / others.sum(), 1) * unlike
+                counts[others] = bias * (confirmed + _unlikeness(plain, *_SAME_WORDS) - 1)
         return counts
 
     def _predict(self, ids: Sequence[int], prior: Floats, latent: Floats) -> Floats:

@@ -14,19 +14,21 @@ from focuscrawl.ranking.stored_features import StoredFeatures, capped
 from focuscrawl.topic.features import Array, Features, Floats, sigmoid
 from focuscrawl.topic.model import Sample
 
-# Chosen on benchmarks/harvest_tasks.toml and the manuals.
-_WEIGHTS = Blocks(words=24, outlinks=2, inlinks=13, anchor=0, url=1.5)
+# Fitted to benchmarks/harvest_tasks.toml and harvest_manuals.toml.
+_WEIGHTS = Blocks(words=26, outlinks=2, inlinks=14, anchor=0, url=1.5)
 _ROUNDS = 3
 _FEW_NEIGHBOURS = 3.0  # summed similarity at which a page's neighbours have half their weight
 _FEW_ON_SITE = 3  # pages at which half of their site's mean is taken off
-_EXAMPLE_WEIGHT = 0.6
+_EXAMPLE_WEIGHT = 0.7
 _CLEAR = 6.0
 _CUT, _CUT_FOLLOWS = 0.35, 0.95  # log-odds, and a share of the relevant pages' mean
+_RICH, _RELIEF = 0.55, 4.0  # where more than this share of pages pass, the cut falls so steeply
+_USUAL_PULL, _AGREEMENT = 1.5, 0.3  # a standard deviation; neighbours that pull harder are surer
 _LENIENCE = (
     1.0  # log-odds by which a page may miss the cut, and still count half for its neighbours
 )
 _YOUNG = 30  # pages, at which all of this has half its weight
-SCALE = 0.5  # of the result: sums of evidence that overlaps are too sure of themselves
+SCALE = 0.45  # of the result: sums of evidence that overlaps are too sure of themselves
 
 
 def self_train(
@@ -45,7 +47,8 @@ def self_train(
     start = np.clip(log_odds, -_CLEAR, _CLEAR) + trust * _likeness_to_examples(stored, examples)
     # Pages that pass by far less than most finds do are near misses more often than not.
     passing = sigmoid(2 * start)
-    start -= trust * (_CUT + _CUT_FOLLOWS * (passing @ start) / (passing.sum() + 1))
+    cut = _CUT + _CUT_FOLLOWS * (passing @ start) / (passing.sum() + 1)
+    start -= trust * max(cut - _RELIEF * max(passing.mean() - _RICH, 0), 0)
 
     def summed(values: Floats) -> list[Floats]:
         """By block: over all other pages, their values times their similarity."""
@@ -62,6 +65,7 @@ def self_train(
         excess -= (np.bincount(sites, excess) / (np.bincount(sites) + _FEW_ON_SITE))[sites]
         pulls = zip(_WEIGHTS, summed(excess.astype(np.float32)), totals, strict=True)
         pull = sum(weight * near / (total + _FEW_NEIGHBOURS) for weight, near, total in pulls)
+        pull *= ((np.std(pull) + 0.3) / _USUAL_PULL) ** _AGREEMENT
         result = capped(start + trust * pull, unwanted)
     final: Floats = result * (1 - trust * (1 - SCALE))
     return final
