@@ -30,6 +30,7 @@ from focuscrawl.urls import host_of, resolve
 _REDIRECTS = (301, 302, 303, 307, 308)
 _PERMANENT = (301, 308)
 _GONE = (404, 410)
+_CLOSED_IN_PART = (Wall.LOGIN.reason, Wall.FORBIDDEN.reason)  # as a site's tools often are
 
 
 class ResultHandler:
@@ -80,6 +81,8 @@ class ResultHandler:
                 self._probe_response(result, origin, entry, response)
             else:
                 stored = self._response(result, origin, entry, response)
+                if entry.state is State.BLOCKED and entry.reason.endswith(_CLOSED_IN_PART):
+                    self._waste.refused(origin, entry.url)
         if not result.archived:
             self._hosts.delay_next_request(origin, finished, response)
         job.origins.save(origin)

@@ -57,6 +57,8 @@ class WallDetector:
         if stored and stored.content_hash == document.fingerprint.content_hash:
             return False
         wall = signs.wall or self._known_wall(origin, entry, analysis)
+        if not entry.depth and document.page.noindex and document.word_count <= BRIEF:
+            wall = wall or signs.hint
         if entry.hops:
             wall = wall or self.redirects.wall_reached(entry, analysis)
         else:
@@ -117,18 +119,18 @@ class WallDetector:
     ) -> bool:
         signs, words = analysis.signs, analysis.document.word_count
         others = self._others_like(suspect, bool(original), shrunk)
+        alike = sum(one.links == suspect.links for one in others)
         wall, taken = None, others
         if suspect.was is not None and entry.id == origin.check_url and others:
             wall, taken = signs.hint or Wall.SAME_TEXT, self._with_first(suspect.text, others)
         elif _replace_several_pages(suspect, others, is_long=not signs.hashes):
             wall, taken = signs.hint or Wall.SAME_TEXT, [o for o in others if o.was is not None]
-        elif len(others) + 1 >= _SAME_BRIEF_PAGES and words <= BRIEF:
+        elif alike + 1 >= _SAME_BRIEF_PAGES and words <= BRIEF:
             wall = signs.hint
         if wall:
             self._confirm(origin, wall, analysis, taken)
             self._refusals.refuse(origin, entry, wall)
             return True
-        alike = sum(one.links == suspect.links for one in others)
         is_urgent = bool(signs.hint or shrunk or (alike and not original and signs.echoes_url))
         if self._is_doubtful(origin, entry, analysis, suspect, is_urgent) and (
             self._checks.probe_beside(origin, entry, is_urgent)

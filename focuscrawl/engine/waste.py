@@ -70,6 +70,14 @@ class WasteLearner:
             ],
         )
 
+    def refused(self, origin: Origin, url: str) -> None:
+        """A wall before the whole site says nothing against a trait that has given pages."""
+        counts = self._shapes.of(origin)
+        traits = [t for t in _traits(origin, url) if t[0] != "/" and not counts[t].useful]
+        if traits:
+            origin.wasted += 1
+            counts.update(origin, [(t, ShapeCount(0, counts[t].wasted + 1)) for t in traits])
+
     def leads_on(self, origin: Origin, url: str, new_links: list[str]) -> bool:
         """Whether a page that gives no record is a hub: it has new links that may give one."""
         counts, own = self._shapes.of(origin), _traits(origin, url)

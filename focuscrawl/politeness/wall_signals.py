@@ -14,6 +14,7 @@ from focuscrawl.urls import host_of, site_of, split
 # Lengths in words. The shorter a page, the less evidence it takes to call it a wall.
 SHORT, BRIEF, TINY = 300, 70, 30
 _FEW_LINKS = 5
+_OPENING = 60  # characters
 
 # Cloudflare, AWS WAF, Vercel and SiteGround send these with a challenge, and only then.
 _VENDOR_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "sg-captcha")
@@ -81,13 +82,23 @@ def read_signs(page: Page, body: bytes, status: int, words: int) -> WallSigns:
     said = f"{page.title}\n{page.text}" if words <= BRIEF else page.title
     hint = wall_named_in(said, echoes_url=len(path) > 1 and path in said)
     password = b"assword" in body and _PASSWORD.search(body) is not None
-    if password and len(page.links) <= _FEW_LINKS and words <= BRIEF:
+    is_hidden_notice = page.noindex and words <= BRIEF
+    wall = (
+        Wall.LOGIN if is_hidden_notice and hint is Wall.LOGIN and _opens_with(page, hint) else None
+    )
+    if password and words <= BRIEF and (page.noindex or len(page.links) <= _FEW_LINKS):
         hint = hint or Wall.LOGIN
-    wall = _wall_in_markup(page, body, password, words) or _wall_in_wording(page, hint, words)
+    wall = _wall_in_markup(page, body, password, words) or wall
+    wall = wall or _wall_in_wording(page, hint, words)
     if status == 202 and words <= BRIEF:  # "accepted": no page is served so
         wall = wall or Wall.CHALLENGE
     hashes = text_hashes(page.url, page.title, page.text)
     return WallSigns(wall, hint, hashes, words <= BRIEF and _echoes_url(page, words))
+
+
+def _opens_with(page: Page, wall: Wall) -> bool:
+    """A list of links may end with "Log in to comment"; a wall says so at once."""
+    return wall_named_in(f"{page.title}\n{page.text[:_OPENING]}") is wall
 
 
 def _echoes_url(page: Page, words: int) -> bool:

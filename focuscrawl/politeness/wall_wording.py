@@ -38,6 +38,7 @@ _WORDING = {
     Wall.LOGIN: _phrases("""
         please log in | please login | please sign in | log in to | login to | sign in to
         must be logged in | login required | members only | subscribers only | session has expired
+        permission denied | forgot to log in | forgot to login
         bitte melden sie sich | veuillez vous connecter | connectez-vous | inicia sesión
         inicie sesión | faça login | effettua l'accesso | войдите | συνδεθείτε | giriş yapın
         请登录 | ログインしてください | 로그인이 필요
