@@ -300,9 +300,9 @@ class WallDetector:
 
 def _link_hash(url: str, analysis: Analysis) -> int:
     """Of where a page leads, apart from the links that it makes of its own URL."""
-    path = split(url)[2]
-    links = (link.partition("?")[0] for link, _, _ in analysis.targets[:50])
-    return digest(" ".join(link for link in links if path == "/" or not link.endswith(path)))
+    name = split(url)[2].rstrip("/").rpartition("/")[2]
+    links = (link.partition("?")[0].rstrip("/") for link, _, _ in analysis.targets[:50])
+    return digest(" ".join(link for link in links if not link.endswith((f"/{name}", f":{name}"))))
 
 
 def _is_under(url: str, section: str) -> bool:

@@ -44,6 +44,9 @@ _RETURN_PARAMETER = re.compile(
     r"(?:^|&)(?:continue|next|(?:return|redir|dest|back|callback)\w*|goto|done|service)=([^&]+)",
     re.IGNORECASE,
 )
+_LINK_THAT_LEADS_BACK = re.compile(
+    rb"[?&;](?:continue|next|return\w{0,8}|redirect\w{0,8})=[^<>\d][^<>]{0,600}>([^<>]{4,40})</a>"
+)
 _SAYS_MISSING = re.compile(r"404|not.?found")
 _PIECE = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"\.\w{2,5}$")
@@ -82,10 +85,7 @@ def read_signs(page: Page, body: bytes, status: int, words: int) -> WallSigns:
     said = f"{page.title}\n{page.text}" if words <= BRIEF else page.title
     hint = wall_named_in(said, echoes_url=len(path) > 1 and path in said)
     password = b"assword" in body and _PASSWORD.search(body) is not None
-    is_hidden_notice = page.noindex and words <= BRIEF
-    wall = (
-        Wall.LOGIN if is_hidden_notice and hint is Wall.LOGIN and _opens_with(page, hint) else None
-    )
+    wall = Wall.LOGIN if page.noindex and _demands_login(page, body, words) else None
     if password and words <= BRIEF and (page.noindex or len(page.links) <= _FEW_LINKS):
         hint = hint or Wall.LOGIN
     wall = _wall_in_markup(page, body, password, words) or wall
@@ -96,9 +96,13 @@ def read_signs(page: Page, body: bytes, status: int, words: int) -> WallSigns:
     return WallSigns(wall, hint, hashes, words <= BRIEF and _echoes_url(page, words))
 
 
-def _opens_with(page: Page, wall: Wall) -> bool:
-    """A list of links may end with "Log in to comment"; a wall says so at once."""
-    return wall_named_in(f"{page.title}\n{page.text[:_OPENING]}") is wall
+def _demands_login(page: Page, body: bytes, words: int) -> bool:
+    """At once, or in any language by a link that leads back: a list may end with "Log in to comment"."""
+    if words <= BRIEF and wall_named_in(f"{page.title}\n{page.text[:_OPENING]}") is Wall.LOGIN:
+        return True
+    # From the markup, as such a page is often `nofollow` too.
+    anchors = _LINK_THAT_LEADS_BACK.findall(body) if words <= TINY else []
+    return any(anchor.decode(errors="replace") in page.text for anchor in anchors)
 
 
 def _echoes_url(page: Page, words: int) -> bool:
