@@ -9,7 +9,7 @@ from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.reextraction import reads_as_before
 from focuscrawl.engine.tasks import PageResult
 from focuscrawl.engine.walls import WallDetector
-from focuscrawl.engine.waste import WasteLearner
+from focuscrawl.engine.waste import LEAST_WASTED, WasteLearner
 from focuscrawl.job.canonical import PageIdentity, may_be_version
 from focuscrawl.job.duplicates import Grouping
 from focuscrawl.job.origins import Origin
@@ -17,10 +17,13 @@ from focuscrawl.job.pages import AnalysedPage, without_training
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.politeness.robots import RulesCache
-from focuscrawl.politeness.traps import TrapDetector
+from focuscrawl.politeness.traps import TrapDetector, has_stale_pages
+from focuscrawl.politeness.url_shapes import calendar_year
 from focuscrawl.politeness.wall_signals import TINY
 
 _CLAIMS_FOR_A_FETCH = 2
+# After an origin's first so many pages, one routine page in so many is learned from.
+_ROUTINE_PAGES = 8
 
 
 def score_alone(checkpoint: ModelCheckpoint, entry: UrlRecord, analysis: Analysis) -> float:
@@ -108,7 +111,9 @@ class PageRecorder:
         )
         if not known:
             origin.pages += 1
-            self._learn_about_site(origin, entry, analysis, grouping, new_links)
+            is_sample = origin.pages <= _ROUTINE_PAGES or not origin.pages % _ROUTINE_PAGES
+            if is_sample or not _is_routine(origin, entry.url, analysis, grouping):
+                self._learn_about_site(origin, entry, analysis, grouping, new_links)
             self._follow_canonical(entry, identity, page.metadata.canonical_url, grouping)
         languages = self._plan.options.languages
         exported = (
@@ -168,3 +173,12 @@ class PageRecorder:
             and self._job.pages.duplicates.claims(identity.canonical) == _CLAIMS_FOR_A_FETCH
         ):
             self._queuer.add_canonical(entry, url)
+
+
+def _is_routine(origin: Origin, url: str, analysis: Analysis, grouping: Grouping) -> bool:
+    """A long new text at a plain URL, on an origin with no sign of a trap or of waste."""
+    if grouping.original or grouping.displaced or analysis.document.page.noindex:
+        return False
+    if analysis.signs.hashes or "?" in url or origin.wasted >= LEAST_WASTED:
+        return False
+    return calendar_year(url) is None and not has_stale_pages(origin.traps or b"")

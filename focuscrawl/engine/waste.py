@@ -10,7 +10,7 @@ from focuscrawl.job.url_record import State, UrlRecord, digest
 from focuscrawl.politeness.url_shapes import shapes, tokens, without_tokens
 
 # The wasted fetches that condemn a trait. A folder holds pages of many kinds, so it takes more.
-_LEAST_WASTED, _LEAST_WASTED_PATHS = 3, 6
+LEAST_WASTED, _LEAST_WASTED_PATHS = 3, 6
 _WASTED_PER_USEFUL = 5
 _SAMPLED = 8  # one in so many URLs with a broad trait is still tried, then ever fewer
 _LINKS_CHECKED = 20
@@ -29,7 +29,7 @@ class WasteLearner:
 
     def useful(self, origin: Origin, url: str) -> bool:
         """True if this clears a trait, so that the origin's postponed URLs deserve another look."""
-        counts = self._shapes.of(origin, whole=origin.wasted >= _LEAST_WASTED)
+        counts = self._shapes.of(origin, whole=origin.wasted >= LEAST_WASTED)
         changed, cleared = [], False
         traits = _traits(origin, url)
         # A parameter that names pages by itself is not to blame for the company that it keeps.
@@ -91,7 +91,7 @@ class WasteLearner:
 
     def verdict(self, origin: Origin, url: str) -> str | None:
         """Why the URL should wait until nothing else is left, or None."""
-        if origin.wasted < _LEAST_WASTED:
+        if origin.wasted < LEAST_WASTED:
             return None
         counts = self._shapes.of(origin)
         for trait in _traits(origin, url):
@@ -156,5 +156,5 @@ def _may_be_unique(trait: str) -> bool:
 
 def _excess(trait: str, count: ShapeCount) -> int:
     """How far the waste is past what condemns the trait; negative while it is sound."""
-    least = _LEAST_WASTED_PATHS if _is_path(trait) else _LEAST_WASTED
+    least = _LEAST_WASTED_PATHS if _is_path(trait) else LEAST_WASTED
     return count.wasted - max(least, _WASTED_PER_USEFUL * count.useful)

@@ -186,6 +186,15 @@ class TrapDetector:
         return sum(names.count(code >> 16) > 1 for code in codes[1:])
 
 
+def has_stale_pages(data: bytes) -> bool:
+    """Whether any family of a dumped detector ends in a run of pages with nothing new."""
+    if len(data) < _HEAD.size:
+        return False
+    counts = _HEAD.unpack_from(data)[2]
+    start, end = _HEAD.size + 4 * counts, _HEAD.size + 8 * counts
+    return any(data[start:end:4]) or any(data[start + 1 : end : 4])
+
+
 def _calendar_families(url: str, year: int) -> tuple[str, ...]:
     """Remote years are apart, so that a calendar's empty future cannot close its real past."""
     chain = families(with_numbered_months(url))[:2]

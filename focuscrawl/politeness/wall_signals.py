@@ -97,7 +97,7 @@ def read_signs(page: Page, body: bytes, status: int, words: int) -> WallSigns:
 
 
 def _demands_login(page: Page, body: bytes, words: int) -> bool:
-    """At once, or in any language by a link that leads back: a list may end with "Log in to comment"."""
+    """By its first words, as a list may end with "Log in to comment"; or by a link leading back."""
     if words <= BRIEF and wall_named_in(f"{page.title}\n{page.text[:_OPENING]}") is Wall.LOGIN:
         return True
     # From the markup, as such a page is often `nofollow` too.

@@ -43,7 +43,9 @@ def test_most_requests_go_to_articles(cli, tmp_path, engine, home, settings):
     folder.mkdir()
     cli.without_proxy()
     with engine(folder, articles(home), settings) as url:
-        output = cli.crawl(f"{url}/", "--scope", "site", "--max-pages", REQUESTS)
+        crawl = cli.start_crawl(f"{url}/", "--scope", "site", "--max-pages", REQUESTS)
+        output = "".join(crawl.communicate(timeout=1200))  # PHP answers one request at a time
+    assert crawl.returncode == 0, output
     asked = [path for path in wikis.requested(folder) if path != "/robots.txt"][:REQUESTS]
     found = {path for path in asked if ARTICLE.fullmatch(path.lower())}
     print(f"{len(found)} articles in {len(asked)} requests")
