@@ -103,10 +103,7 @@ def explain(
         found.rank = job.frontier.rank_of(entry)
         found.message = _waiting(job, entry, found.rank)
     elif entry.state is State.PRUNED and len(found.path) > 1 and found.path[-2].on_topic:
-        found.message = (
-            "Pruned when the page that links to it was taken for off topic. That page now counts"
-            " as on topic, and the link comes back when the job's pages are next scored."
-        )
+        found.message = _pruned_behind_export(job, entry, found.path[-2])
     else:
         sentence = _SENTENCES.get(entry.state, "Fetched, but no page was stored.")
         found.message = sentence.format(reason=entry.reason)
@@ -151,6 +148,19 @@ def _describe_page(job: Job, page: StoredPage, found: Explanation) -> None:
         message += f" A teacher called it {answer} topic, which is only evidence for the score."
     found.fate = fate
     found.message = f"{message} (It was cut short: {page.note}.)" if page.note else message
+
+
+def _pruned_behind_export(job: Job, entry: UrlRecord, parent: PathStep) -> str:
+    own = job.topic().threshold
+    if entry.parent not in get_labels(job) and (parent.score or 0) < own:
+        return (
+            "Pruned: the page that links to it is exported, but is under the model's own threshold"
+            f" of {own:.3g}, by which the crawl steers. Label that page, or raise --tunnel."
+        )
+    return (
+        "Pruned when the page that links to it was taken for off topic. That page now counts"
+        " as on topic, and the link comes back when the job's pages are next scored."
+    )
 
 
 def _waiting(job: Job, entry: UrlRecord, rank: int) -> str:

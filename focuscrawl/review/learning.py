@@ -88,5 +88,7 @@ def _changes(outcome: Outcome) -> str:
     if not outcome.applied:
         return ""
     revived = f" Pruned links revived: {outcome.revived:,}." if outcome.revived else ""
+    if not (outcome.added or outcome.dropped):
+        return f"The last change moved no other page into the export, or out of it.{revived}"
     added = f"{outcome.added:,} page{'s' * (outcome.added != 1)}"
     return f"The last change added {added} to the export, and dropped {outcome.dropped:,}.{revived}"

@@ -1,4 +1,5 @@
 import random
+import re
 from statistics import mean, stdev
 
 import pytest
@@ -35,7 +36,7 @@ def test_an_audit_measures_and_changes_nothing(job):
 
 def test_a_few_answers_give_no_single_figure(job):
     assert answer(job, [True]).now.estimate is None
-    assert "% to 100% precision" in text_of(job)
+    assert re.search(r"at least \d% precision", text_of(job))
 
 
 def test_removing_the_bad_pages_found_says_nothing_of_the_others(run, job, folder):

@@ -117,6 +117,9 @@ def test_a_link_behind_a_page_that_turns_out_on_topic_is_revived(cli, web):
     with open_job(cli.job) as job:
         (pruned,) = (url for url in chain if explain(job, url).fate == "pruned")
         assert "too many off-topic pages" in explain(job, pruned).message
+        with job.transaction():
+            job.set_metadata("threshold", 0)
+        assert "under the model's own threshold" in explain(job, pruned).message
         set_label(job, job.frontier.find(pruned).parent, REVIEW, True)
         assert "now counts as on topic" in explain(job, pruned).message
         apply_labels(job)

@@ -1,3 +1,4 @@
+import signal
 import time
 from pathlib import Path
 
@@ -70,6 +71,18 @@ def test_the_crawl_does_not_wait_and_a_kill_costs_no_second_question(cli, web, c
     outputs = list(map(cli.wait, workers))
     assert 8 <= len(set(chat.pages())) == len(chat.requests) <= 10
     assert all("10 of 10 pages asked about" in output for output in outputs)
+
+
+@pytest.mark.parametrize("ending", ["time limit", "Ctrl-C"])
+def test_a_silent_teacher_does_not_keep_the_export(cli, chat, site, ending):
+    cli.environment["FOCUS_TEACHER_TIMEOUT"], chat.reply = "3600", chat.hang
+    limit = ("--max-time", 15) if ending == "time limit" else ()
+    crawl = cli.start_crawl(SEED, "--teacher", chat.url, "--max-pages", 9, *limit)
+    if not limit:
+        next(line for line in crawl.stdout if "Ctrl-C skips the rest" in line)
+        crawl.send_signal(signal.SIGINT)
+    assert "0 model-labelled" in cli.wait(crawl)
+    assert SEED in cli.exported()
 
 
 def test_a_wrong_key_and_a_babbling_model_lose_nothing(cli, chat, site):
