@@ -48,6 +48,7 @@ class Audit:
     left: int
     outdated: bool  # some of those have no answer
     bad_pages: list[int]  # answered off topic, and still exported
+    good_pages: list[int]  # answered on topic, and exported without a label
     next_page: int | None
 
 
@@ -71,6 +72,7 @@ def audit(job: Job) -> Audit:
         left=len(audited - exported),
         outdated=bool((exported ^ audited) - answers.keys()),
         bad_pages=[page for page, good in answers.items() if not good and page in unlabelled],
+        good_pages=[page for page, good in answers.items() if good and page in unlabelled],
         next_page=next((page for page in unanswered if _is_stored(job, page)), None),
     )
 
@@ -97,12 +99,17 @@ def restart_audit(job: Job) -> None:
 
 
 def remove_bad_pages(job: Job) -> str:
-    """Label the exported pages that the audit found off topic as that, and say what was done."""
-    bad = audit(job).bad_pages
+    """Make labels of the answers about exported pages, and say what was done.
+
+    Of the good pages too: from the bad ones alone, the model might learn to drop those as well.
+    """
+    found = audit(job)
+    bad, good = found.bad_pages, found.good_pages if found.bad_pages else []
     if bad and not job.metadata("threshold"):
         raise FocusCrawlError("The job's threshold is 0, so no label takes a page out of it.")
-    set_labels(job, dict.fromkeys(bad, False), REVIEW)
-    return f"Pages that the audit found off topic, now labelled so and removed: {len(bad):,}."
+    set_labels(job, dict.fromkeys(bad, False) | dict.fromkeys(good, True), REVIEW)
+    kept = f" Those that it found on topic, labelled so and kept: {len(good):,}." * bool(good)
+    return f"Pages that the audit found off topic, now labelled so and removed: {len(bad):,}.{kept}"
 
 
 def take_snapshot(keys: Mapping[int, int], answered: Set[int], now: float) -> ExportSnapshot:

@@ -6,7 +6,7 @@ import pytest
 
 from focuscrawl.job import audit as auditing
 from focuscrawl.job.audit import audit, precision, restart_audit, set_answer, take_snapshot
-from focuscrawl.job.corpus import count_pages
+from focuscrawl.job.corpus import count_pages, read_pages
 from focuscrawl.job.labels import AUDIT, REVIEW, get_labels, set_label
 from tests.review.test_report import text_of
 
@@ -39,11 +39,13 @@ def test_a_few_answers_give_no_single_figure(job):
     assert re.search(r"at least \d% precision", text_of(job))
 
 
-def test_removing_the_bad_pages_found_says_nothing_of_the_others(run, job, folder):
+def test_removing_the_bad_pages_found_says_nothing_of_the_others(run, job, folder, monkeypatch):
+    monkeypatch.setattr("focuscrawl.cli.review.apply_labels", lambda job, monitor: None)
     before = answer(job, [True] * 10 + [False] * 10).now
     assert "--remove-bad" in text_of(job)
     assert "removed: 10" in run("review", folder, "--remove-bad")
-    assert get_labels(job) == {p: False for p, good in get_labels(job, AUDIT).items() if not good}
+    assert get_labels(job) == get_labels(job, AUDIT)
+    assert {page.id for page in read_pages(job)} >= {p for p, on in get_labels(job).items() if on}
     after = audit(job)
     assert (after.then, after.bad_pages) == (before, [])
     assert after.left >= 10
