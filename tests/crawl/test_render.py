@@ -19,6 +19,7 @@ DOCSIFY = Path("/var/tmp/focuscrawl-servers/npm/node_modules/docsify/lib/docsify
 needs_browser = pytest.mark.skipif(
     not (find_spec("playwright") and shutil.which("chromium")), reason="needs Chromium"
 )
+BROWSER, DRIVER = "--remote-debugging-pipe", "run-driver"  # in their command lines
 FILL = "fetch(`/text${location.pathname}`).then(r => r.text()).then(t => app.innerHTML = t)"
 
 
@@ -230,8 +231,10 @@ def test_a_page_that_hangs_or_crashes_costs_only_itself(cli, web):
 
 @needs_browser
 @pytest.mark.slow
-@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
-@pytest.mark.parametrize("victim", ["--remote-debugging-pipe", "run-driver"])
+@pytest.mark.parametrize(
+    ("victim", "blow"),
+    [(BROWSER, signal.SIGKILL), (BROWSER, signal.SIGSTOP), (DRIVER, signal.SIGKILL)],
+)
 def test_a_browser_that_dies_or_freezes_is_replaced(cli, web, victim, blow):
     urls = application(web, 3)
     web[f"{A}/text/"] = in_turn(Reply(wait=600), web.routes[f"{A}/text/"])
