@@ -64,6 +64,8 @@ class ArticleBody:
             share = weighted[block.number] / self._total
             self._by_style[_style(block.box)] += share
             self._by_parent[block.box.parent] += share
+        usual = [parent for parent, share in self._by_parent.items() if share > 0.5]
+        self.usual_parent = usual[0] if usual else None
         inside = [block for block in paragraphs if box.first <= block.number < box.last]
         self.start = next((b.number for b in inside if self.is_typical(b)), box.first)
         self.end = next((b.number for b in inside[::-1] if self.is_typical(b)), box.last - 1)

@@ -33,6 +33,18 @@ class BlockRules:
         self._is_index = links > _INDEX_PAGE * sum(map(size.__getitem__, self._own))
         self._keeps_lines = regions.is_thread or regions.weighted.total < ARTICLE
 
+    def paragraphs(self) -> list[bool]:
+        """Which blocks are the body's own, beside most of its prose. They need no verdict."""
+        article, own = self._article, self._own
+        start, end, usual = article.start, article.end, article.usual_parent
+        return [
+            block.box.parent is usual
+            and start <= block.number <= end
+            and block.number in own
+            and block.linked <= _MOSTLY_LINKS * len(block.text)
+            for block in self._regions.blocks
+        ]
+
     def verdict(self, block: Block) -> bool | None:
         """Whether it is content; None if that is not plain."""
         regions, number = self._regions, block.number

@@ -8,7 +8,7 @@ from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT
 from focuscrawl.extract.targets import looks_like_url, scripted_target
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = frozenset(_HEADINGS) | frozenset(
+_BLOCK_TAGS = frozenset(_HEADINGS) | frozenset(
     "address article aside blockquote body button caption center dd details dialog dir "  # noqa: SIM905
     "div dl dt fieldset figcaption figure footer form header hgroup hr label legend li "
     "listing main menu nav noscript ol p plaintext pre search section summary table tbody td "
@@ -16,6 +16,11 @@ _BLOCKS = frozenset(_HEADINGS) | frozenset(
 )
 _PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
 _LISTS = frozenset({"ul", "ol", "dl", "dir", "menu"})
+_BLOCKS = {
+    tag: (TAG_ROLES.get(tag, 0), tag in _LISTS, _HEADINGS.get(tag, 0), tag in _PREFORMATTED)
+    for tag in _BLOCK_TAGS
+}
+_CONTROLS = frozenset({"button", "label"})
 # Elements whose content is no part of the page's text.
 _SILENT = frozenset(
     "audio canvas datalist iframe noembed rp rt script select style svg template textarea "  # noqa: SIM905
@@ -23,7 +28,7 @@ _SILENT = frozenset(
 )
 _DECLARING = frozenset({"base", "html", "link", "meta"})
 _FRAMES = {"frame": "src", "iframe": "src", "embed": "src", "object": "data"}
-_SPECIAL = _SILENT | _DECLARING | MARKED | {*_FRAMES, "a", "area", "br", "img", "input", "math"}
+_SPECIAL = _SILENT | _DECLARING | MARKED | {*_FRAMES, "area", "br", "img", "input", "math"}
 _STYLES = {"b": "**", "strong": "**", "i": "*", "em": "*"}
 _STYLES |= dict.fromkeys(["code", "kbd", "samp", "tt"], "`")
 _TOGGLES = frozenset({"aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"})
@@ -63,6 +68,8 @@ class BlockBuilder:
                 self._add_unseen_link(tag, attributes)
         elif tag in _BLOCKS:
             opened = self._open_box(tag, attributes)
+        elif tag == "a":
+            opened = self._open_link(attributes)
         elif tag in _SPECIAL:
             opened = self._open_special(tag, attributes)
         elif self._in_math:
@@ -81,14 +88,15 @@ class BlockBuilder:
         if opened is None:
             return
         if isinstance(opened, Box):
-            self._end_block()
-            opened.last, opened.after = len(self.page.blocks), len(self.page.boxes)
+            if len(self._parts) > self._block_start:
+                self._end_block()
+            page = self.page
+            opened.last, opened.after = len(page.blocks), len(page.boxes)
             self._box = opened.parent
-        elif isinstance(opened, Anchor):
-            if opened is self._anchor:
-                self._end_anchor()
-        else:
+        elif not isinstance(opened, Anchor):
             self._end_inline(*opened)
+        elif opened is self._anchor:
+            self._end_anchor()
 
     def close(self) -> None:
         while self._open:
@@ -112,10 +120,14 @@ class BlockBuilder:
         if parent.preformatted:
             # Highlighters wrap each line of code, and add a button to copy it.
             return ("hidden" if tag == "button" else "line", len(self._parts), {"class": "sr-only"})
-        if tag in ("button", "label") and parent.tag in ("p", "li", "td") and self._text_before():
+        if tag in _CONTROLS and parent.tag in ("p", "li", "td") and self._text_before():
             return None
-        self._end_block()
-        role = TAG_ROLES.get(tag, 0)
+        if loose := len(self._parts) - self._block_start:
+            if loose == 1 and self._parts[-1].isspace():  # the line end between two tags
+                self._block_start = self._link_start = self._block_start + 1
+            else:
+                self._end_block()
+        role, is_list, level, preformatted = _BLOCKS[tag]
         if not attributes:
             attributes = _NO_ATTRIBUTES  # lxml's own empty mapping is slow to read
         elif tag != "body":
@@ -132,21 +144,23 @@ class BlockBuilder:
             role,
             role | around,
             len(page.blocks),
-            parent.lists + (tag in _LISTS),
-            _HEADINGS.get(tag, 0) or (0 if tag == "p" else parent.heading),
-            tag in _PREFORMATTED,
+            parent.lists + is_list,
+            level or (0 if tag == "p" else parent.heading),
+            preformatted,
         )
         page.boxes.append(box)
         return box
 
-    def _open_special(self, tag: str, attributes: Attributes) -> Anchor | _Inline | None:
-        parts = self._parts
-        if tag == "a":
+    def _open_link(self, attributes: Attributes) -> Anchor | None:
+        if self._anchor:
             self._end_anchor()
-            if "href" in attributes:
-                self._anchor = self._add_anchor(attributes["href"], attributes)
-                self._link_start = len(parts)
-            return self._anchor
+        if attributes and "href" in attributes:
+            self._anchor = self._add_anchor(attributes["href"], attributes)
+            self._link_start = len(self._parts)
+        return self._anchor
+
+    def _open_special(self, tag: str, attributes: Attributes) -> _Inline | None:
+        parts = self._parts
         if tag == "br":
             parts.append(LINE_BREAK)
         elif tag == "img":
@@ -215,12 +229,12 @@ class BlockBuilder:
 
     def _end_anchor(self) -> None:
         if anchor := self._anchor:
-            if anchor.href[:1] == "#" or self._box.heading:
+            if "#" in anchor.href and (anchor.href[0] == "#" or self._box.heading):
                 sign = "".join(self._parts[self._link_start :]).strip()
-                if "#" in anchor.href and sign in _PERMALINK_SIGNS:
+                if sign in _PERMALINK_SIGNS:
                     self._blank(self._link_start)
             self._count_linked_text(anchor)
-            anchor.end = len(self._parts)
+            anchor.end = self._link_start
             self._anchor = None
 
     def _count_linked_text(self, anchor: Anchor) -> None:
@@ -267,34 +281,29 @@ class BlockBuilder:
         self._parts[start:] = [""] * (len(self._parts) - start)
 
     def _end_block(self) -> None:
-        parts, start = self._parts, self._block_start
-        if len(parts) == start:
-            return
-        if len(parts) == start + 1 and parts[start].isspace():  # the line end between two tags
-            self._block_start = self._link_start = start + 1
-            return
+        parts, start, box = self._parts, self._block_start, self._box
         raw = "".join(parts[start:])
         if self._anchor:
             self._count_linked_text(self._anchor)
-        if not raw.isspace() and (text := self._tidy(raw)):
-            box, blocks = self._box, self.page.blocks
-            linked = self._linked and min(self._linked, len(text))
-            blocks.append(Block(text, box, len(blocks), linked, start, len(parts)))
-            if box.tag in _HEADINGS:
-                self._heading = text.partition("\n")[0][:120]
+        if text := raw.strip():
+            if box.preformatted or len(raw) > self._room or "  " in text or not text.isprintable():
+                text = self._tidy(raw)
+            if text:
+                self._room -= len(text)
+                blocks, linked = self.page.blocks, self._linked and min(self._linked, len(text))
+                blocks.append(Block(text, box, len(blocks), linked, start, len(parts)))
+                if box.heading and box.tag in _HEADINGS:
+                    self._heading = text.partition("\n")[0][:120]
         parts.append(" ")
         self._block_start = self._link_start = len(parts)
         self._linked = 0
 
     def _tidy(self, raw: str) -> str:
-        text = raw.strip()
-        if self._box.preformatted or "  " in text or not text.isprintable():
-            text = tidy(raw[: 2 * self._room], self._box.preformatted)
+        text = tidy(raw[: 2 * self._room], self._box.preformatted)
         if len(text) > self._room or len(raw) > 2 * self._room:
             text = text[: self._room]
             if TEXT_CUT not in self.page.notes:
                 self.page.notes.append(TEXT_CUT)
-        self._room -= len(text)
         return text
 
 

@@ -59,7 +59,7 @@ class Source(NamedTuple):
 
 def open_source(url: str, body: bytes, content_type: str, limits: Limits) -> Source:
     content_type = content_type.rpartition("\n")[2]
-    media_type = re.split("[;,]", content_type, maxsplit=1)[0].strip().lower()
+    media_type = content_type.partition(";")[0].partition(",")[0].strip().lower()
     if len(body) > limits.max_bytes and len(body) > (limit := size_limit(body, limits.max_bytes)):
         raise Unreadable(f"larger than {limit:,} bytes")
     if not body or body.isspace():

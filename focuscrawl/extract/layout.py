@@ -40,7 +40,7 @@ class TextLayout:
         last_row = last_item = None
         for block in blocks:
             box, item = block.box, None
-            row = rows.get(block.number)
+            row = rows.get(block.number) if rows else None
             if row is None:
                 text = self._text(block)
                 if box.lists or box.within & QUOTE:

@@ -13,7 +13,7 @@ from focuscrawl.records import Link
 from focuscrawl.text.language import language_code
 
 MAX_ANCHOR = 200  # characters
-WINDOW = 80  # characters of context on each side of a link
+WINDOW = 45  # characters of context on each side of a link
 
 _TRIES_PER_LINK = 10  # malformed and repeated links cost time too
 _TEXT_LINK = re.compile(
@@ -145,8 +145,8 @@ def _context(text: str, start: int, end: int) -> str:
         after = " ".join(text[end : end + 5 * WINDOW].split())[: WINDOW + 1]
     # Drop a word that the window cuts, unless the script has no spaces to go by.
     if len(before) > WINDOW:
-        before = before[before.find(" ", 0, 25) + 1 :]
-    if len(after) > WINDOW and (space := after.rfind(" ", -25)) > 0:
+        before = before[before.find(" ", 0, 20) + 1 :]
+    if len(after) > WINDOW and (space := after.rfind(" ", -20)) > 0:
         after = after[:space]
     return one_line(f"{before.rstrip()} {after.lstrip()}")
 

@@ -45,12 +45,11 @@ def main_blocks(parsed: PageBlocks, regions: Regions, judge: Judge | None = None
     if len(blocks) < 2:
         return blocks
     article, judge = ArticleBody(regions), judge or _fitted_judge()
-    keep = [
-        judge(block, article.features(block)) if verdict is None else verdict
-        for block, verdict in zip(
-            blocks, map(BlockRules(regions, article).verdict, blocks), strict=True
-        )
-    ]
+    rules = BlockRules(regions, article)
+    keep = rules.paragraphs()
+    for block in [block for block in blocks if not keep[block.number]]:
+        verdict = rules.verdict(block)
+        keep[block.number] = judge(block, article.features(block)) if verdict is None else verdict
     _keep_groups_whole(regions, keep)
     _match_headings(regions, keep)
     return _without_hidden_copies(list(compress(blocks, keep))) or visible_blocks(parsed)
@@ -58,13 +57,14 @@ def main_blocks(parsed: PageBlocks, regions: Regions, judge: Judge | None = None
 
 def _keep_groups_whole(regions: Regions, keep: list[bool]) -> None:
     """An item or row that is a bare link, or very short, belongs with the others."""
+    if not (groups := [box for box in regions.boxes if box.tag in _GROUPS]):
+        return
     kept = Sums(list(map(mul, keep, regions.size.each)))
-    for box in regions.boxes:
-        if box.tag in _GROUPS and (part := kept.of(box)):
-            whole = regions.size.of(box)
-            if part + 1 < whole <= min(2 * part, 0.8 * kept.total):
-                for number in range(box.first, box.last):
-                    keep[number] |= not regions.roles[number] & BOILERPLATE
+    for box in groups:
+        part, whole = kept.of(box), regions.size.of(box)
+        if part + 1 < whole <= min(2 * part, 0.8 * kept.total):
+            for number in range(box.first, box.last):
+                keep[number] |= not regions.roles[number] & BOILERPLATE
 
 
 def _match_headings(regions: Regions, keep: list[bool]) -> None:

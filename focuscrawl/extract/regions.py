@@ -199,8 +199,10 @@ class Regions:
 
     def _mark_consent_dialogs(self) -> None:
         """One without a name shows by its button and its subject, outside the page's landmarks."""
-        marks = [b for b, role in self._claims.items() if role & LANDMARKS and self.prose.of(b)]
         buttons = [b for b in self._claims if b.tag == "button" and not b.within & LANDMARKS]
+        if not buttons:
+            return
+        marks = [b for b, role in self._claims.items() if role & LANDMARKS and self.prose.of(b)]
         for button in buttons[:50] if marks else ():
             box, found = button.parent, None
             for _ in range(3):

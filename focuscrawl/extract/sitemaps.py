@@ -139,6 +139,7 @@ def sitemap_page(url: str, text: str, headers: Mapping[str, str], limits: Limits
     entries = reader.entries + reader.extras
     for index, entry in enumerate([] if "nofollow" in declared.rules else entries):
         if len(found) == MAX_ENTRIES:
+            note = note or f"more than {MAX_ENTRIES:,} links"
             break
         base = entry.get("base", url)
         target = _target(

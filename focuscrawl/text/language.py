@@ -31,13 +31,15 @@ _ALIASES = {
     **{"arz": "ar", "ary": "ar", "wuu": "zh", "yue": "zh", "grc": "el", "hbo": "he"},
 }
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
+_NOT_LATIN = re.compile("[^\x00-\u036f]")
+_TAG_SEPARATOR = re.compile(r"[-_,;\s]")
 _NOT_PROSE = re.compile(r"\S*(?:://|@|www\.)\S*")
 _WORD = re.compile(r"[^\s\d.,;:!?()\[\]\"“”«»/|،।-]+")
 
 
 def language_code(tag: str) -> str:
     """The ISO 639-1 code in a tag such as "pt-BR", or "" if it has none."""
-    code = re.split(r"[-_,;\s]", tag.strip()[:20].lower())[0]
+    code = _TAG_SEPARATOR.split(tag.strip()[:20].lower())[0]
     code = _ALIASES.get(code, code)
     return code if len(code) == 2 and code.isascii() and code.isalpha() else ""
 
@@ -49,7 +51,10 @@ def identify(text: str, hint: str = "") -> str:
     programs leave behind.
     """
     hint = language_code(hint)
-    language = _identify(_sample(text), hint)
+    sample = _sample(text)
+    language = (
+        "en" if hint in ("", "en") and _is_plainly_english(sample) else _identify(sample, hint)
+    )
     if language != "en" or (hint in ("", "en") and _is_latin(text)):
         return language
     parts = _parts(text)
@@ -67,10 +72,16 @@ def wanted_language(text: str, language: str, wanted: Sequence[str]) -> str:
     return next((code for code in wanted if _has_part_in(parts, code)), language)
 
 
+def _is_plainly_english(sample: str) -> bool:
+    """The commonest case, in a fraction of the time."""
+    words = set(sample.split())
+    return len(words & word_lists()["en"]) >= max(12, len(words) / 6)
+
+
 def _is_latin(text: str) -> bool:
     """Whether nearly all of it is, by a sample from its whole length."""
     sample = text[:: len(text) // 300 | 1]
-    return sample.isascii() or sum(character > "\u036f" for character in sample) < len(sample) / 15
+    return sample.isascii() or len(_NOT_LATIN.findall(sample)) < len(sample) / 15
 
 
 def _parts(text: str) -> list[str]:
@@ -155,8 +166,6 @@ def _by_function_words(sample: str, hint: str) -> str:
     """The hint or English, if plainly right. Any other may be a relative that has no list."""
     words = _WORD.findall(sample.lower())
     distinct = {word for word in words if len(word) > 1}
-    if hint in ("", "en") and len(distinct & word_lists()["en"]) >= max(12, len(distinct) / 6):
-        return "en"
     listed = _languages_by_word()
     hits = Counter(dict.fromkeys(word_lists(), 0))
     hits.update(chain.from_iterable(map(listed.__getitem__, listed.keys() & distinct)))
