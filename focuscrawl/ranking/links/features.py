@@ -39,7 +39,7 @@ _URL_TERMS = 4  # the last ones: they say most about the page
 _ENCODED_LINKS = 24  # the most promising on a page
 _CACHED_URLS = 20_000
 _CACHED_HEADINGS = 2000
-_INDEX_NAME = re.compile(r"\w*index|toc|(table.?of.?)?contents|site.?map", re.IGNORECASE)
+_CONTENTS_NAME = re.compile(r"toc|(table.?of.?)?contents|site.?map", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _WORDS = re.compile(r"[^\W\d]+(?:[- ][^\W\d]+)*")
 
@@ -128,10 +128,11 @@ class LinkFeatureExtractor:
         ids = anchor_scorer.content(f"{folder} {name} {unquote(query)}")[-_URL_TERMS:]
         kind = f"{path.count('/')} {path.endswith('/')} {ending[:5]} {bool(query)}"
         shape = _WORDS.sub("a", _NUMBER.sub("0", f"{folder}/{name}"))
-        is_index = not query and bool(path.endswith("/") or _INDEX_NAME.fullmatch(name))
+        is_index = path.endswith("/") or name.lower().endswith("index")
+        listing = 0 if query else 1 if _CONTENTS_NAME.fullmatch(name) else 0.5 * is_index
         groups = (host, f"{host}{folder}/", f"{host} {shape} {kind}", kind, f"/{last.lower()}")
         part = URL_PART.pack(
-            *(anchor_scorer.strength(ids), *self._citations.of(url), is_index),
+            *(anchor_scorer.strength(ids), *self._citations.of(url), listing),
             anchor_scorer.inside(name),
             *[hashed(group, GROUP_IDS) for group in groups],
         )

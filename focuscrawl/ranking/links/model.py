@@ -44,7 +44,7 @@ FEATURES = (
     LinkFeature("URL words", "url", 1.0),
     LinkFeature("links from on-topic examples", "url", 0.8),
     LinkFeature("links from off-topic examples", "url", -1.0),
-    LinkFeature("URL of an index", "url", 0.3),
+    LinkFeature("URL of an index", "url", 0.5),
     LinkFeature("keyword inside a URL's word", "url", 2.0),
     LinkFeature("pages on this host", "url", 0.1),
     LinkFeature("pages in this folder", "url", 0.7),
