@@ -24,8 +24,12 @@ class OutcomeCounts:
         self._sum = 0.0
 
     @property
+    def mean(self) -> float:
+        return (self._sum + 2 * _FIRST_GUESS) / (self.weight + 2)
+
+    @property
     def usual(self) -> float:
-        return min((self._sum + 2 * _FIRST_GUESS) / (self.weight + 2), _HIGHEST_USUAL)
+        return min(self.mean, _HIGHEST_USUAL)
 
     def add(self, ids: Ids, outcome: float, weight: float = 1.0) -> None:
         self.weight += weight

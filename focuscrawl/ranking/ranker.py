@@ -21,7 +21,7 @@ from focuscrawl.ranking.tunnels import BARRED, Tunnels
 from focuscrawl.topic.model import TopicModel
 
 # Raise this whenever evidence, features, updates or states change their form or meaning.
-EVIDENCE_VERSION = 9
+EVIDENCE_VERSION = 10
 
 SEED_PRIORITY = 1e9
 _FOREIGN_PENALTY = 1e7  # behind every other URL, whatever the strategy's scale
@@ -30,6 +30,8 @@ _SHORT_CRAWL, _PAGES_PER_BLIND_CHOICE = 700, 40
 _RANKED_AT_ONCE = 400  # pages; until then batches are too small to be worth waiting for
 _BEST = 150  # URLs ranked again from the top of the frontier, each time
 _SWEEP = 250  # and from a round over all of it
+_LONGEST_PAUSE = 200  # pages between two such rounds
+_TOLERANCE = 0.02  # of the best priority: a smaller change is not worth a write
 _LAST_SWEEPS = 40
 _BEST_AFTER_LABELS, _SWEEP_AFTER_LABELS = 1000, 3000
 _AMENDED_PARENTS = 100  # pages whose links are told of their new score
@@ -51,6 +53,7 @@ class LinkRanker:
         self._strategy = strategy_named(options.strategy)(topic, options, self._scorer)
         self._tunnels = Tunnels(options)
         self._ranked_at = self._strategy.revision
+        self._next_round = 0  # pages
         self._unranked: dict[int, Candidate] = {}
         if state:
             self.restore(state)
@@ -115,7 +118,7 @@ class LinkRanker:
         if open_targets := [pair for pair in targets if pair[1].waiting or not pair[1].evidence]:
             self._strategy.pool(fetched, open_targets)
         waiting = [target for _, target in open_targets if target.waiting]
-        if self._tunnels.pages > _RANKED_AT_ONCE:
+        if self._tunnels.pages > _RANKED_AT_ONCE or self._blind_choices(self._tunnels.pages):
             self._unranked.update((target.id, target) for target in waiting)
         else:
             self.rank(waiting)
@@ -159,10 +162,11 @@ class LinkRanker:
         self._update(frontier, list(due.values()))
         if final:
             self._last_chance(frontier)
-        elif self._ranked_at != self._strategy.revision:
-            self._ranked_at = self._strategy.revision
+        elif self._ranked_at != self._strategy.revision and self._tunnels.pages >= self._next_round:
+            self._ranked_at, pages = self._strategy.revision, self._tunnels.pages
+            self._next_round = pages + min(2 * self._blind_choices(pages), _LONGEST_PAUSE)
             found = frontier.best(_BEST) + frontier.sweep(_SWEEP)
-            self._update(frontier, list({one.id: one for one in found}.values()))
+            self._update(frontier, list({one.id: one for one in found}.values()), _TOLERANCE)
 
     def abandon(self) -> None:
         """Let go of the candidates of visits whose transaction failed before `revise`."""
@@ -190,9 +194,7 @@ class LinkRanker:
         A long crawl can afford to choose more of its pages blindly, so there the window doubles
         with each round of answers. A crawl without a budget shows its length as it goes.
         """
-        budget = self._options.max_pages or 10 * fetched
-        affordable = max(budget - _SHORT_CRAWL, 0) // _PAGES_PER_BLIND_CHOICE
-        return min(4 + fetched // 20 + min(fetched, affordable), _WIDEST_WINDOW)
+        return min(4 + fetched // 20 + self._blind_choices(fetched), _WIDEST_WINDOW)
 
     def rescore(self, pages: Sequence[ScoredPage]) -> list[float]:
         """Final scores, by all that the crawl has learned."""
@@ -230,6 +232,10 @@ class LinkRanker:
     def learned_topic(self) -> TopicModel:
         return self._scorer.learned_topic()
 
+    def _blind_choices(self, fetched: int) -> int:
+        budget = self._options.max_pages or 10 * fetched
+        return min(fetched, max(budget - _SHORT_CRAWL, 0) // _PAGES_PER_BLIND_CHOICE)
+
     def _last_chance(self, frontier: FrontierView) -> None:
         for _ in range(2):
             seen: set[int] = set()
@@ -240,12 +246,18 @@ class LinkRanker:
             if frontier.best(1) or not self._tunnels.lengthen():
                 return
 
-    def _update(self, frontier: FrontierView, candidates: Sequence[Candidate]) -> None:
-        if candidates:
-            before = [(one.priority, one.pruned) for one in candidates]
-            self.rank(candidates)
-            frontier.save(
-                one
-                for one, old in zip(candidates, before, strict=True)
-                if old != (one.priority, one.pruned)
-            )
+    def _update(
+        self, frontier: FrontierView, candidates: Sequence[Candidate], tolerance: float = 0
+    ) -> None:
+        if not candidates:
+            return
+        before = [(one.priority, one.pruned) for one in candidates]
+        self.rank(candidates)
+        best = max((one.priority for one in candidates if one.priority < SEED_PRIORITY), default=0)
+        slight, changed = tolerance * max(best, 0), []
+        for one, (priority, pruned) in zip(candidates, before, strict=True):
+            if one.pruned == pruned and abs(one.priority - priority) <= slight:
+                one.priority = priority
+            else:
+                changed.append(one)
+        frontier.save(changed)

@@ -64,11 +64,7 @@ def chunks(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_CHUNK_BYTES).split()
 
 
-def chunk_terms(chunk: bytes, language: str) -> tuple[str, ...]:
-    return _lexicon(language)[chunk]
-
-
-def _analyse(chunk: bytes, language: str) -> list[str]:
+def chunk_terms(chunk: bytes, language: str) -> list[str]:
     if chunk.isalnum():  # ASCII, and so one word
         return [term_of(chunk.decode(), language)] if len(chunk) <= MAX_WORD else []
     found: list[str] = []
@@ -133,7 +129,7 @@ class _Lexicon(dict[bytes, tuple[str, ...]]):
         self.language = language
 
     def __missing__(self, chunk: bytes) -> tuple[str, ...]:
-        found = _analyse(chunk, self.language)
+        found = chunk_terms(chunk, self.language)
         if len(found) > 2 or len(chunk) > MAX_WORD:
             return tuple(found)
         if _Lexicon.stored >= _CACHED_CHUNKS:

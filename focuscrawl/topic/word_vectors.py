@@ -7,6 +7,7 @@ logging, and may download.
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import distribution
+from itertools import chain
 
 import numpy as np
 
@@ -28,11 +29,13 @@ class WordVectors:
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """A row of length 1 for each text, or of zeros for an empty one."""
-        vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
-        for row, text in enumerate(texts):
-            plain = text.encode(errors="replace").decode()
-            ids = self._tokenizer.encode(plain, add_special_tokens=False).ids
-            self._table[ids].sum(axis=0, dtype=np.float32, out=vectors[row])
+        encode = self._tokenizer.encode
+        plain = (text.encode(errors="replace").decode() for text in texts)
+        tokens = [encode(text, add_special_tokens=False).ids for text in plain]
+        found = self._table.take(list(chain.from_iterable(tokens)), axis=0).astype(np.float32)
+        vectors, start = np.zeros((len(texts), DIMENSIONS), np.float32), 0
+        for vector, ids in zip(vectors, tokens, strict=True):
+            np.add.reduce(found[start : (start := start + len(ids))], out=vector)
         return unit(vectors)
 
 
@@ -40,5 +43,5 @@ word_vectors = cache(WordVectors)
 
 
 def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    scaled: Floats = vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-9)
     return scaled

@@ -95,9 +95,23 @@ class WordNet:
         ids = [id_ for pos in parts_of_speech for one in lemmas for id_ in self._ids(one, pos)]
         return [self.sense(id_) for id_ in dict.fromkeys(ids)]
 
-    def head_senses(self, phrase: str) -> list[Sense]:
+    def head_senses(self, phrase: str) -> tuple[SenseId, ...]:
         """The meanings of a phrase, or else of its longest known ending, down to the head word."""
-        return [self.sense(id_) for id_ in self._head_ids(phrase)]
+        text = _plain(phrase)
+        whole = _WORD.findall(text)
+        head = _WORD.findall(_QUALIFIER.split(text, maxsplit=1)[0]) or whole
+        while len(head) > 1 and head[-1].isdigit():
+            head = head[:-1]
+        lemmas = _spellings(text) if len(whole) <= 2 * _LONGEST_ENTRY else []
+        lemmas += ["_".join(head[-size:]) for size in range(min(len(head), _LONGEST_ENTRY), 0, -1)]
+        if head and "-" in head[-1]:
+            lemmas.append(head[-1].rpartition("-")[2])
+        for lemma in dict.fromkeys(lemmas):
+            if not _FUNCTION_WORDS.fullmatch(lemma):
+                for pos in "n" if "_" in lemma else "nav":
+                    if ids := self._ids(lemma, pos):
+                        return ids
+        return ()
 
     def similarity(self, word_a: str, word_b: str) -> float:
         """Wu and Palmer's measure, 0 to 1, over the three commonest noun and verb meanings.
@@ -113,23 +127,6 @@ class WordNet:
             depth = 2 * self._depth(shared)
             best = max(best, depth / (depth + steps) if steps else 1.0)
         return best
-
-    def _head_ids(self, phrase: str) -> tuple[SenseId, ...]:
-        text = _plain(phrase)
-        whole = _WORD.findall(text)
-        head = _WORD.findall(_QUALIFIER.split(text, maxsplit=1)[0]) or whole
-        while len(head) > 1 and head[-1].isdigit():
-            head = head[:-1]
-        lemmas = _spellings(text) if len(whole) <= 2 * _LONGEST_ENTRY else []
-        lemmas += ["_".join(head[-size:]) for size in range(min(len(head), _LONGEST_ENTRY), 0, -1)]
-        if head and "-" in head[-1]:
-            lemmas.append(head[-1].rpartition("-")[2])
-        for lemma in dict.fromkeys(lemmas):
-            if not _FUNCTION_WORDS.fullmatch(lemma):
-                for pos in "nav":
-                    if ids := self._ids(lemma, pos):
-                        return ids
-        return ()
 
     def _word_ancestry(self, word: str) -> dict[SenseId, int]:
         return self._steps_up([sense.id for pos in "nv" for sense in self.senses(word, pos)[:3]])

@@ -20,6 +20,7 @@ _ENDINGS = {
     "r": "",
 }
 _INFLECTIONS = {pos: [rule.split(":") for rule in rules.split()] for pos, rules in _ENDINGS.items()}
+_INFLECTED = {pos: tuple(end for end, _ in rules) for pos, rules in _INFLECTIONS.items()}
 _HYPERNYM = re.compile(r"@i? (\d+) ([nvar])")
 CACHE_SIZE = 20_000
 
@@ -53,6 +54,8 @@ class WordNetFiles:
             for form in dict.fromkeys(self._base_forms(lemma, pos))
             if (fields := _find_line(index, form.encode()).split())
         ]
+        if not entries:
+            return ()
         try:
             # "Birds" should mean birds, though some plurals are entries too: the form with
             # more attested uses goes first.
@@ -79,7 +82,7 @@ class WordNetFiles:
             return irregular
         if word.endswith("'s"):
             return [word[:-2]]
-        if word.endswith("ss") or len(word) < 4:
+        if word.endswith("ss") or len(word) < 4 or not word.endswith(_INFLECTED[pos]):
             return []
         return [word[: -len(end)] + base for end, base in _INFLECTIONS[pos] if word.endswith(end)]
 

@@ -82,7 +82,7 @@ def test_link_weights_change_which_evidence_wins():
 @pytest.mark.parametrize(
     "make",
     [
-        lambda good, n: link(f"{'ab'[good]}/{n}"),
+        lambda good, n: link(f"{'ab'[good]}/{2 * n + good}"),
         lambda good, n: link(f"{good}{n}", ["memo", "report"][good]),
         lambda good, n: link(f"{good}{n}", heading=["Memos", "Reports"][good]),
     ],
@@ -201,6 +201,15 @@ def test_a_long_crawl_is_repeatable_and_ranks_every_link():
     waiting = [one for one in first.result.frontier.candidates if one.waiting]
     assert waiting
     assert all(one.priority > 0 and len(one.evidence) <= EVIDENCE.itemsize < 240 for one in waiting)
+
+
+def test_a_long_listing_is_ranked_by_words_and_folders():
+    links = [link(f"{folder}/{n}", "") for n in range(2000) for folder in "ab"]
+    links += [link("c/bird-nests", ""), link("http://other.test", "")]
+    walk = Walk().visit(page("map", "", *links, is_listing=True))
+    assert walk["c/bird-nests"] > walk["b/1999"] == pytest.approx(walk["a/1999"], rel=0.01)
+    walk.visit(page("a/0", "cars"), page("b/0", "birds"))
+    assert walk["b/1999"] > 1.2 * walk["a/1999"]
 
 
 def test_the_window_starts_small_and_opens():

@@ -21,7 +21,7 @@ LINE = 200
 
 
 def describe(wordnet, phrase):
-    return ". ".join(sense.gloss for sense in wordnet.head_senses(phrase)[:2])
+    return ". ".join(wordnet.sense(id_).gloss for id_ in wordnet.head_senses(phrase)[:2])
 
 
 @pytest.fixture
@@ -65,12 +65,13 @@ def nothing_installed(monkeypatch):
     ],
 )
 def test_inflections_phrases_and_heads(folder, phrase, word):
-    assert WordNet(folder).head_senses(phrase)[0].words[0] == word
+    wordnet = WordNet(folder)
+    assert wordnet.sense(wordnet.head_senses(phrase)[0]).words[0] == word
 
 
 def test_a_sense_has_synonyms_gloss_and_hypernyms_but_no_examples(folder):
     wordnet = WordNet(folder)
-    (raptor,) = wordnet.head_senses("raptor")
+    (raptor,) = map(wordnet.sense, wordnet.head_senses("raptor"))
     assert (raptor.words, raptor.gloss) == (("bird of prey", "raptor"), "a bird that hunts")
     (bird,) = map(wordnet.sense, raptor.broader)
     assert bird.words == ("bird",) and "sing" not in bird.gloss
@@ -78,7 +79,7 @@ def test_a_sense_has_synonyms_gloss_and_hypernyms_but_no_examples(folder):
 
 @pytest.mark.parametrize("phrase", ["", "  ", "1", "aaa", "zzz", "πουλί", "bir", "a\nb"])
 def test_unknown_phrases_have_no_senses(folder, phrase):
-    assert WordNet(folder).head_senses(phrase) == []
+    assert WordNet(folder).head_senses(phrase) == ()
 
 
 def test_similarity(folder):

@@ -24,7 +24,7 @@ from focuscrawl.topic.wordnet_files import SenseId
 
 _STRONG_TERMS = 30  # the mean weight of so many of a model's terms counts as much as a keyword
 _BREAK = "qzqbreakqzq"  # a word that no text has
-_SENSES = 3  # the commonest
+_SENSES = 2  # the commonest
 _NAMED_LEVELS = 3  # of hypernyms, whose names count as part of a gloss
 _KIND_LEVELS = 12
 _CACHED = 20_000
@@ -77,7 +77,7 @@ class AnchorScorer:
 
     def inside(self, text: str) -> float:
         """The weight of a keyword that is part of a longer word: "syslog", "Vulkanausbruch"."""
-        folded = fold(text, self._language)
+        folded = fold(text, self._language) if self._stems else ""
         if not (found := [stem for stem in self._stems if stem in folded]):
             return 0.0
         whole = terms(text, self._language)
@@ -99,10 +99,10 @@ class AnchorScorer:
         """An anchor or a title, as a PHRASE_PART."""
         own = self.content(text)
         senses = self._wordnet.head_senses(text)[:_SENSES] if self._wordnet and own else []
-        meanings = [self._meaning(sense.id) for sense in senses]
+        meanings = list(map(self._meaning, senses))
         gloss = _merged([one.terms for one in meanings])
         # A first 0 says that WordNet does not know it.
-        kinds = _merged([one.kinds for one in meanings[:2]]) or [0, *_shapes(text)]
+        kinds = _merged([one.kinds for one in meanings]) or [0, *_shapes(text)]
         return PHRASE_PART.pack(
             *(self.strength(own), self.strength(gloss), self.inside(text), math.log1p(len(own))),
             *padded(own, ANCHOR_TERMS),

@@ -37,6 +37,8 @@ HEADING_TERMS = 4
 
 _URL_TERMS = 4  # the last ones: they say most about the page
 _ENCODED_LINKS = 24  # the most promising on a page
+_DETAILED_LINKS = 3000  # on a page; a sitemap may have 50,000
+_URL_LENGTH = 200  # characters of a path or a query that are read
 _CACHED_URLS = 20_000
 _CACHED_HEADINGS = 2000
 _CONTENTS_NAME = re.compile(r"toc|(table.?of.?)?contents|site.?map", re.IGNORECASE)
@@ -80,10 +82,10 @@ class LinkFeatureExtractor:
             return None
         scorer, evidence = self.anchor_scorer(page.language), np.zeros(len(page.links), EVIDENCE)
         urls, anchors, contexts, headings, positions, regions, _ = zip(*page.links, strict=True)
-        by_url = list(map(self._url_features, urls, repeat(page.language)))
-        texts = [anchor or one.name for anchor, one in zip(anchors, by_url, strict=True)]
-        set_part(evidence, URL_BYTES, [one.part for one in by_url])
-        self.describe(evidence, texts, page.language)
+        if len(urls) > _DETAILED_LINKS:
+            texts = self._read_many(evidence, urls, anchors, page.language)
+        else:
+            texts = self._read_targets(evidence, urls, anchors, page.language)
 
         blocks: dict[tuple[str, str], int] = {}
         rows = np.array(
@@ -114,6 +116,34 @@ class LinkFeatureExtractor:
         if writes_in(language, "LATIN"):
             set_part(evidence, EMBEDDING_BYTES, self._similarity.read(texts))
 
+    def _read_targets(
+        self, evidence: Evidence, urls: Sequence[str], anchors: Sequence[str], language: str
+    ) -> list[str]:
+        """Fill in what URLs and anchors say. Returns the anchors, or what stood in for them."""
+        by_url = list(map(self._url_features, urls, repeat(language)))
+        texts = [anchor or one.name for anchor, one in zip(anchors, by_url, strict=True)]
+        set_part(evidence, URL_BYTES, [one.part for one in by_url])
+        self.describe(evidence, texts, language)
+        return texts
+
+    def _read_many(
+        self, evidence: Evidence, urls: Sequence[str], anchors: Sequence[str], language: str
+    ) -> list[str]:
+        """All but the most promising are known only by their words' strength and their folder."""
+        tails = [unquote(url[-_URL_LENGTH:]) for url in urls]
+        strengths = self.anchor_scorer(language).strengths(
+            list(map("{} {}".format, anchors, tails))
+        )
+        places = list(map(_in_same_folder, urls))
+        if len(set(places)) > _DETAILED_LINKS:
+            places = ["/".join([*url.split("/", 3)[:3], "-"]) for url in urls]
+        texts, order = [""] * len(urls), np.argsort(-strengths, kind="stable")
+        for row in order[:_DETAILED_LINKS].tolist():
+            places[row], texts[row] = urls[row], anchors[row]
+        texts = self._read_targets(evidence, places, texts, language)
+        evidence["url"][order[_DETAILED_LINKS:], 0] = strengths[order[_DETAILED_LINKS:]]
+        return texts
+
     def _read_heading(self, heading: str, language: str) -> tuple[float, list[int]]:
         scorer = self.anchor_scorer(language)
         ids = scorer.content(heading)
@@ -121,11 +151,11 @@ class LinkFeatureExtractor:
 
     def _read_url(self, url: str, language: str) -> _UrlFeatures:
         _, host, path, query = split(url)
-        path = unquote(path)
+        path, query = unquote(path)[-_URL_LENGTH:], unquote(query)[:_URL_LENGTH]
         folder, _, last = path.rstrip("/").rpartition("/")
         name, _, ending = last.rpartition(".") if "." in last[1:] else (last, "", "")
         anchor_scorer = self.anchor_scorer(language)
-        ids = anchor_scorer.content(f"{folder} {name} {unquote(query)}")[-_URL_TERMS:]
+        ids = anchor_scorer.content(f"{folder} {name} {query}")[-_URL_TERMS:]
         kind = f"{path.count('/')} {path.endswith('/')} {ending[:5]} {bool(query)}"
         shape = _WORDS.sub("a", _NUMBER.sub("0", f"{folder}/{name}"))
         is_index = path.endswith("/") or name.lower().endswith("index")
@@ -136,4 +166,12 @@ class LinkFeatureExtractor:
             anchor_scorer.inside(name),
             *[hashed(group, GROUP_IDS) for group in groups],
         )
-        return _UrlFeatures(part, name.replace("_", " ").replace("-", " "))
+        return _UrlFeatures(part, name.replace("_", " ").replace("-", " ").strip())
+
+
+def _in_same_folder(url: str) -> str:
+    """A URL beside it that has no name."""
+    place = url.partition("?")[0]
+    if place.count("/") > 3:
+        place = place.removesuffix("/")
+    return place.rpartition("/")[0] + "/-"

@@ -47,7 +47,7 @@ FEATURES = (
     LinkFeature("URL of an index", "url", 0.5),
     LinkFeature("keyword inside a URL's word", "url", 2.0),
     LinkFeature("pages on this host", "url", 0.1),
-    LinkFeature("pages in this folder", "url", 0.7),
+    LinkFeature("pages in this folder", "url", 1.0),
     LinkFeature("URLs of this shape", "url", 0.9),
     LinkFeature("URLs of this depth and type", "url", 2.7),
     LinkFeature("URLs with this name", "url", 2.3),

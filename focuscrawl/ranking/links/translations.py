@@ -20,11 +20,13 @@ ORIGINAL, LIKE_PARENT, TRANSLATION = 0, 1, 2
 _CODE = rf"({LANGUAGE_CODES})(?:[-_][a-z]{{2,4}})?"
 # As in fr.site.org, /fr/, page.fr.html, page.html.fr and ?lang=fr.
 _IN_URL = re.compile(
-    rf"(?<=//){_CODE}\.|(?<!/)/{_CODE}(?=[/?]|$)|[._]{_CODE}(?=\.[a-z]{{3,4}}$)"
-    rf"|(?<=html)\.{_CODE}$|[?&](?:lang|language|locale|hl)={_CODE}(?=&|$)"
+    # One set of first characters lets the search skip the rest quickly.
+    rf"[/._?&](?:(?<=//){_CODE}(?=\.)|(?<=[^/]/){_CODE}(?=[/?]|$)|(?<=html\.){_CODE}$"
+    rf"|(?<=[._]){_CODE}(?=\.[a-z]{{3,4}}$)|(?<=[?&])(?:lang|language|locale|hl)={_CODE}(?=&|$))"
 )
 _CLEARLY_COMMONER = 1.0  # on the Zipf scale
 _COMPARED_WORDS = 50
+_URL_LENGTH = 200
 
 
 class TranslationFinder:
@@ -97,6 +99,8 @@ def _is_english(word: str) -> bool:
 def _split_code(url: str) -> tuple[str, str]:
     """The language that a URL names, if any, and the URL without it."""
     url = url.lower()
-    if match := _IN_URL.search(url):
-        return match[match.lastindex or 0], url[: match.start()] + url[match.end() :]
+    if match := _IN_URL.search(url, 0, _URL_LENGTH):
+        is_host = url[match.start() - 1] == "/" == match[0][0]
+        rest = url[: match.start() + is_host] + url[match.end() + is_host :]
+        return match[match.lastindex or 0], rest
     return "", url

@@ -25,7 +25,7 @@ _SOFTNESS = 0.6  # a temperature on page scores, so that labels stay soft
 _PLAIN = 0.6  # the strength of words that are plainly on the topic
 _LONGEST_PAUSE = 100  # pages between fits
 # The link model's weights move slowly, so later on a sample of the outcomes is enough for it.
-_ALL_SAMPLED, _SAMPLE_STEP = 200, 5
+_PAGES_PER_STEP, _WIDEST_STEP = 100, 20
 _OUTCOME = struct.Struct("<qf")
 
 
@@ -58,7 +58,7 @@ class OnlineLearning(Strategy):
         if fetched.is_listing or not source.evidence:
             return b""
         outcome = 0.0 if fetched.duplicate else self._outcome(fetched.score)
-        sampled = self._outcomes < _ALL_SAMPLED or self._outcomes % _SAMPLE_STEP == 0
+        sampled = self._outcomes % min(1 + self._outcomes // _PAGES_PER_STEP, _WIDEST_STEP) == 0
         row = self.features([source]).astype("<f4").tobytes() if sampled else b""
         return join_parts(_OUTCOME.pack(source.id, outcome), source.evidence, row)
 
@@ -114,7 +114,9 @@ class OnlineLearning(Strategy):
             [*evidence["phrase"].T[:2], evidence["encoder"], evidence["url"][:, 0]], axis=0
         )
         chances = sigmoid(self._features(evidence, candidates) @ self._model.weights)
-        plain: list[bool] = ((strongest >= _PLAIN) | (chances >= 0.5)).tolist()
+        # Where nearly all has been relevant, even chances say nothing for a link.
+        likely = chances >= max(self._stats.groups.mean, 0.5)
+        plain: list[bool] = ((strongest >= _PLAIN) | likely).tolist()
         return plain
 
     def link_log_odds(self, candidates: Sequence[Candidate]) -> list[float]:
