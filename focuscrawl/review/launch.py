@@ -32,7 +32,12 @@ def serve_in_background(location: str, notify: Callable[[str], None]) -> Callabl
     threading.Thread(target=server.serve, daemon=True).start()
     notify(f"Review is at {server.address}")
     open_browser(server.address)
-    return server.stop
+
+    def stop() -> None:
+        server.session.learner.learn()  # a label may have come too late for the crawl
+        server.stop()
+
+    return stop
 
 
 def open_browser(address: str) -> None:
