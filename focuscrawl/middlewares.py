@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from focuscrawl.analysis.page import Analysis
-from focuscrawl.analysis.pool import OUT_OF_MEMORY, AnalysisPool
+from focuscrawl.analysis.pool import NO_MEMORY_FOR_PAGE, AnalysisPool
 from focuscrawl.download.bodies import BodyBudget
 from focuscrawl.download.failures import CANCELLED, FetchError, classify, shortage_in
 from focuscrawl.download.handler import check_guard
@@ -128,8 +128,8 @@ class RelevanceMiddleware:
         assert self._pool
         stored = StoredResponse(url, response.body, _plain_headers(response), response.status)
         analysis = await self._pool.analyse(stored)
-        if analysis is OUT_OF_MEMORY:  # It may fit another time.
-            raise FetchError(Failure(Fault.RESPONSE, OUT_OF_MEMORY))
+        if analysis is NO_MEMORY_FOR_PAGE:  # It may fit another time.
+            raise FetchError(Failure(Fault.RESPONSE, NO_MEMORY_FOR_PAGE))
         return analysis
 
     def _started_renderer(self) -> "Renderer":

@@ -18,7 +18,7 @@ from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.records import Limits
 from focuscrawl.topic.model import TopicModel
 
-OUT_OF_MEMORY = "out of memory in its analysis"
+NO_MEMORY_FOR_PAGE = "out of memory in its analysis"
 
 _PIPE_BUFFER = 1 << 22
 _LARGE_BYTES = 2_000_000
@@ -130,7 +130,7 @@ class _Worker:
                 # Something else may have killed it. The page is to blame if it does so first thing.
                 if not succeeded:
                     self._resolve(
-                        OUT_OF_MEMORY if _lacked_memory(pipes.process) else "analysis crashed"
+                        NO_MEMORY_FOR_PAGE if _lacked_memory(pipes.process) else "analysis crashed"
                     )
                 return
             succeeded = True

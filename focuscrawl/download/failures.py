@@ -6,7 +6,7 @@ import ssl
 import aiohttp
 from scrapy import exceptions
 
-from focuscrawl.errors import FocusCrawlError
+from focuscrawl.errors import OUT_OF_MEMORY, FocusCrawlError
 from focuscrawl.records import Failure, Fault
 
 CANCELLED = Failure(Fault.CANCELLED, "cancelled")
@@ -15,10 +15,6 @@ PRIVATE_ADDRESS = Failure(Fault.FORBIDDEN, "private address (see --allow-private
 TOO_LARGE = Failure(Fault.BODY, "body too large (DOWNLOAD_MAXSIZE)")
 
 _SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS)
-NO_MEMORY = (
-    "Out of memory. Nothing is lost: allow more, or lower CONCURRENT_REQUESTS or DOWNLOAD_MAXSIZE"
-    " with -s, and run the same command again."
-)
 _NO_ROOM = (
     "The folder for temporary files (TMPDIR) is full. Nothing is lost: make room, and run the same"
     " command again."
@@ -40,7 +36,7 @@ def shortage_in(error: BaseException | None) -> FocusCrawlError | None:
     """A lack of memory or disk, which stops the crawl. aiohttp wraps it in errors of its own."""
     while error:
         if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
-            return FocusCrawlError(NO_MEMORY)
+            return FocusCrawlError(OUT_OF_MEMORY)
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             return FocusCrawlError(_NO_ROOM)
         error = error.__cause__

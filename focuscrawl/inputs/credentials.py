@@ -37,6 +37,8 @@ _FORMAT = "Export the cookies in Netscape's cookies.txt format, as curl -c write
 
 def read_cookies(file: str) -> list[Cookie]:
     path, cookies = typed_path(file), []
+    if "=" in file and not exists(path):  # as curl -b takes it
+        raise FocusCrawlError('--cookies takes a file. For a value, use --header "Cookie: a=b".')
     for number, line in enumerate(read_text(path, 8 * MEGABYTE).split("\n"), 1):
         line = line.strip()
         if not line.strip(",;") or re.match(r'"?#(?!httponly_)|```', line, re.IGNORECASE):

@@ -144,6 +144,9 @@ def test_mistakes_are_named_without_their_secret(tmp_path):
         with pytest.raises(FocusCrawlError, match=r"Netscape|Name: value") as raised:
             Access(*given)
         assert TOKEN not in str(raised.value)
+    with pytest.raises(FocusCrawlError, match="--header") as raised:
+        Access(f"session={TOKEN}")
+    assert TOKEN not in str(raised.value)
     path.write_text(COOKIE_LINE.replace("\t0\t", "\t1\t"))
     access = Access(str(path))
     access.bind([f"{A}/"], {})
