@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from focuscrawl.cli import sources
-from focuscrawl.console.terminal import say
+from focuscrawl.console.terminal import say, warn
+from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import check_writable
 from focuscrawl.inputs.textfile import exists
@@ -35,10 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
     keywords = arguments.keywords and keyword_topic(split_keywords(arguments.keywords)).keywords
     named = sources.sources_of(arguments)
     check_writable(output)
-    examples = gather_examples(named, partial(sources.fetch, arguments), sources.report_skipped)
+    fetch, report = partial(sources.fetch, arguments), WorkMonitor(warn).report
+    examples = gather_examples(named, fetch, sources.report_skipped, report)
     on_topic = sum(example.relevant for example in examples)
     off_topic = len(examples) - on_topic
-    topic, evaluation = train(examples, name, keywords or ())
+    topic, evaluation = train(examples, name, keywords or (), report)
     verb = "Replaced" if exists(output) else "Wrote"
     # Saved before anything is printed: a reader such as `head` may close the output early.
     save_model(topic, output)

@@ -51,7 +51,6 @@ def rebuild(
     options: CrawlOptions,
     focus: FocusOptions,
     limits: Limits = Limits(),
-    on_progress: Callable[[int], None] = lambda pages: None,
     check: Callable[[], None] = lambda: None,
     monitor: WorkMonitor | None = None,
 ) -> bool:
@@ -63,7 +62,6 @@ def rebuild(
     work = _Rebuild(job, options, focus, limits, check)
     for doing, done, total in work.batches():
         monitor.report(doing, done, total)
-        on_progress(done)
         if monitor.is_overdue:
             monitor.notify(f"{doing}: time is up at {done:,} of {total:,}. The next run goes on.")
             return False

@@ -34,7 +34,7 @@ from focuscrawl.topic.features import (
     spellings,
 )
 from focuscrawl.topic.likeness import LIKENESS_BIAS, likeness_weights
-from focuscrawl.topic.model import Sample, TopicModel, pack_table, strongest_words
+from focuscrawl.topic.model import Sample, TopicModel, pack_table, scaled_table, strongest_words
 from focuscrawl.urls import host_of
 
 # The weight of the online model: small against a classifier, large against a few words.
@@ -241,6 +241,7 @@ class PageScorer:
             table=pack_table(weights, topic.rarity, topic.unseen_rarity) if weights.any() else b"",
             bias=(1 - share) * bias + share * (shift + self._threshold) - cut,
             keyword_weight=(1 - share) * topic.keyword_weight,
+            ngram_table=scaled_table(topic.ngram_table, 1 - share),
             words=strongest_words(weights, words) | dict(topic.words),
             samples=topic.samples or tuple(samples),
         )

@@ -106,9 +106,7 @@ class PageTerms:
         ids = np.frombuffer(body + opening + title, np.uint32) & _FLAGGED_ID
         ids[len(body) // CODE_SIZE :] += OPENING - BODY
         ids[len(body + opening) // CODE_SIZE :] += TITLE - OPENING
-        found, counts = np.unique(ids, return_counts=True)
-        counted = found + (np.minimum(counts, _MOST_COUNTED) << _COUNT_SHIFT)
-        return Features(counted.astype("<u4").tobytes())
+        return Features.counting(ids)
 
 
 class Features:
@@ -124,6 +122,12 @@ class Features:
     @classmethod
     def of(cls, page: Page) -> "Features":
         return PageTerms(page).features()
+
+    @classmethod
+    def counting(cls, ids: Ids) -> "Features":
+        found, counts = np.unique(ids, return_counts=True)
+        counted = found + (np.minimum(counts, _MOST_COUNTED) << _COUNT_SHIFT)
+        return cls(counted.astype("<u4").tobytes())
 
     def vector(self, rarity: Floats | float = 1.0) -> Floats:
         """Sublinear TF-IDF for `ids`, given their rarities. Each field has a fixed length."""

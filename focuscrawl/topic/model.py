@@ -29,6 +29,7 @@ from focuscrawl.topic.features import (
     spellings,
 )
 from focuscrawl.topic.keywords import NO_MATCH, Keywords, PhraseMatch, Weighting
+from focuscrawl.topic.ngrams import ngrams_of
 
 LINK_EVIDENCE = ("anchor", "context", "title", "url", "parent")
 _ADDED_KEYWORD_WEIGHT = 0.5  # for keywords on top of a trained model
@@ -75,6 +76,7 @@ class TopicModel:
     described: Mapping[str, float] = field(default_factory=dict)  # its wanted words, weighted
     language: str = "und"  # of the description
     excluded: tuple[str, ...] = ()
+    ngram_table: bytes = field(default=b"", repr=False)  # like `table`, for `ngrams_of`
 
     @cached_property
     def fingerprint(self) -> str:
@@ -83,7 +85,7 @@ class TopicModel:
         if self.description or self.excluded:
             parts += [self.description, sorted(self.excluded)]
         packed = json.dumps(parts, sort_keys=True).encode()
-        return hashlib.sha256(packed + self.table).hexdigest()[:12]
+        return hashlib.sha256(packed + self.table + self.ngram_table).hexdigest()[:12]
 
     @cached_property
     def weighted_keywords(self) -> tuple[tuple[str, float], ...]:
@@ -93,12 +95,12 @@ class TopicModel:
     @cached_property
     def weights(self) -> Floats:
         """By feature id."""
-        return self._column("weight", 0.0)
+        return _column(self.table, "weight", 0.0)
 
     @cached_property
     def rarity(self) -> Floats:
         """Inverse document frequencies, by feature id."""
-        return self._column("rarity", self.unseen_rarity)
+        return _column(self.table, "rarity", self.unseen_rarity)
 
     def score_page(self, page: Page) -> float:
         """The chance, from 0 to 1, that the page is on the topic."""
@@ -113,6 +115,8 @@ class TopicModel:
         wanted = self.bias + sum(self._keyword_gains(phrases).values())
         if self.table:
             wanted += float(self.term_gains(features).sum())
+        if self.ngram_table:
+            wanted += float(self._ngram_model.term_gains(ngrams_of(page)).sum())
         excluded = self.exclusions(page.language).share(page_terms) if self.excluded else 0.0
         above = max(wanted - logit(self.threshold), 0)
         log_odds = wanted - excluded * (above + _EXCLUDED_MARGIN)
@@ -191,6 +195,7 @@ class TopicModel:
                 described=_numbers(data.get("described", {})),
                 language=str(data.get("language", "und")),
                 excluded=tuple(map(str, data.get("excluded", ()))),
+                ngram_table=_table(data.get("ngram_table", b"")),
             )
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise FocusCrawlError("The topic model is damaged. Train it again.") from error
@@ -215,11 +220,9 @@ class TopicModel:
         gains = self._weighting.gains(matches)
         return {phrase: self.keyword_weight * gain for phrase, gain in gains.items()}
 
-    def _column(self, name: str, default: float) -> Floats:
-        rows = np.frombuffer(self.table, _ROW)
-        column = np.full(FEATURES, default, np.float32)
-        column[rows["id"]] = rows[name]
-        return column
+    @cached_property
+    def _ngram_model(self) -> "TopicModel":
+        return TopicModel(self.name, table=self.ngram_table, unseen_rarity=self.unseen_rarity)
 
 
 def keyword_topic(phrases: Iterable[str]) -> TopicModel:
@@ -255,6 +258,19 @@ def pack_table(weights: Floats, rarity: Floats, unseen_rarity: float) -> bytes:
     rows = np.zeros(len(ids), _ROW)
     rows["id"], rows["weight"], rows["rarity"] = ids, weights[ids], rarity[ids]
     return rows.tobytes()
+
+
+def scaled_table(table: bytes, factor: float) -> bytes:
+    rows = np.frombuffer(table, _ROW).copy()
+    rows["weight"] *= factor
+    return rows.tobytes()
+
+
+def _column(table: bytes, name: str, default: float) -> Floats:
+    rows = np.frombuffer(table, _ROW)
+    column = np.full(FEATURES, default, np.float32)
+    column[rows["id"]] = rows[name]
+    return column
 
 
 def strongest_words(

@@ -75,8 +75,15 @@ def test_it_needs_labels_and_audit_labels_do_not_count(run, job, folder):
 
 @pytest.mark.parametrize("urls", [site.PLANES[:3], site.WADERS[:3]])
 def test_labels_of_one_kind_are_enough(job, folder, urls):
+    before = all_scores(job)
     teach(job, urls)
     retrain(folder)
+    way = 1 if site.on_topic(urls[0]) else -1
+    assert all(
+        way * (now - before[url][0]) > -1e-4
+        for url, (now, _) in all_scores(job).items()
+        if 0.01 < now < 0.99
+    )
     assert exported(job).issuperset(site.BIRDS)
     assert exported(job).isdisjoint(site.CARS)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.labels import LabelFile, LabelledRow
@@ -15,10 +16,11 @@ from focuscrawl.topic.training.documents import (
     from_path,
     from_rows,
 )
-from focuscrawl.topic.training.fit import Example
+from focuscrawl.topic.training.fit import Example, Report
 from focuscrawl.topic.training.sampling import sample_places, trimmed
 
 Skip = Callable[[str, str], None]  # told the source and the reason
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -70,23 +72,35 @@ def open_sources(
     return Sources(positive, negative, unlabelled, tables)
 
 
-def gather_examples(sources: Sources, fetch: Fetch, skip: Skip) -> list[Example]:
+def gather_examples(
+    sources: Sources, fetch: Fetch, skip: Skip, report: Report = lambda doing, done, total: None
+) -> list[Example]:
     """On-topic examples are needed; so are off-topic ones, if the user named any."""
     needed = [True]
     if sources.negative or any(file.counts[False] for file in sources.label_files):
         needed.append(False)
+    rows = 0
     for file in sources.label_files:
-        file.keep_only(places := sample_places(file))
+        counted = _reporting(file, "Sampling the rows", file.counts.total(), report)
+        file.keep_only(places := sample_places(counted))
+        rows += len(places)
         if left := file.counts.total() - len(places):
             reason = f"training takes a random {len(places):,} of them, to fit in memory"
             skip(f"{left:,} of the {file.counts.total():,} rows of {file.path}", reason)
-    found = _with_pages(sources.local_documents(), skip)
+    documents = _reporting(sources.local_documents(), "Reading the examples", rows, report)
+    found = _with_pages(documents, skip)
     labels = [one.relevant for _, one in found] + [row.label for row in sources.remote]
     _require(sources, needed, labels)
     found += _with_pages(fetched(sources.remote, fetch), skip)
     examples = _without_conflicts(found, skip)
     _require(sources, needed, [one.relevant for one in examples])
     return examples
+
+
+def _reporting(items: Iterable[_Item], doing: str, total: int, report: Report) -> Iterator[_Item]:
+    for done, item in enumerate(items):
+        report(doing, done, total)
+        yield item
 
 
 def _with_pages(documents: Iterable[SourceDocument], skip: Skip) -> list[tuple[str, Example]]:

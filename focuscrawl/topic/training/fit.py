@@ -1,7 +1,7 @@
 """From labelled pages to a topic model, and how well it does on pages it has not seen."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -16,17 +16,20 @@ from focuscrawl.topic.features import (
     FEATURES,
     Features,
     Floats,
+    body_of,
     logit,
     opening_of,
     sigmoid,
     spellings,
 )
 from focuscrawl.topic.likeness import LIKENESS_BIAS, likeness_weights
-from focuscrawl.topic.model import Sample, TopicModel, pack_table, strongest_words
+from focuscrawl.topic.model import Sample, TopicModel, pack_table, scaled_table, strongest_words
+from focuscrawl.topic.ngrams import READ, ngrams_of
 from focuscrawl.urls import resolve, site_of
 
 Labels = NDArray[np.bool_]
 Rows = NDArray[np.intp]
+Report = Callable[[str, int, int], None]  # what is being done, how much of it is, and of how much
 
 CRAWL_SHARE = 0.25  # the share of on-topic pages that scores and the threshold allow for
 _FOLDS = 5
@@ -35,6 +38,7 @@ _USUAL_SLOPE = 2.0  # from margins to log-odds, when too few pages can be held o
 _USUAL_SHIFT = -0.25  # so that a page which says nothing either way is off the topic
 _SAMPLES = 150  # of each kind, kept in the model
 _PAGES_FOR_WORDS = 2000
+_NGRAM_SHARE, _MOST_FOR_NGRAMS = 0.65, 5000  # more examples than that share whole words enough
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,16 +62,14 @@ def train(
     examples: Iterable[Example],
     name: str,
     keywords: Iterable[str] = (),
-    base: TopicModel | None = None,
+    report: Report = lambda doing, done, total: None,
 ) -> tuple[TopicModel, Evaluation | None]:
-    """The evaluation is None when there are too few examples of either kind to hold some out.
-
-    The examples that `base` carries join the others, unless the same page is among those.
-    """
-    usable = [(one, found) for one in examples if (found := Features.of(one.page)).packed]
-    if base:
-        known = {found.packed for _, found in usable}
-        usable += [_example(sample) for sample in base.samples if sample.features not in known]
+    """The evaluation is None when there are too few examples of either kind to hold some out."""
+    examples, usable = list(examples), []
+    for done, one in enumerate(examples):
+        report("Counting the examples' words", done, len(examples))
+        if (found := Features.of(one.page)).packed:
+            usable.append((one, found))
     pages = [one.page for one, _ in usable]
     features = [found for _, found in usable]
     labels = np.array([one.relevant for one, _ in usable], dtype=bool)
@@ -78,7 +80,7 @@ def train(
         table = pack_table(likeness_weights(features), np.ones(FEATURES), 1.0)
         topic = TopicModel(name, table=table, bias=LIKENESS_BIAS)
     else:
-        topic, evaluation = _classifier(name, features, labels, *_folds(pages, labels))
+        topic, evaluation = _classifier(name, pages, features, labels, report)
     words: dict[int, str] = {}
     for page in pages[:: math.ceil(len(pages) / _PAGES_FOR_WORDS)]:
         words.update(spellings(page))
@@ -92,26 +94,34 @@ def train(
 
 
 def _classifier(
-    name: str,
-    features: Sequence[Features],
-    labels: Labels,
-    folds: Sequence[tuple[Rows, Rows]],
-    by_site: bool,
+    name: str, pages: Sequence[Page], features: Sequence[Features], labels: Labels, report: Report
 ) -> tuple[TopicModel, Evaluation | None]:
+    """A model of words; for short texts, its mean with a model of character n-grams."""
+    views = [(1.0, features)]
+    if np.median([len(body_of(page)) for page in pages]) < READ and len(pages) <= _MOST_FOR_NGRAMS:
+        views = [(1 - _NGRAM_SHARE, features), (_NGRAM_SHARE, list(map(ngrams_of, pages)))]
     slope, shift, threshold, evaluation = _USUAL_SLOPE, _USUAL_SHIFT, 0.5, None
+    folds, by_site = _folds(pages, labels)
     if folds:
         margins = np.zeros(len(labels))
-        for rest, held in folds:
-            model = _fit(name, [features[row] for row in rest], labels[rest])
-            margins[held] = [model.bias + model.term_gains(features[row]).sum() for row in held]
+        for done, (rest, held) in enumerate(folds):
+            report("Fitting the folds", done, len(folds))
+            for share, view in views:
+                model = _fit(name, [view[row] for row in rest], labels[rest])
+                gains = np.array([model.term_gains(view[row]).sum() for row in held])
+                margins[held] += share * (model.bias + gains)
         slope, shift = _calibration(margins, labels)
         scores = sigmoid(slope * margins + shift)
         threshold = _threshold(scores, labels)
         evaluation = _evaluation(scores >= threshold, labels, len(folds), by_site)
-    model = _fit(name, features, labels)
-    table = pack_table(slope * model.weights, model.rarity, model.unseen_rarity)
+    models = [(slope * share, _fit(name, view, labels)) for share, view in views]
+    table, *ngram_table = (scaled_table(model.table, factor) for factor, model in models)
     return replace(
-        model, table=table, bias=slope * model.bias + shift, threshold=threshold
+        models[0][1],
+        table=table,
+        ngram_table=b"".join(ngram_table),
+        bias=shift + sum(factor * model.bias for factor, model in models),
+        threshold=threshold,
     ), evaluation
 
 
@@ -213,9 +223,3 @@ def _samples(
             page = pages[row]
             samples.append(Sample(relevant, features[row].packed, opening_of(page), page.language))
     return tuple(samples)
-
-
-def _example(sample: Sample) -> tuple[Example, Features]:
-    title, _, text = sample.opening.partition("\n")
-    page = Page("", title, text, language=sample.language)
-    return Example(page, sample.relevant), Features(sample.features)

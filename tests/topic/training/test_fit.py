@@ -3,6 +3,8 @@ import random
 import pytest
 
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.records import Page
+from focuscrawl.topic.file import topic_from_bytes, topic_to_bytes
 from focuscrawl.topic.training.fit import Example, train
 from tests.ranking.webs import page, trained_birds
 from tests.support.pages import prose
@@ -56,11 +58,15 @@ def test_the_strongest_terms_are_readable():
     assert "the" not in words
 
 
-def test_a_base_model_s_examples_join_in_once():
-    base = train(examples(4, 4), "birds")[0]
-    topic, evaluation = train(examples(1, 0), "birds", base=base)
-    assert len(topic.samples) == 8
-    assert evaluation.f1 == 1
+def test_short_examples_match_words_that_they_hold_only_parts_of():
+    def sentences(stems, relevant):
+        texts = (f"the {stem}{end} is here" for stem in stems for end in ("ology", "ling", "ward"))
+        return [Example(Page("", text=text, language="en"), relevant) for text in texts]
+
+    given = sentences(["feather", "plumage"], True) + sentences(["piston", "gasket"], False)
+    topic = topic_from_bytes(topic_to_bytes(train(given, "birds")[0]))
+    assert topic.score_text("underfeathered", "en") > topic.score_text("the", "en")
+    assert topic.score_text("the", "en") > topic.score_text("multipistoned", "en")
 
 
 def test_training_without_on_topic_text_is_refused():
