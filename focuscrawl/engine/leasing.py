@@ -57,7 +57,7 @@ class Leaser:
             if origin is None or origin.best is None or origin.best < self.least_priority:
                 break
             entry = self._next_url(origin)
-            if entry.state is State.LEASED:  # a check, whose answer the others wait for
+            if entry.state is not State.WAITING:  # as a check, whose answer the others wait for
                 passed_over.add(origin.id)
                 continue
             # Seeds need no ranking, so there is nothing to gain by holding them back.
@@ -145,7 +145,8 @@ class Leaser:
         if origin.failures and (origin.refusals or origin.failures % 2 == 0):
             tries = origin.failures - 1 if origin.refusals else 0
             least = REVISIT_PRIORITY if origin.best >= REVISIT_PRIORITY else -_BELOW_ALL
-            return frontier.waiting_at(origin.id, _SPREAD[tries % len(_SPREAD)], least)
+            if other := frontier.waiting_at(origin.id, _SPREAD[tries % len(_SPREAD)], least):
+                return other
         return frontier.get(origin.best_url)
 
     def _new_lease(self, origin: Origin, entry_id: int | None, url: str, now: float) -> Lease:

@@ -44,6 +44,7 @@ class SharedEngine(CrawlEngine):
         self._scope_changes = -1
         self._spare_urls = 1  # read from each queue, in place of those that cannot be leased
         try:
+            job.leases.await_sign_of_life()
             super().__init__(job, plan, notify, worker)
         except BaseException:
             job.close()
@@ -176,6 +177,7 @@ class SharedEngine(CrawlEngine):
             return self._dispatcher.dispatch(totals["fetched"], stalled)
 
     def finish(self) -> None:
+        self.job.leases.await_sign_of_life()
         with self.job.transaction():
             self.job.recheck_duplicates()
         super().finish()

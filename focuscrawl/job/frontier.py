@@ -132,7 +132,7 @@ class Frontier:
             entry = self.get(entry.target)
         return entry
 
-    def waiting_at(self, origin_id: int, share: float, least_priority: float) -> UrlRecord:
+    def waiting_at(self, origin_id: int, share: float, least_priority: float) -> UrlRecord | None:
         """The URL that stands this far down an origin's queue: 1 for the last."""
         where = "WHERE state = 'waiting' AND origin = ? AND priority >= ?"
         self.flush()
@@ -140,7 +140,8 @@ class Frontier:
             f"SELECT count(*) FROM urls {where}", origin_id, least_priority
         )
         clause = f"{where} ORDER BY priority DESC, id LIMIT 1 OFFSET ?"
-        return self._select(clause, origin_id, least_priority, round(share * (count - 1)))[0]
+        offset = round(share * max(count - 1, 0))
+        return next(iter(self._select(clause, origin_id, least_priority, offset)), None)
 
     def due_retries(self, now: float) -> list[UrlRecord]:
         return self._select("WHERE state = 'deferred' AND retry_at <= ? ORDER BY retry_at, id", now)

@@ -1,6 +1,7 @@
 """A worker's leases: whole hosts, a part of the page budget, and the requests in flight."""
 
 import secrets
+import time
 from collections import Counter
 from itertools import count
 from typing import NamedTuple
@@ -157,6 +158,15 @@ class SharedLeases(Leases):
     def _others_are_busy(self) -> Statement:
         sql = "EXISTS (SELECT 1 FROM {} WHERE worker <> ?)"
         return (f"SELECT {sql.format('hosts')} OR {sql.format('leases')}", *[self._worker] * 2)
+
+    def await_sign_of_life(self) -> None:
+        """Wait until another worker has reported, or all that were just killed count as dead."""
+        sql = f"SELECT max(seen_at), {CLOCK} FROM workers WHERE name <> ?"
+        ((first, now),) = self._database.query(sql, self._worker)
+        latest = first
+        while latest is not None and latest == first and now - latest <= LEASE_SECONDS:
+            time.sleep(0.1)
+            ((latest, now),) = self._database.query(sql, self._worker)
 
     def check_standing(self) -> None:
         """Undo the transaction if the others have taken this worker for dead."""
