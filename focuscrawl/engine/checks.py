@@ -73,7 +73,7 @@ class SiteChecks:
             return False
         if self._canaries[origin.id] >= _MOST_CANARIES + origin.pages // _PAGES_PER_EXTRA_CANARY:
             return True  # the earlier ones have found the site sound
-        if (page_id := self._job.walls.last_sound_page(origin.id, unlike)) is None:
+        if (page_id := self._job.walls.last_sound_page(origin, unlike)) is None:
             return False
         self._canaries[origin.id] += 1
         self._send(origin, self._job.frontier.get(page_id))

@@ -15,7 +15,13 @@ from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord, digest
 from focuscrawl.job.walls import Suspect, Wall, WallText
 from focuscrawl.politeness.url_shapes import families
-from focuscrawl.politeness.wall_signals import BRIEF, SHORT, repeats_own_name, text_hashes
+from focuscrawl.politeness.wall_signals import (
+    BRIEF,
+    SHORT,
+    TextHashes,
+    repeats_own_name,
+    text_hashes,
+)
 from focuscrawl.politeness.wall_wording import wall_named_in
 from focuscrawl.urls import key_of, split
 
@@ -93,7 +99,7 @@ class WallDetector:
         text, numberless = signs.hashes or (original or entry.id, 0)
         if twin := original and self._walls.suspect(original):
             text = twin.text
-        elif is_odd and was is None:
+        elif numberless and (shrunk or (is_odd and was is None)):
             text = numberless  # a notice may give a place in a queue, or the number asked for
         links = _link_hash(entry.url, analysis)
         suspect = Suspect(entry.id, origin.id, text, numberless, links, was, was_sketch, stored=1)
@@ -118,7 +124,7 @@ class WallDetector:
         original: int | None,
     ) -> bool:
         signs, words = analysis.signs, analysis.document.word_count
-        others = self._others_like(suspect, bool(original), shrunk)
+        others = self._others_like(suspect, bool(original), signs.hashes if shrunk else None)
         alike = sum(one.links == suspect.links for one in others)
         wall, taken = None, others
         if suspect.was is not None and entry.id == origin.check_url and others:
@@ -161,7 +167,9 @@ class WallDetector:
         other_url = self._job.frontier.get(original).url
         return repeats_own_name(lowered_text(analysis), entry.url, other_url)
 
-    def _others_like(self, suspect: Suspect, is_copy: bool, shrunk: bool) -> list[Suspect]:
+    def _others_like(
+        self, suspect: Suspect, is_copy: bool, also: TextHashes | None
+    ) -> list[Suspect]:
         if len(self._texts_seen) >= _REMEMBERED_TEXTS:
             self._texts_seen.clear()
         key = suspect.text ^ suspect.origin
@@ -169,10 +177,9 @@ class WallDetector:
         self._texts_seen.add(key)
         if is_new:
             return []
-        found = self._walls.suspects(suspect.origin, suspect.text)
-        if shrunk and suspect.numberless:
-            found += self._walls.suspects(suspect.origin, suspect.numberless, numberless=True)
-        return [one for one in dict.fromkeys(found) if one.id != suspect.id]
+        texts = dict.fromkeys([suspect.text, *(also or ())])
+        found = (one for text in texts for one in self._walls.suspects(suspect.origin, text))
+        return [one for one in found if one.id != suspect.id]
 
     def _with_first(self, text: int, copies: list[Suspect]) -> list[Suspect]:
         """The first page with a long text was no suspect; the text is known by its id."""

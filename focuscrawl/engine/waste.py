@@ -1,6 +1,6 @@
 """Learning, site by site, which URLs are not worth a fetch."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from focuscrawl.job.origins import Origin
@@ -15,6 +15,7 @@ _WASTED_PER_USEFUL = 5
 _SAMPLED = 8  # one in so many URLs with a broad trait is still tried, then ever fewer
 _LINKS_CHECKED = 20
 _PAGES_FOR_A_SESSION = 3
+_EAGER_SEARCHES = 16  # each reads many pages, so later ones come only as their number doubles
 _RECENT_PAGES, _ALL_PAGES = 2000, 2**40
 
 
@@ -26,6 +27,7 @@ class WasteLearner:
 
     def __init__(self, job: Job) -> None:
         self._job, self._shapes = job, job.shapes
+        self._searches = Counter[int]()  # for session ids, by origin
 
     def useful(self, origin: Origin, url: str) -> bool:
         """True if this clears a trait, so that the origin's postponed URLs deserve another look."""
@@ -117,6 +119,9 @@ class WasteLearner:
         theirs, known = tokens(original), set(origin.session_ids.split())
         names = {name for name, value in tokens(url).items() if theirs.get(name) != value}
         if names <= known or without_tokens(url, names) != without_tokens(original, names):
+            return
+        self._searches[origin.id] += 1
+        if (count := self._searches[origin.id]) > _EAGER_SEARCHES and count.bit_count() > 1:
             return
         texts: defaultdict[str, list[int]] = defaultdict(list)
         for _, page_url, text in self._shapes.page_urls(origin.id, _RECENT_PAGES):

@@ -5,11 +5,13 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from focuscrawl.job.database import Database
+from focuscrawl.job.origins import Origin
 
 # Any site has a few closed pages; this many in a row suggest that it has closed to us.
 REFUSALS_IN_A_ROW = 3
 _TEXTS_PER_ORIGIN = 16
 _COMPARED = 200
+_RECENT_PAGES = 2000
 
 
 class Wall(StrEnum):
@@ -153,12 +155,14 @@ class Walls:
         )
         return [row[0] for row in rows]
 
-    def last_sound_page(self, origin: int, unlike: list[int]) -> int | None:
+    def last_sound_page(self, origin: Origin, unlike: list[int]) -> int | None:
         """The origin's latest page that is no duplicate and none of these."""
+        # Where it may have none, the search must not run through the whole job.
+        reach = 2**40 if origin.pages > len(unlike) else _RECENT_PAGES
         rows = self._database.query(
             "SELECT id FROM pages JOIN urls USING (id) WHERE origin = ? AND state = 'fetched'"
             " AND duplicate_of IS NULL AND gone = 0 AND NOT (id = ANY(?))"
-            " ORDER BY seq DESC LIMIT 1",
-            *(origin, unlike),
+            " AND seq > (SELECT max(seq) FROM pages) - ? ORDER BY seq DESC LIMIT 1",
+            *(origin.id, unlike, reach),
         )
         return rows[0][0] if rows else None
