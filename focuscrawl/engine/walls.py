@@ -1,10 +1,9 @@
 """Keeping walls out of the job: by their own signs, and by how a site's answers compare."""
 
-from functools import lru_cache
-
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.analysis.scripts import ScriptNeed
 from focuscrawl.engine.checks import ScorePage, SiteChecks, echoes_probe, lowered_text
+from focuscrawl.engine.known_walls import KnownWalls
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.redirect_walls import RedirectWalls
 from focuscrawl.engine.refusals import Refusals
@@ -13,7 +12,7 @@ from focuscrawl.job.canonical import is_edit, is_home
 from focuscrawl.job.origins import Origin
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord, digest
-from focuscrawl.job.walls import Suspect, Wall, WallText
+from focuscrawl.job.walls import Suspect, Wall
 from focuscrawl.politeness.url_shapes import families
 from focuscrawl.politeness.wall_signals import (
     BRIEF,
@@ -42,14 +41,11 @@ class WallDetector:
         self._job, self._walls, self._plan, self._score = job, job.walls, plan, score
         self._refusals, self._checks = refusals, SiteChecks(job, plan.options)
         self.redirects = RedirectWalls(job, plan, refusals, self._checks, score)
+        self._known = KnownWalls(job, refusals, self._checks)
         self._texts_seen: set[int] = set()
         self._with_longer_pages: set[tuple[int, str]] = set()  # families, with their origins
         self._held: set[int] = set()
         self._runs: dict[int, tuple[int, int]] = {}  # by origin: its latest text, how many in a row
-        # `Origin.walled` rises whenever its wall texts change.
-        self._wall_texts = lru_cache(_REMEMBERED_ORIGINS)(
-            lambda origin_id, _walled: job.walls.texts(origin_id)
-        )
 
     def intercepts(
         self, origin: Origin, entry: UrlRecord, analysis: Analysis, original: int | None
@@ -62,7 +58,7 @@ class WallDetector:
         stored = self._job.pages.version(entry.id) if entry.revisit else None
         if stored and stored.content_hash == document.fingerprint.content_hash:
             return False
-        wall = signs.wall or self._known_wall(origin, entry, analysis)
+        wall = signs.wall or self._known.match(origin, entry, analysis)
         if not entry.depth and document.page.noindex and document.word_count <= BRIEF:
             wall = wall or signs.hint
         if entry.hops:
@@ -85,7 +81,7 @@ class WallDetector:
         if wall:
             if entry.id == origin.check_url and signs.hashes and wall is not Wall.SOFT_404:
                 same = self._walls.suspects(origin.id, signs.hashes.numberless, numberless=True)
-                self._confirm(origin, wall, analysis, [o for o in same if o.id != entry.id])
+                self._known.confirm(origin, wall, analysis, [o for o in same if o.id != entry.id])
             self._refusals.refuse(origin, entry, wall)
             return True
         if stored or entry.id in self._held:
@@ -128,13 +124,13 @@ class WallDetector:
         alike = sum(one.links == suspect.links for one in others)
         wall, taken = None, others
         if suspect.was is not None and entry.id == origin.check_url and others:
-            wall, taken = signs.hint or Wall.SAME_TEXT, self._with_first(suspect.text, others)
+            wall, taken = signs.hint or Wall.SAME_TEXT, self._known.with_first(suspect.text, others)
         elif _replace_several_pages(suspect, others, is_long=not signs.hashes):
             wall, taken = signs.hint or Wall.SAME_TEXT, [o for o in others if o.was is not None]
         elif alike + 1 >= _SAME_BRIEF_PAGES and words <= BRIEF:
             wall = signs.hint
         if wall:
-            self._confirm(origin, wall, analysis, taken)
+            self._known.confirm(origin, wall, analysis, taken)
             self._refusals.refuse(origin, entry, wall)
             return True
         is_urgent = bool(signs.hint or shrunk or (alike and not original and signs.echoes_url))
@@ -181,12 +177,6 @@ class WallDetector:
         found = (one for text in texts for one in self._walls.suspects(suspect.origin, text))
         return [one for one in found if one.id != suspect.id]
 
-    def _with_first(self, text: int, copies: list[Suspect]) -> list[Suspect]:
-        """The first page with a long text was no suspect; the text is known by its id."""
-        if not copies or any(one.id == text for one in copies) or not self._job.pages.exists(text):
-            return copies
-        return [copies[0]._replace(id=text, was=None, stored=1), *copies]
-
     def _is_doubtful(
         self, origin: Origin, entry: UrlRecord, analysis: Analysis, suspect: Suspect, urgent: bool
     ) -> bool:
@@ -223,7 +213,7 @@ class WallDetector:
         if analysis and not analysis.document.page.is_listing:
             matched = self._read_like(origin, probe, analysis)
             if wall := self._wall_shown_by(origin, probe, analysis, matched):
-                self._confirm(origin, wall, analysis, matched)
+                self._known.confirm(origin, wall, analysis, matched)
                 return
         # A wall may stand before real pages alone.
         cause = self._walls.suspect(probe.parent) if probe.parent else None
@@ -239,7 +229,7 @@ class WallDetector:
         if original and self._job.frontier.get(original).origin == origin.id:
             first = self._walls.suspect(original)
             text = first.text if first else original
-            matched += self._with_first(text, self._walls.suspects(origin.id, text))
+            matched += self._known.with_first(text, self._walls.suspects(origin.id, text))
         return list({one.id: one for one in matched}.values())
 
     def _wall_shown_by(
@@ -266,43 +256,6 @@ class WallDetector:
             return None
         has_sound_page = self._checks.send_canary(origin, [one.id for one in matched])
         return Wall.SOFT_404 if has_sound_page else Wall.SAME_TEXT
-
-    def _known_wall(self, origin: Origin, entry: UrlRecord, analysis: Analysis) -> Wall | None:
-        signs, document = analysis.signs, analysis.document
-        for known in self._wall_texts(origin.id, origin.walled) if origin.walled else ():
-            if (
-                known.text in (signs.hashes or ())
-                or near_duplicates(known.sketch, document.fingerprint.sketch)
-                or (known.wall is signs.hint is Wall.SOFT_404 and document.word_count <= BRIEF)
-            ):
-                is_fallback = (
-                    known.wall is Wall.SOFT_404
-                    and not (signs.hint or entry.revisit)
-                    and (is_home(entry.url) or self._checks.has_probed_under(entry.url))
-                )
-                return None if is_fallback else known.wall
-        return None
-
-    def _confirm(
-        self, origin: Origin, wall: Wall, analysis: Analysis, suspects: list[Suspect]
-    ) -> None:
-        hashes, sketch = analysis.signs.hashes, analysis.document.fingerprint.sketch
-        text = hashes.numberless if hashes else digest(sketch.hex())
-        origin.walled += 1
-        self._walls.add_text(origin.id, WallText(wall, text, sketch))
-        for suspect in reversed(suspects):  # copies before their original
-            self._take_back(origin, suspect, wall)
-
-    def _take_back(self, origin: Origin, suspect: Suspect, wall: Wall) -> None:
-        job, entry = self._job, self._job.frontier.get(suspect.id)
-        self._walls.remove_suspect(suspect.id)
-        if suspect.stored and suspect.was is not None:
-            job.pages.restore_previous(entry.id, job.database.now(), self._refusals.run_started)
-        elif suspect.stored:
-            self._refusals.withdraw(origin, entry)
-        if entry.state is not State.LEASED:
-            self._refusals.refuse(origin, entry, wall)
-            job.frontier.save([entry])
 
 
 def _link_hash(url: str, analysis: Analysis) -> int:

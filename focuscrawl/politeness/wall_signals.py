@@ -135,14 +135,15 @@ def _wall_in_markup(page: Page, body: bytes, password: bool, words: int) -> Wall
 
 
 def _wall_in_wording(page: Page, hint: Wall | None, words: int) -> Wall | None:
+    if hint is None:
+        return None
+    # A page that is named as its URL is, is about that; a probe will tell.
+    is_entry = any(re.search(name, page.title.lower()) for name in _names(page.url))
     if hint is Wall.SOFT_404:
-        is_plain = words <= TINY or (words <= BRIEF and wall_named_in(page.title) is hint)
+        is_titled = words <= BRIEF and wall_named_in(page.title) is hint
+        is_plain = is_titled or (words <= TINY and not is_entry)
         return hint if is_plain and not _SAYS_MISSING.search(page.url.lower()) else None
-    if hint and _is_bare(page, words):
-        # A page that is named as its URL is, is about that.
-        is_entry = any(re.search(name, page.title.lower()) for name in _names(page.url))
-        return None if is_entry else hint
-    return None
+    return hint if _is_bare(page, words) and not is_entry else None
 
 
 def _is_bare(page: Page, words: int) -> bool:

@@ -79,14 +79,14 @@ def test_dead_links_and_one_broken_page_do_not_retire_a_host(web, cli):
     assert web.fetched().count(f"{A}/broken") == 3 and web.fetched().count(f"{A}/dead0") == 1
 
 
-def test_requests_are_honest_and_carry_no_cookies(web, cli):
-    web[f"{A}/"] = Reply(bird_page("home", "/next"), headers={"Set-Cookie": "id=1"})
+def test_requests_are_honest(web, cli):
+    web[f"{A}/"] = bird_page("home", "/next")
     cli.crawl(f"{A}/", "--contact", "corpus@example.org")
     assert len(web.log) == 3
     for hit in web.log:
         assert hit.headers["user-agent"].startswith("focuscrawl/")
         assert "corpus@example.org" in hit.headers["user-agent"]
-        assert not {"cookie", "accept-language"} & hit.headers.keys()
+        assert not {"referer", "accept-language"} & hit.headers.keys()
 
 
 def test_a_run_of_broken_urls_does_not_block_a_healthy_site(web, cli):

@@ -149,6 +149,16 @@ def test_long_and_numbered_soft_404s_are_found_by_a_probe(web, cli):
     assert cli.exported() == sorted(web.routes)
 
 
+def test_a_private_site_is_named_as_a_login_in_any_language(web, cli):
+    hidden = '<meta name="robots" content="noindex,nofollow">'
+    link = '<a href="/k?returnto=Etusivu">kirjautua sisään</a>'
+    web[f"{A}/"] = html("Suljettu", f"Sinun täytyy {link}, jotta näet sivut.", head=hidden)
+    form = "<form><input type=password></form>"
+    web["http://b.test/"] = html("Ei lupaa", f"Oikeutesi eivät riitä. {form}", ["/a"] * 9, hidden)
+    assert "--cookies" in cli.crawl([f"{A}/", "http://b.test/"], status=1)
+    assert causes(cli) == {"login": ["a.test", "b.test"]}
+
+
 def test_a_wall_at_the_seed_is_not_the_end_of_a_job(web, cli):
     """The first is found by a probe. Nothing gives the second away."""
     seeds = [bird_site(web, host, 2)[0] for host in ("a.test", "b.test")]
@@ -169,6 +179,7 @@ def test_pages_that_only_look_like_walls_are_kept(web, cli):
         "/glossary/captcha": html("CAPTCHA", f"A test that you are human, not a {ON_TOPIC}."),
         "/errors/404": html("404", f"Page not found: what a server says of a lost {ON_TOPIC}."),
         "/dodo": html("Dodo", f"The dodo is not found in Europe. {ON_TOPIC}"),
+        "/moa": html("Moa", f"Sorry, the moa does not exist any more. {ON_TOPIC}"),
         "/sidebar": bird_page("sidebar").replace("<ul>", f"{form}<ul>"),
         "/docs/login": bird_page("how to sign in"),
     }
@@ -187,7 +198,7 @@ def test_pages_that_only_look_like_walls_are_kept(web, cli):
     found = {url for one in cli.records() for url in (one["url"], *one["other_urls"])}
     assert found == {A + path for path in ("/", *pages, *copies)}
     extra = len(web.fetched()) - len(web.routes) + 1
-    assert extra <= 8 and f"{A}/glossary/focuscrawlprobe" not in web.fetched()
+    assert extra <= 10 and f"{A}/glossary/focuscrawlprobe" not in web.fetched()
 
 
 def test_a_page_lost_to_an_unknown_wall_comes_back(web, cli):

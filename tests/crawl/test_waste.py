@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.support.pages import bird_page, bird_site, html, prose
+from tests.support.web import Reply
 
 A = "http://a.test"
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -42,6 +43,16 @@ def test_a_parameter_that_names_pages_is_not_blamed_for_the_others(web, cli):
     cli.crawl(f"{A}/", "--strategy", "breadth-first", "--max-pages", 30, "--delay", 0.001)
     assert sum(cli.fate(url)[0] in ("fetched", "waiting") for url in articles) == len(articles)
     assert cli.fate(A + tools[-1])[0] == "postponed"
+
+
+def test_tools_that_are_closed_to_crawlers_are_not_asked_for_on_every_page(web, cli):
+    urls = [f"{A}/bird/{number}" for number in range(40)]
+    web.routes |= {
+        url: bird_page(url, f"{url}?tool=edit", *urls[n : n + 2]) for n, url in enumerate(urls)
+    }
+    web.fallback = lambda hit: Reply(status=403)
+    cli.crawl(urls[0], "--strategy", "breadth-first", "--max-pages", 40, "--delay", 0.001)
+    assert cli.exported() == sorted(urls) and len(web.fetched()) <= 46
 
 
 @pytest.mark.parametrize("spelling", ["/show.php?t={}&s={}", "/{1}/thread{0}", "/thread{};k={:.8}"])
