@@ -21,7 +21,7 @@ from focuscrawl.extract.strings import MAX_TEXT, clean, one_line
 from focuscrawl.records import Limits, Link, Page
 
 MAX_PAGES = 500
-MAX_CPU_SECONDS = 2
+MAX_CPU_SECONDS = 12
 MAX_MEMORY = 768 * 1024 * 1024
 
 _TIMEOUT = 30  # seconds on the clock, for a busy machine

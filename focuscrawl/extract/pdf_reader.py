@@ -25,7 +25,11 @@ _LAM = "\u0644"
 _RIGHT_TO_LEFT_WORD = re.compile(
     "[\u0591-\u05f2\u0620-\u065f\u066e-\u06d3\u200c\ufb1d-\ufdfb\ufe70-\ufefc]{2,}"
 )
-_NUMBER = re.compile(r"\d(?:(?:\r\n)?[-−]?\d){1,12}(?:\r\n)?")
+_LAM_ALEF = re.compile("\u0644[\u0622\u0623\u0625\u0627]|[\u0622\u0623\u0625\u0627]\u0644")
+_ARABIC_PAIR = re.compile("(?<![\u0620-\u06d3])([\u0620-\u06d3]+) (?=([\u0620-\u06d3]+))")
+_JOINED = "\x02"  # PDFium's own mark for a break inside a word
+# Digits right after a letter or digit. PDFium may take raised ones for a new line.
+_MAYBE_RAISED = re.compile(r"[0-9A-Za-z)](?:(?:\r\n)?[-−]?[0-9]){1,12}(?:\r\n)?")
 
 
 def _print(**fields: object) -> None:
@@ -48,9 +52,30 @@ def _text_of(page: Any) -> str:
     if len(text) != page.count_chars():  # positions in the text must be those of the glyphs
         codes = (pdfium.FPDFText_GetUnicode(page, index) for index in range(page.count_chars()))
         text = "".join(chr(min(code, sys.maxunicode)) for code in codes)
+    if _LAM in text:
+        text = _ARABIC_PAIR.sub(lambda pair: pair[1] + _between(page, pair), text)
     text = _RIGHT_TO_LEFT_WORD.sub(lambda word: _in_reading_order(page, word), text)
-    text = _NUMBER.sub(lambda number: _with_exponent(page, number), text)
+    text = _MAYBE_RAISED.sub(lambda number: _with_exponent(page, number), text)
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+
+
+def _origin(page: Any, index: int) -> tuple[float, float]:
+    x, y = ctypes.c_double(), ctypes.c_double()
+    pdfium.FPDFText_GetCharOrigin(page, index, x, y)
+    return x.value, y.value
+
+
+def _between(page: Any, pair: re.Match[str]) -> str:
+    """PDFium may put a space on each side of a lam-alef ligature, though the letters touch."""
+    for side in (1, 2):
+        start, end = pair.span(side)
+        for letters in _LAM_ALEF.finditer(pair.string, start, end):
+            if _origin(page, letters.start()) == _origin(page, letters.start() + 1):
+                _, bottom, _, top = page.get_charbox(letters.start())
+                left = min(_origin(page, index)[0] for index in range(*pair.span(1)))
+                right = max(page.get_charbox(index)[2] for index in range(*pair.span(2)))
+                return _JOINED if abs(left - right) < (top - bottom) / 4 else " "
+    return " "
 
 
 def _in_reading_order(page: Any, word: re.Match[str]) -> str:
@@ -67,24 +92,21 @@ def _in_reading_order(page: Any, word: re.Match[str]) -> str:
 
 
 def _with_exponent(page: Any, number: re.Match[str]) -> str:
-    """Digits that are raised above those before them are an exponent: 10^6, not 106."""
-    left, bottom, _, top = page.get_charbox(number.start())
-    start = end = number.start() + len(number[0].rstrip())
-    for index in range(end - 1, number.start(), -1):
-        box = page.get_charbox(index)
-        if not (
-            box[0] > left and bottom + 0.3 * (top - bottom) < box[1] < top + (top - bottom) / 2
-        ):
-            break
-        if number.string[index].isspace() or (index == end - 1 and box[3] - box[1] >= top - bottom):
-            break
-        start = index
-    if start < end and number.string[start - 1] in "-−":
-        start -= 1
-    base = number.string[number.start() : start].rstrip()
-    if start == end or not base or page.get_charbox(number.start() + len(base) - 1)[1] > bottom + 1:
+    """Digits on a raised baseline are an exponent: 10^6, not 106."""
+    text, end = number.string, number.start() + len(number[0].rstrip())
+    (left, baseline), (right, last) = _origin(page, number.start()), _origin(page, end - 1)
+    if last <= baseline or right <= left:
         return number[0]
-    return f"{base}^{number.string[start:end]}{' ' * (end < number.end())}"
+    _, bottom, _, top = page.get_charbox(number.start(), loose=True)
+    if not 0.15 < (last - baseline) / (top - bottom or 1) < 0.7:
+        return number[0]
+    start = end - 1
+    while not text[start - 1].isspace() and abs(_origin(page, start - 1)[1] - last) < 0.01:
+        start -= 1
+        if start == number.start():
+            return number[0]
+    is_spaced = end < number.end() and text[number.end() : number.end() + 1].isalnum()
+    return f"{text[number.start() : start].rstrip()}^{text[start:end]}{' ' * is_spaced}"
 
 
 def _links(document: Any, page: Any, text: Any) -> Iterator[tuple[str, str]]:

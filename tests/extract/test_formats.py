@@ -1,5 +1,6 @@
 import gzip
 import random
+import subprocess
 
 import pytest
 
@@ -49,6 +50,27 @@ def test_a_pdf_s_lam_alef_ligature_is_not_turned_round():
     cmap = f"1 begincodespacerange <00> <ff> endcodespacerange 7 beginbfchar {pairs} endbfchar"
     body = make_pdf(b"BT /F 12 Tf 20 100 Td (abcd) Tj 0 -20 Td (feg) Tj ET", cmap=cmap.encode())
     assert extract(URL, body).text.split() == ["فولاد", "حال"]
+
+
+def test_persian_zeros_are_no_exponent():
+    cmap = (
+        b"1 begincodespacerange <00> <ff> endcodespacerange 2 beginbfchar <31> <06f1> <b7> <06f0>"
+    )
+    body = make_pdf(b"BT /F 12 Tf 20 100 Td (Year 11\\267\\267) Tj ET", cmap=cmap + b" endbfchar")
+    assert extract(URL, body).text.split()[-1] == "۱۱۰۰"
+
+
+def test_a_suspension_does_not_use_up_a_pdf_s_time(monkeypatch):
+    waits, communicate = [], subprocess.Popen.communicate
+
+    def wake_up_late(process, timeout=None):
+        waits.append(timeout)
+        if len(waits) == 1:  # as after a long stop: the wait is over before the reader is
+            raise subprocess.TimeoutExpired("reader", timeout)
+        return communicate(process, timeout=timeout)
+
+    monkeypatch.setattr(subprocess.Popen, "communicate", wake_up_late)
+    assert extract(URL, make_pdf()).text.startswith("Barn owls")
 
 
 def test_a_pdf_s_exponents_and_link_annotations():
