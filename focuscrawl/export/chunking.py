@@ -55,9 +55,7 @@ class Chunker:
                 {
                     "text": text,
                     "chunk_id": stable_id(page.url, text, repeats[text]),
-                    "chunk_url": f"{page.url}#{quote(anchor, _IN_FRAGMENT)}"
-                    if anchor
-                    else page.url,
+                    "chunk_url": _with_anchor(page.url, anchor),
                     "chunk_score": round(self._topic.score_text(text, page.language), 6),
                     "headings": list(headings),
                 }
@@ -100,6 +98,11 @@ class Chunker:
                 raise
             self._can_log = False
             self._notify(f"A later --since cannot delete these chunks. {error}")
+
+
+def _with_anchor(url: str, anchor: str) -> str:
+    """A URL's own fragment is an application's route, without which it names another page."""
+    return f"{url}#{quote(anchor, _IN_FRAGMENT)}" if anchor and "#" not in url else url
 
 
 def _passage_topic(job: Job, words: int) -> TopicModel:

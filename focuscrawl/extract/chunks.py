@@ -181,7 +181,7 @@ def _cut(passage: _Passage, max_words: int) -> list[str]:
         return _pieces(passage.text, max_words)
     opening, _, code = passage.text.removesuffix(f"\n{fence}").partition("\n")
     parts = _pack([_Passage("", code)], max_words - 2)
-    openings = [opening, *[f"\n\n{fence}"] * (len(parts) - 1)]
+    openings = [opening, *[f"\n\n{opening}"] * (len(parts) - 1)]
     return [f"{top}\n{part.text}\n{fence}" for top, part in zip(openings, parts, strict=True)]
 
 

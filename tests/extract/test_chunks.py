@@ -40,7 +40,7 @@ def test_code_and_rows_that_fit_stay_whole_and_prose_is_cut_at_sentences():
 def test_each_part_of_a_long_markdown_code_block_is_fenced():
     html = "<pre class=language-c>" + "a b c\n" * 3
     assert [chunk.text for chunk in cut(html, 8, markdown=True)] == [
-        *("```c\na b c\na b c\n```", "```\na b c\n```")
+        *("```c\na b c\na b c\n```", "```c\na b c\n```")
     ]
 
 
