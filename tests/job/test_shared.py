@@ -145,7 +145,7 @@ def test_a_step_takes_a_few_round_trips_however_many_pages_it_stores(start):
 
 
 def test_a_worker_that_was_just_killed_does_not_keep_the_last_one_from_concluding(start):
-    pages = random_web(6, 5, hosts=2)
+    pages = random_web(6, 8, hosts=2)
     killed, last = start(pages, list(pages)[:1]), start(pages, [])
     killed.engine.job.close()
     assert last.run().reason == "finished" and last.engine.left_last
