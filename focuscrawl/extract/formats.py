@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -46,7 +47,7 @@ _HTML_TAG = re.compile(
 )
 _LINE = re.compile(r"(?P<url>https?://\S+)[ \t]*(?:[\r\n]|\Z)|\S[^\r\n]*", re.IGNORECASE)
 _MOST_LINES = 50_000
-_SNIFFED = 8192
+SNIFFED = 8192
 
 
 class Source(NamedTuple):
@@ -80,12 +81,20 @@ def open_source(url: str, body: bytes, content_type: str, limits: Limits) -> Sou
     return Source(_format_of(text, media_type, is_xml), text, charset)
 
 
+def download_limit(start: bytes, max_bytes: int, headers: Mapping[str, str]) -> int:
+    """As `size_limit`, for a body that may still be in its Content-Encoding."""
+    if headers.get("Content-Encoding") and not start.startswith(_GZIP):
+        is_xml = "/xml" in headers.get("Content-Type", "")
+        return sitemap_limit(max_bytes) if is_xml else max_bytes
+    return size_limit(start, max_bytes)
+
+
 def size_limit(start: bytes, max_bytes: int) -> int:
     """The most bytes for a body that starts so. Only a sitemap may pass the usual limit."""
-    head = start[:_SNIFFED]
+    head = start[:SNIFFED]
     if head.startswith(_GZIP):
         with suppress(zlib.error):
-            head = zlib.decompressobj(wbits=31).decompress(head, _SNIFFED)
+            head = zlib.decompressobj(wbits=31).decompress(head, SNIFFED)
     text = head.decode("utf-8-sig", "replace")
     is_sitemap = _root(text) in _SITEMAP_ROOTS or _lists_urls(text)
     return sitemap_limit(max_bytes) if is_sitemap else max_bytes
@@ -97,7 +106,7 @@ def sitemap_limit(max_bytes: int) -> int:
 
 def _lists_urls(text: str) -> bool:
     """Whether it is a sitemap in plain text: a URL on each line, but for a stray few."""
-    if text[:_SNIFFED].lstrip().startswith("<"):
+    if text[:SNIFFED].lstrip().startswith("<"):
         return False
     urls = others = 0
     for line in _LINE.finditer(text):
@@ -125,7 +134,7 @@ def _root(head: str) -> str:
 
 
 def _format_of(text: str, media_type: str, is_xml: bool) -> Literal["html", "text", "sitemap"]:
-    head = text[:_SNIFFED]
+    head = text[:SNIFFED]
     root = _root(head)
     if root in _SITEMAP_ROOTS or (_lists_urls(head) and _lists_urls(text)):
         return "sitemap"
