@@ -3,6 +3,8 @@
 Losing content is worse than keeping a menu, so most of these rules keep.
 """
 
+import re
+
 from focuscrawl.extract import roles
 from focuscrawl.extract.block_features import ArticleBody, has_cue, is_sentence
 from focuscrawl.extract.blocks import Block, Box
@@ -12,6 +14,8 @@ _NEVER_CONTENT = roles.NAV | roles.DIALOG | roles.UNSEEN | roles.NAMED_COMMENTS
 # Prose outweighs all other boilerplate roles.
 _STRONG = BOILERPLATE & ~(roles.NAMED_BOILERPLATE | roles.HIDDEN) | roles.NAMED_CAPTION
 _ENTRIES = frozenset({"li", "td", "th", "dd", "dt"})
+
+_NUMBERED = re.compile(r"[^\W\d]{1,12}\.?\s?\d{1,2}(?:[.-]\d{1,2})?[.:)]\s")  # "Figure 2: "
 
 _MOSTLY_LINKS = 0.6  # of a block's characters
 _INDEX_PAGE = 0.4  # of a page's characters, in such blocks
@@ -49,7 +53,7 @@ class BlockRules:
         """Whether it is content; None if that is not plain."""
         regions, number = self._regions, block.number
         role = regions.roles[number]
-        if role & _NEVER_CONTENT:
+        if role & _NEVER_CONTENT or (block.box.preformatted and _is_line_numbers(block)):
             return False
         is_link = block.linked > _MOSTLY_LINKS * len(block.text)
         if (number in self._own and self._is_kept(block, is_link)) or number == regions.headline:
@@ -61,6 +65,8 @@ class BlockRules:
             return True
         if number in regions.disclosed and not role & _STRONG & ~roles.CONTROL:
             return True if inside or role & roles.MAIN else None
+        if inside and role & roles.NAMED_CAPTION and _NUMBERED.match(block.text):
+            return True  # the text refers to it
         if inside and role & roles.QUOTE and not role & _STRONG and not is_link:
             return True
         if role & roles.NAMED_LEAD and self._follows_the_headline(block, role) and not block.linked:
@@ -126,3 +132,12 @@ class BlockRules:
         return regions.link_share(box) < 0.2 and not (
             regions.has_field(box) or regions.has_picture(box)
         )
+
+
+def _is_line_numbers(block: Block) -> bool:
+    """Highlighters put them in a cell beside the code."""
+    box = block.box.parent
+    if "td" not in (box.tag, box.parent.tag) or not block.text.lstrip().startswith("1"):
+        return False
+    numbers = block.text.split()
+    return len(numbers) > 1 and numbers == [str(number + 1) for number in range(len(numbers))]

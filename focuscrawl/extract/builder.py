@@ -3,7 +3,7 @@
 from focuscrawl.extract import roles
 from focuscrawl.extract.blocks import Anchor, Attributes, Block, Box, PageBlocks, root_box
 from focuscrawl.extract.inline import LINE_BREAK, MARKED, image_text, marks, math_text, tidy
-from focuscrawl.extract.roles import HIDDEN, MAIN, TAG_ROLES, UNSEEN, role_of
+from focuscrawl.extract.roles import HIDDEN, MAIN, TAG_ROLES, UNSEEN, meant_tag, role_of
 from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT
 from focuscrawl.extract.targets import looks_like_url, scripted_target
 
@@ -63,6 +63,8 @@ class BlockBuilder:
 
     def start(self, tag: str, attributes: Attributes) -> None:
         opened: Box | Anchor | _Inline | None = None
+        if attributes and tag in ("div", "span"):
+            tag = meant_tag(tag, attributes)
         if self._silent:
             if tag in ("a", "option"):
                 self._add_unseen_link(tag, attributes)
@@ -155,9 +157,17 @@ class BlockBuilder:
         if self._anchor:
             self._end_anchor()
         if attributes and "href" in attributes:
+            anchors = self.page.anchors
+            if anchors and anchors[-1].end == len(self._parts) and not self._box.preformatted:
+                self._part_links(anchors[-1].href, attributes["href"])
             self._anchor = self._add_anchor(attributes["href"], attributes)
             self._link_start = len(self._parts)
         return self._anchor
+
+    def _part_links(self, first: str, second: str) -> None:
+        """Two links that touch are two words, which a style sheet sets apart."""
+        if first != second and self._text_before()[-1:].isalnum():
+            self._parts.append(" ")
 
     def _open_special(self, tag: str, attributes: Attributes) -> _Inline | None:
         parts = self._parts
@@ -203,7 +213,8 @@ class BlockBuilder:
 
     def _add_field(self, attributes: Attributes) -> None:
         kind = attributes.get("type", "text").lower()
-        if kind == "checkbox" and self._box.tag in ("li", "td", "p") and "disabled" in attributes:
+        is_stated = "disabled" in attributes or "checked" in attributes
+        if kind == "checkbox" and is_stated and self._box.tag in ("li", "td", "p"):
             self._parts.append("☑ " if "checked" in attributes else "☐ ")
         elif kind in ("text", "email", "password", "search"):
             self.page.fields.append(self._box.number)

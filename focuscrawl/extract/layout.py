@@ -1,5 +1,6 @@
 """Blocks written out as plain text that keeps the sense of lists, tables and quotations."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -10,6 +11,7 @@ from focuscrawl.extract.strings import one_line
 from focuscrawl.extract.tables import Row, data_rows
 
 _MAX_DEPTH = 24  # boxes around a block that may indent it
+_ITEM_END, _FIGURE_END = re.compile(r"(?<=\w)\n+"), re.compile(r"(?<=\d)\n+(?=\d)")
 _ROMAN = {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
@@ -72,7 +74,11 @@ class TextLayout:
             return ""
         blocks = self._parsed.blocks[cell.first : cell.last]
         shown = [b for b in blocks if not b.box.within & ~cell.within & (HIDDEN | UNSEEN)] or blocks
-        return one_line(" ".join(map(self._in_cell, shown))) or one_line(cell.icon, 40)
+        text = "\n".join(map(self._in_cell, shown))
+        # Items, and numbers on lines of their own, must not run together.
+        if "\n" in text:
+            text = (_ITEM_END if shown[-1].box.lists > cell.lists else _FIGURE_END).sub("; ", text)
+        return one_line(text) or one_line(cell.icon, 40)
 
     def _in_cell(self, block: Block) -> str:
         return block.text

@@ -52,6 +52,15 @@ _ARIA_ROLES = {
     **{"banner": HEADER, "contentinfo": FOOTER, "complementary": ASIDE, "button": CONTROL},
     **{"main": MAIN, "article": ARTICLE},
 }
+_ARIA_TAGS = {
+    **{"table": "table", "grid": "table", "rowgroup": "tbody", "row": "tr"},
+    **{"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"},
+}
+_CLASS_TAGS = {"sup": "sup", "superscript": "sup", "subscript": "sub", "strikethrough": "del"}
+_MEANINGFUL_STYLE = re.compile(
+    r"vertical-align: ?(?:(?P<sup>super)|(?P<sub>sub))"
+    r"|(?P<del>line-through)|(?P<div>display: ?block)"
+)
 _ROLE_WORDS = {
     NAMED_MENU: "nav navi navbar navbox navigation navheader navfooter docnav menu menubar submenu "
     "breadcrumb breadcrumbs masthead toolbar topbar pagination pager toc skip",
@@ -81,6 +90,21 @@ _CLASS_ROLES = {
 _NOT_A_PURPOSE = ("has-", "with-", "no-", "is-", "tag-", "category-")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+
+
+def meant_tag(tag: str, attributes: Mapping[str, str]) -> str:
+    """The element that a <div> or <span> stands for, by its ARIA role or its style."""
+    if "role" in attributes:
+        role = attributes["role"]
+        if role == "heading" and attributes.get("aria-level", "2") in tuple("123456"):
+            return "h" + attributes.get("aria-level", "2")
+        return _ARIA_TAGS.get(role, tag)
+    if tag == "span":
+        if "style" in attributes and (style := _MEANINGFUL_STYLE.search(attributes["style"])):
+            return style.lastgroup or tag
+        if "class" in attributes:
+            return _CLASS_TAGS.get(attributes["class"], tag)
+    return tag
 
 
 def role_of(attributes: Mapping[str, str]) -> int:

@@ -166,6 +166,8 @@ PIECES += ["&#0;", "&#xD800;", "\0", "x y", "<li>", "<td>", "<pre>", "<!--", "--
 PIECES += ['<script type=ld+json>{"author":"\\ud800\\u0000"}</script>', "<base href=", "é", "</p>"]
 PIECES += ["<sup>", "</sup>", "<math><mfrac>", "<mi>", "<td rowspan=0 colspan=3>", "<tr>", "<b>"]
 PIECES += ["<ol reversed>", "<code>", "<select><option value=/x>", "<blockquote>", "<a href=#x>¶"]
+PIECES += ["<time datetime=2020-01-02>", "4 May 2020", "<div class=comment>", "<button>", "<main>"]
+PIECES += ["<span role=cell>", "<article>", "<div hidden>", "</div>", "<h2>", f"<p>{PROSE}"]
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

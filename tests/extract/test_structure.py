@@ -26,7 +26,22 @@ HTML = {"content-type": "text/html; charset=utf-8"}
         ("<ol reversed><li>a<li>b</ol><ul><li>c<ul><li>d</ul></ul>", "2. a\n1. b\nc\n  d"),
         ("<p>a<blockquote>b</blockquote>", "a\n\n> b"),
         ("<pre><div>if a:</div><div><span class=linenos>2</span>  b</div></pre>", "if a:\n  b"),
-        ("<table><tr><td><th>b<th>c<tr><td>1<td><td><p>3<p>4</table>", "\tb\tc\n1\t\t3 4"),
+        ("<table><tr><td><th>b<th>c<tr><td>1<td><td><p>3<p>4</table>", "\tb\tc\n1\t\t3; 4"),
+        ("<table><tr><td>a<br>b<td><ul><li>x<li>y</ul></table>", "a b\tx; y"),
+        (
+            "<div role=row><span role=cell>1</span><span role=cell></span><span role=cell>2",
+            "1\t\t2",
+        ),
+        (
+            '10<span style="vertical-align: super">6</span> <span class=strikethrough>9</span>',
+            "10^6 ~~9~~",
+        ),
+        (
+            "<a href=x>Owls</a><a href=y>Voles</a> <a href=z>bar</a><a href=z>n</a>",
+            "Owls Voles barn",
+        ),
+        ("<table><tr><td><pre>1\n2</pre><td><pre>a\nb</pre></table>", "a\nb"),
+        ("<figure><figcaption>Figure 1: Lava</figcaption></figure><p>a", "Figure 1: Lava\n\na"),
         (
             "<table><tr><td rowspan=2>a<td colspan=2>b<td>c<tr><td>1<td><img alt=yes><td>3</table>",
             "a\tb\t\tc\na\t1\tyes\t3",
@@ -49,6 +64,7 @@ def test_plain_text(html, text):
             "[`a_*`](http://a.test/b) **is so**",
         ),
         ("10<sup>6</sup> <s>a</s> ~b~ un<b>bold</b>", "10^6 ~~a~~ \\~b\\~ unbold"),
+        ("1<sup>1</sup>/<sub>2</sub>", "1 1/2"),
         ("<ol start=3><li>a<pre>b</pre></ol>", "3. a\n\n   ```\n   b\n   ```"),
         (
             "<table><tr><td>a|<td>b<tr><td><td>2<td>3</table>",
