@@ -59,7 +59,7 @@ def script_need(page: Page, body: bytes, words: int) -> ScriptNeed:
     if "html" not in page.content_type or page.redirect or (page.noindex and page.text):
         return ScriptNeed.NONE
     body, site = body[:_SEARCHED_BYTES], host_of(page.url).removeprefix("www.")
-    has_routes = (b"#/" in body or b"#!" in body) and _ROUTE_LINK.search(body)
+    has_routes = b"#" in body and (b"#/" in body or b"#!" in body) and _ROUTE_LINK.search(body)
     is_dead_end = not any(site in link.url for link in page.links)
     if not (words <= _SHORT_WORDS or has_routes or is_dead_end) or not has_scripts(body):
         return ScriptNeed.NONE

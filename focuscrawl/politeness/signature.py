@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 from zlib import crc32
@@ -57,13 +58,14 @@ def page_signature(page: Page) -> bytes:
     if length > 2 * _WINDOW:
         text = f"{text[:_WINDOW]} {text[-_WINDOW:]}"
     whole = _without_echo(f"{page.title}\n{text}".lower(), page.url).encode(errors="replace")
-    words = [word for word in whole.translate(_LETTERS_ONLY).split() if word not in _DATE_WORDS]
+    words = list(filterfalse(_DATE_WORDS.__contains__, whole.translate(_LETTERS_ONLY).split()))
+    distinct = set(words)
     middle = 0
     if length > 2 * _WINDOW:
         middle = crc32(page.text[_WINDOW:-_WINDOW][:20_000].encode(errors="replace"))
-    sample = _sample(set(words), _WORD_SAMPLE) + _link_sample(page)
+    sample = _sample(distinct, _WORD_SAMPLE) + _link_sample(page)
     head = _HEAD.pack(
-        crc32(whole, middle), crc32(b" ".join(words), middle), min(len(set(words)), _WORD_SAMPLE)
+        crc32(whole, middle), crc32(b" ".join(words), middle), min(len(distinct), _WORD_SAMPLE)
     )
     return head + struct.pack(f"<{len(sample)}H", *sample)
 
@@ -96,11 +98,18 @@ def _link_sample(page: Page) -> list[int]:
     sample: list[int] = []
     for link in sorted(urls, key=crc32)[:_LINKS_TRIED]:
         url = link.decode()
-        if families(url)[0] != own and calendar_year(url) is None and not _refines(url, page.url):
+        if _family(url) != own and calendar_year(url) is None and not _refines(url, page.url):
             sample.append(crc32(link) & 0xFFFF)
             if len(sample) == _LINK_SAMPLE:
                 break
     return sample
+
+
+def _family(url: str) -> str:
+    """Plain names in one folder are of one family, which spares most links the patterns."""
+    folder, _, name = split(url)[2].rpartition("/")
+    is_plain = name.replace("_", "").replace("-", "").isalpha() and "?" not in url
+    return families(f"http://host{folder}/name" if is_plain else url)[0]
 
 
 def _refines(link: str, url: str) -> bool:
