@@ -29,12 +29,16 @@ class Scope:
     def denial(self, url: str) -> str | None:
         return "it matches --deny" if any(pattern.search(url) for pattern in self._deny) else None
 
+    def mismatch(self, url: str) -> str | None:
+        """Why --allow or --deny rules the URL out, if one does."""
+        if self._allow and not any(pattern.search(url) for pattern in self._allow):
+            return self.denial(url) or "it matches no --allow"
+        return self.denial(url)
+
     def refusal(self, url: str, depth: int) -> str | None:
         """Why the URL is out of scope, if it is."""
-        if denial := self.denial(url):
-            return denial
-        if self._allow and not any(pattern.search(url) for pattern in self._allow):
-            return "it matches no --allow"
+        if (self._allow or self._deny) and (mismatch := self.mismatch(url)):
+            return mismatch
         if self._kind == "site" and site_of(url) not in self._sites:
             return "it is on none of the seeds' sites"
         if self._kind == "directory":

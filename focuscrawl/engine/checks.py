@@ -37,6 +37,8 @@ class SiteChecks:
 
     def __init__(self, job: Job, options: CrawlOptions) -> None:
         self._job, self._scope = job, Scope(options, ())
+        self._may_leave_folder = options.scope != "directory"
+        self.is_paused = False  # while the result in hand is from an archive
         self._probed: defaultdict[int, set[str]] = defaultdict(set)
         self._canaries: defaultdict[int, int] = defaultdict(int)
 
@@ -63,13 +65,13 @@ class SiteChecks:
         family = self._job.shapes.of(origin)[shapes(entry.url)[0]]
         if family.useful >= _PAGES_OF_A_VARIED_FAMILY:
             return self.probe_beside(origin, entry, urgent=True)
-        return self._probe(origin, entry, f"/{_NAME}")
+        return self._may_leave_folder and self._probe(origin, entry, f"/{_NAME}")
 
     def has_probed_under(self, url: str) -> bool:
         return "?" not in url and bool(self._job.frontier.find(f"{url.rstrip('/')}/{_NAME}"))
 
     def send_canary(self, origin: Origin, unlike: list[int]) -> bool:
-        if self._is_checking(origin):
+        if self.is_paused or self._is_checking(origin):
             return False
         if self._canaries[origin.id] >= _MOST_CANARIES + origin.pages // _PAGES_PER_EXTRA_CANARY:
             return True  # the earlier ones have found the site sound
@@ -81,13 +83,15 @@ class SiteChecks:
 
     def _probe(self, origin: Origin, like: UrlRecord, target: str) -> bool:
         job, url = self._job, origin.name + target
+        if self.is_paused:
+            return False
         if len(self._probed) > _REMEMBERED_ORIGINS:
             self._probed.clear()
         probed, family = self._probed[origin.id], families(url)[0]
         if family in probed or len(probed) >= _MOST_PROBES:
             return False
         probed.add(family)
-        if self._scope.denial(url) or not Rules(job.origins.rules(origin.id)).allows(url):
+        if self._scope.mismatch(url) or not Rules(job.origins.rules(origin.id)).allows(url):
             return False
         probe = job.frontier.find(url) or job.frontier.create(url, key_number(url), like.depth + 1)
         probe.parent, probe.anchor = like.id, PROBE

@@ -7,6 +7,7 @@ from urllib.request import getproxies
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.engine.access import is_cookie_check
 from focuscrawl.engine.checkpoint import ModelCheckpoint
+from focuscrawl.engine.checks import SiteChecks
 from focuscrawl.engine.leasing import finish_url
 from focuscrawl.engine.links import LinkQueuer, usual_sitemap
 from focuscrawl.engine.plan import Plan
@@ -51,7 +52,8 @@ class ResultHandler:
     ) -> None:
         self._job, self._plan, self._queuer, self._hosts = job, plan, queuer, hosts
         self._refusals, self._waste = Refusals(job, hosts), WasteLearner(job)
-        self._walls = WallDetector(job, plan, self._refusals, partial(score_alone, checkpoint))
+        self._checks, score = SiteChecks(job, plan.options), partial(score_alone, checkpoint)
+        self._walls = WallDetector(job, plan, self._refusals, self._checks, score)
         self._robots = RobotsHandler(job, plan, queuer, hosts, self._refusals)
         self._pages = PageRecorder(job, plan, checkpoint, queuer, self._walls)
         self._gave_407: set[int] = set()
@@ -65,6 +67,7 @@ class ResultHandler:
         entry = job.frontier.get(lease.entry) if lease.entry else None
         response, stored = None, None
         self._refusals.leased_at = lease.leased_at
+        self._checks.is_paused = result.archived is not None
         if isinstance(outcome, FetchResponse) and outcome.status == 407:
             outcome = self._proxy_refusal(origin, lease.url)
         if isinstance(outcome, Failure):

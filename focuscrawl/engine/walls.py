@@ -37,9 +37,11 @@ class WallDetector:
     text this run has not seen costs no read of the job.
     """
 
-    def __init__(self, job: Job, plan: Plan, refusals: Refusals, score: ScorePage) -> None:
+    def __init__(
+        self, job: Job, plan: Plan, refusals: Refusals, checks: SiteChecks, score: ScorePage
+    ) -> None:
         self._job, self._walls, self._plan, self._score = job, job.walls, plan, score
-        self._refusals, self._checks = refusals, SiteChecks(job, plan.options)
+        self._refusals, self._checks = refusals, checks
         self.redirects = RedirectWalls(job, plan, refusals, self._checks, score)
         self._known = KnownWalls(job, refusals, self._checks)
         self._texts_seen: set[int] = set()
