@@ -8,6 +8,7 @@ retrained. Nothing more is fetched, so the gain is all in which stored pages are
 """
 
 import argparse
+import random
 import runpy
 import shutil
 import statistics
@@ -21,17 +22,17 @@ from typing import Any
 from focuscrawl.job.corpus import read_pages
 from focuscrawl.job.labels import REVIEW, set_label
 from focuscrawl.job.store import Job, open_job
-from focuscrawl.review.retrain import retrain
+from focuscrawl.review.retrain import apply_labels, retrain
 from focuscrawl.review.sampling import UncertaintySampler
 
+_CORRECTIONS = 20
 COLUMNS = {
     "before": "f1 as the crawl left it",
     "labels": "with the labelled pages put right, and no retraining",
     "after": "retrained",
-    "gain": "after - before",
+    "precision": "retrained",
     "ceiling": "if every fetched page were judged rightly",
-    "rest": "f1 among the fetched pages that were not labelled, before",
-    "rest after": "the same, retrained",
+    "kept": "instead, 20 wrong exports are labelled off topic: the share of right ones that stay",
 }
 
 
@@ -68,8 +69,17 @@ def measure(
         retrain(folder)
         after = exported(job)
     whole = [f1(chosen, on_topic, reachable) for chosen in (before, corrected, after, on_topic)]
-    rest = [f1(chosen - asked, on_topic, len(on_topic - asked)) for chosen in (before, after)]
-    return [*whole[:3], whole[2] - whole[0], whole[3], *rest]
+    return [*whole[:3], len(after & on_topic) / max(len(after), 1), whole[3]]
+
+
+def kept_after_corrections(folder: Path, is_on_topic: Callable[[str], bool]) -> float:
+    with open_job(folder) as job:
+        right = {page.id: is_on_topic(page.url) for page in read_pages(job)}
+        wrong = [page for page in right if not right[page]]
+        for page in random.Random(0).sample(wrong, min(len(wrong), _CORRECTIONS)):
+            set_label(job, page, REVIEW, False)
+        apply_labels(job)
+        return sum(right.get(page, False) for page in exported(job)) / max(sum(right.values()), 1)
 
 
 def show(name: str, values: Iterable[float]) -> None:
@@ -98,6 +108,8 @@ def main() -> None:
                 return bool(task.web.find(url).has(task.label))
 
             rows.append(measure(job, is_on_topic, task.reachable, arguments.answers))
+            job = shutil.copytree(crawled, Path(scratch, "corrected"))
+            rows[-1].append(kept_after_corrections(job, is_on_topic))
         show(task.name, rows[-1])
     show("mean", map(statistics.mean, zip(*rows, strict=True)))
 

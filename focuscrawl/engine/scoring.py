@@ -133,7 +133,8 @@ class JobScorer:
         if new.judged_to is not None:
             job.set_metadata("judged_to", new.judged_to)
         name = models.model_name(self._topic.name, models.current_fingerprint(job))
-        scores.store_scores(job, new.base, new.final, name)
+        for ids in self._reporting("Storing the scores", list(new.final)):
+            scores.store_scores(job, new.base, {page: new.final[page] for page in ids}, name)
         if checkpoint := self._checkpoint:
             if changed:
                 checkpoint.ranker.correct(job.frontier, new.sample, self._amendments(new))
@@ -171,6 +172,11 @@ class JobScorer:
             yield batch
             done += len(batch)
 
+    def _reporting(self, doing: str, ids: list[int]) -> Iterator[list[int]]:
+        for number, batch in enumerate(_batches(ids)):
+            self._monitor.report(doing, number * BATCH, len(ids))
+            yield batch
+
     def _sample(self, new: NewScores) -> list[ScoredPage]:
         if not any(new.labels):
             return []
@@ -207,7 +213,7 @@ class JobScorer:
         job, threshold = self._job, self._topic.threshold
         relevant = [page for page, score in new.final.items() if score >= threshold]
         languages = job.metadata("options", {}).get("languages")
-        for ids in _batches(relevant):
+        for ids in self._reporting("Reviving the links of relevant pages", relevant):
             checkpoint.ranker.revive(job.frontier, scores.missed(job, ids, threshold, languages))
 
 

@@ -26,7 +26,7 @@ from focuscrawl.topic.model import TopicModel, pack_table
 
 FORMAT = "focuscrawl topic"
 FORMAT_VERSION = 2
-LIMIT = 256 * MEGABYTE
+LIMIT = 128 * MEGABYTE
 
 _MOST_INSTRUCTIONS = 100
 _INSTRUCTIONS = {
