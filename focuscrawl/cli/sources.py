@@ -7,11 +7,10 @@ from pathlib import Path
 from focuscrawl.cli.politeness import add_access_arguments, add_politeness_arguments
 from focuscrawl.console.terminal import warn
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.inputs.textfile import MEGABYTE, exists, typed_path
+from focuscrawl.inputs.notices import announce_if_large
+from focuscrawl.inputs.textfile import typed_path
 from focuscrawl.records import Page
 from focuscrawl.topic.training.examples import Sources, open_sources
-
-_LARGE_MEGABYTES = 20
 
 
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,8 +36,7 @@ def sources_of(arguments: argparse.Namespace, unlabelled: Sequence[Path] = ()) -
     if (arguments.wanted is not None or arguments.skip_blank) and not arguments.labels:
         raise FocusCrawlError("--wanted and --skip-blank apply to a label file. Add --labels FILE.")
     for file in arguments.labels:
-        if exists(file) and (size := file.stat().st_size // MEGABYTE) >= _LARGE_MEGABYTES:
-            warn(f"Reading {file} ({size:,} MB)...")
+        announce_if_large(file, warn)
     return open_sources(
         arguments.positive,
         arguments.negative,

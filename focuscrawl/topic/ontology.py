@@ -1,9 +1,11 @@
 """From `--ontology FILE --concept X` to a `Taxonomy`."""
 
 import difflib
+import gc
 import re
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
@@ -22,7 +24,8 @@ _SUGGESTIONS = 8
 
 def read_taxonomy(path: Path, concept: str | None) -> tuple[Taxonomy, str]:
     """The taxonomy around the concept, and the concept's name."""
-    entries = _read_entries(path)
+    with _without_collection():
+        entries = _read_entries(path)
     roots = _find(path, entries, (concept or "").strip())
     # Classes are named in the language that the user named the concept in.
     first = entries[roots[0]]
@@ -40,6 +43,18 @@ def read_taxonomy(path: Path, concept: str | None) -> tuple[Taxonomy, str]:
     if not taxonomy.phrases:
         raise FocusCrawlError(f"In {path}, {concept} and the classes below it have no labels.")
     return taxonomy, first.name(language) if len(roots) == 1 and first.names else str(concept)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The garbage collector would search a large file's millions of objects again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _read_entries(path: Path) -> list[DeclaredConcept]:
@@ -65,7 +80,7 @@ def _find(path: Path, entries: Sequence[DeclaredConcept], concept: str) -> list[
             f"Choose a concept of {path} with --concept, such as {_listed(tops)}."
         )
     key = _key(concept)
-    found = [at for at, entry in enumerate(entries) if _key(entry.number) == key]
+    found = [at for at, one in enumerate(entries) if one.number and _key(one.number) == key]
     found = found or _by_path(entries, [_key(step) for step in concept.split(">")])
     if len(found) > 1:
         choices = [quoted(_unique_name(entries, at)) for at in found[:_SUGGESTIONS]]
@@ -94,7 +109,7 @@ def _by_path(entries: Sequence[DeclaredConcept], steps: list[str]) -> list[int]:
 
 
 def _names(entry: DeclaredConcept) -> list[str]:
-    return [*entry.names.values(), entry.title()]
+    return [*entry.names.values(), *([entry.title()] if entry.number else [])]
 
 
 def _unique_name(entries: Sequence[DeclaredConcept], at: int) -> str:

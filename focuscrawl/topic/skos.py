@@ -25,6 +25,7 @@ _LINKS = {_SKOS + kind: kind for kind in ("broader", "narrower", "related")} | {
 }
 _XML = re.compile(r"\s*<(?:\?xml|!DOCTYPE|!--|[\w.-]+(?::[\w.-]+)?\s)")
 _TURTLE = re.compile(r"^[ \t]*(?:@prefix\s|@base\s|prefix\s+\S*:\s*<|<\w+:[^>\s]*>\s)", re.I | re.M)
+_TYPED = re.compile(r"a skos:Concept\b|<skos:Concept rdf:about")
 _QUALIFIER = re.compile(r" \([^()]*\)$")  # as in "Mercury (planet)"
 
 
@@ -63,12 +64,17 @@ class _Statements:
     def linked(self, node: str, kind: str) -> set[str]:
         return {other for link, other in self._links.get(node, ()) if link == kind}
 
-    def labels(self, node: str, kind: str) -> list[tuple[str, str]]:
-        """Each one's language and text, whether it is plain or in SKOS-XL."""
-        found = {one[1:] for one in self._literals.get(node, ()) if one[0] == kind}
-        for label in self.linked(node, kind):
-            found.update(self.labels(label, "literalForm"))
-        return sorted(found)
+    def labels(self, node: str) -> dict[str, list[tuple[str, str]]]:
+        """By kind, each one's language and text, whether it is plain or in SKOS-XL."""
+        found = set(self._literals.get(node, ()))
+        for link, label in self._links.get(node, ()):
+            if link in _LABEL_KINDS:
+                forms = self._literals.get(label, ())
+                found.update((link, *one[1:]) for one in forms if one[0] == "literalForm")
+        by_kind = defaultdict(list)
+        for kind, language, text in sorted(found):
+            by_kind[kind].append((language, text))
+        return by_kind
 
 
 def _name(node: Any) -> str:
@@ -77,6 +83,8 @@ def _name(node: Any) -> str:
 
 
 def read_skos(path: Path, text: str, syntax: str) -> list[DeclaredConcept]:
+    # Most files type their concepts in these words, so that too many are refused unparsed.
+    check_count(path, len(_TYPED.findall(text)))
     graph = _Statements(path, _triples(path, text, syntax))
     entries = {node: _entry(graph, node) for node in graph.concepts}
     # A graph has no order, and a topic's fingerprint must not change from run to run.
@@ -93,10 +101,11 @@ def read_skos(path: Path, text: str, syntax: str) -> list[DeclaredConcept]:
 
 
 def _entry(graph: _Statements, node: str) -> DeclaredConcept:
-    preferred = graph.labels(node, "prefLabel") or graph.labels(node, "label")
-    every = preferred + graph.labels(node, "altLabel") + graph.labels(node, "hiddenLabel")
+    stated = graph.labels(node)
+    preferred = stated["prefLabel"] or stated["label"]
+    every = preferred + stated["altLabel"] + stated["hiddenLabel"]
     labels = dict.fromkeys(_QUALIFIER.sub("", label) for _, label in every if label)
-    number = next((notation for _, notation in graph.labels(node, "notation")), "")
+    number = next((notation for _, notation in stated["notation"]), "")
     return DeclaredConcept(dict(preferred), list(labels), number)
 
 
