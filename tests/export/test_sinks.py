@@ -161,6 +161,20 @@ def test_an_export_that_a_crawl_s_own_overtakes_does_not_undo_it(
     assert dict(sql("SELECT url, score FROM overtaken")) == scores and len(scores) == 5
 
 
+def test_a_crawl_waits_for_a_table_that_went_down_meanwhile(cli, web, postgres):
+    def stop_the_server(hit):
+        postgres.stop()
+        return bird_page("front")
+
+    web["http://a.test/"] = stop_the_server
+    crawl = cli.start_crawl("http://a.test/", "-o", table_url(postgres, "down"))
+    try:
+        assert any("Trying again" in line for line in crawl.stdout)
+    finally:
+        postgres.start()
+    assert "table=down (1 page sent)" in cli.wait(crawl)
+
+
 def test_a_wrong_password_is_refused_before_the_crawl(cli, web, postgres):
     target = table_url(postgres, "birds").replace(PASSWORD, "wr0ng-word")
     told = cli.crawl(bird_site(web, "a.test", 0), "-o", target, status=1)
