@@ -1,6 +1,6 @@
 """What each part of the default strategy adds, by replays over the test webs.
 
-    python -m benchmarks.harvest_parts FOLDER [--more-tasks] [--encoder NAME] [--curve FILE.svg]
+    python -m benchmarks.harvest_parts FOLDER [--tasks FILE] [--encoder NAME] [--curve FILE.svg]
 
 FOLDER holds the webs and their tasks.toml. Each row leaves out one part.
 """
@@ -16,17 +16,18 @@ from statistics import mean
 from unittest.mock import patch
 
 from benchmarks.harvest_curve import draw
-from benchmarks.webs import MORE_TASKS, Task, load_tasks
+from benchmarks.webs import MORE_MANUALS, MORE_TASKS, Task, load_tasks
 from focuscrawl.evaluation.replay import replay
-from focuscrawl.ranking.blend import Blend
 from focuscrawl.ranking.features import FeatureExtractor
 from focuscrawl.ranking.interface import FocusOptions, PageFeatures
 from focuscrawl.records import Page
+from focuscrawl.topic.lookup import topic_in_words
 from focuscrawl.topic.model import TopicModel, keyword_topic
 from focuscrawl.topic.training.fit import Example, train
 from focuscrawl.topic.wordnet import find_wordnet
 
 _LINKS = "focuscrawl.ranking.links"
+_MODES = ("examples", "keywords", "sentence")
 _POINTS = 40  # on a curve
 
 
@@ -54,15 +55,10 @@ def variants(encoder: str | None) -> Iterator[Variant]:
     nothing = tuple((name, lambda *_: None) for name in learning)
     yield Variant("no link learning", options, patches=nothing)
     hub_weights = tuple(
-        (f"{_LINKS}.hub_score._{name}_WEIGHT", 0) for name in ("CREDIT", "NEAR", "NEW_HOST")
+        (f"{_LINKS}.hub_score._{name}_WEIGHT", 0)
+        for name in ("CREDIT", "NEAR", "NEW_HOST", "INDEX")
     )
     yield Variant("no hub score", options, patches=hub_weights)
-    as_given = (
-        ("focuscrawl.ranking.scorer.fit_blend", lambda *_: Blend()),
-        ("focuscrawl.ranking.scorer.link_nudges", lambda *_: 0),
-        ("focuscrawl.ranking.self_training.contrast", lambda *_: 0),
-    )
-    yield Variant("no page learning", options, patches=as_given)
     yield Variant("no example links", options, lambda topic: replace(topic, citations=b""))
     yield Variant("breadth-first", replace(options, strategy="breadth-first"))
     if encoder:
@@ -70,6 +66,8 @@ def variants(encoder: str | None) -> Iterator[Variant]:
 
 
 def topic_for(task: Task, mode: str) -> TopicModel:
+    if mode == "sentence":
+        return topic_in_words(task.sentence)
     if mode == "keywords":
         return keyword_topic(task.keywords)
     # Saved pages have no URLs, so their folds are not by site.
@@ -81,7 +79,7 @@ def topic_for(task: Task, mode: str) -> TopicModel:
 def measure(
     task: Task, topic: TopicModel, variant: Variant, page_features: dict[str, PageFeatures]
 ) -> Result:
-    options = replace(variant.options, max_pages=2 * task.reachable)
+    options = replace(variant.options, max_pages=task.budget)
     reader = FeatureExtractor(topic, options)
 
     def read(page: Page) -> PageFeatures:
@@ -95,9 +93,12 @@ def measure(
         crawl = replay(topic, options, task.seeds, task.fetch, read)
         exported = [score >= topic.threshold for score in crawl.scores]
     wanted = [task.on_topic(url) for url in crawl.urls]
+    exported = [
+        one and not task.is_arguable(url) for one, url in zip(exported, crawl.urls, strict=True)
+    ]
     right = sum(one and other for one, other in zip(wanted, exported, strict=True))
     found = [count / task.reachable for count in accumulate(wanted, initial=0)]
-    steps = (min(2 * task.reachable * n // _POINTS, len(wanted)) for n in range(_POINTS + 1))
+    steps = (min(task.budget * n // _POINTS, len(wanted)) for n in range(_POINTS + 1))
     return Result(
         found[-1], 2 * right / (sum(exported) + task.reachable), [found[step] for step in steps]
     )
@@ -106,20 +107,24 @@ def measure(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--more-tasks", action="store_true", help="use harvest_tasks.toml instead")
+    others = f"in place of FOLDER/tasks.toml, such as {MORE_TASKS} or {MORE_MANUALS}"
+    parser.add_argument("--tasks", type=Path, metavar="FILE", help=others)
+    parser.add_argument("--mode", action="append", choices=_MODES, help="just these kinds of topic")
     parser.add_argument("--only", action="append", metavar="ROW", help="just these rows")
     parser.add_argument("--encoder", metavar="NAME", help="add a row with this sentence encoder")
     parser.add_argument("--curve", type=Path, metavar="FILE", help="draw harvest curves as SVG")
     parser.add_argument("--cache", type=Path, metavar="DIR", help="keep the extracted pages here")
     arguments = parser.parse_args()
-    tasks_file = MORE_TASKS if arguments.more_tasks else arguments.folder / "tasks.toml"
+    tasks_file = arguments.tasks or arguments.folder / "tasks.toml"
     rows = [
         one for one in variants(arguments.encoder) if one.name in (arguments.only or [one.name])
     ]
 
     results: dict[tuple[str, str], list[Result]] = {}
     for task in load_tasks(arguments.folder, tasks_file, [], arguments.cache):
-        for mode in ("examples", "keywords"):
+        for mode in arguments.mode or _MODES:
+            if mode == "examples" and not task.positive:
+                continue
             topic = topic_for(task, mode)
             shared: dict[tuple[FocusOptions, bytes], dict[str, PageFeatures]] = {}
             for variant in rows:
@@ -133,8 +138,8 @@ def main() -> None:
     if arguments.curve:
         lines = {
             "from examples": ("everything", "examples"),
-            "from keywords": ("everything", "keywords"),
-            "breadth-first": ("breadth-first", "keywords"),
+            "from a sentence": ("everything", "sentence"),
+            "breadth-first": ("breadth-first", "sentence"),
         }
         curves = {
             label: [mean(point) for point in zip(*(one.curve for one in results[key]), strict=True)]

@@ -84,7 +84,7 @@ _WORDING: dict[str, str | tuple[str, str]] = {
         "the pages that link to it are off topic",
     ),
     "relevant parents with few links": "it is one of few links on a relevant page",
-    "parents with few links": "a page with few links is seldom an index of the topic",
+    "parents with few links": "the pages that link to it have few links",
     "siblings, on average": (
         "other links on the same pages mostly led to relevant pages",
         "other links on the same pages mostly led off topic",

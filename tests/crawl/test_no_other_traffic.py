@@ -24,13 +24,17 @@ def test_telemetry_is_off_before_onnxruntime_loads(monkeypatch):
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
-def test_a_crawl_and_its_exports_connect_to_the_proxy_alone(web, cli, hub, encoder_name):
+@pytest.mark.parametrize("with_encoder", [False, True])
+def test_a_crawl_and_its_exports_connect_to_the_proxy_alone(web, cli, request, with_encoder):
     # strace also sees native libraries, which ignore Python's sockets.
     urls = bird_site(web, "a.test", 2)
     home, log = cli.folder / "home", cli.folder / "calls"
     home.mkdir()
     environment = {k: v for k, v in cli.environment.items() if "TELEMETRY" not in k}
-    environment |= {"HOME": str(home), "HF_HUB_CACHE": str(hub.constants.HF_HUB_CACHE)}
+    environment["HOME"], topic = str(home), ["--topic", "birds and their nests"]
+    if with_encoder:
+        topic += ["--encoder", request.getfixturevalue("encoder_name")]
+        environment["HF_HUB_CACHE"] = str(request.getfixturevalue("hub").constants.HF_HUB_CACHE)
 
     def run(*words):
         trace = ["strace", "-fqq", "--seccomp-bpf", "-Ao", log, "-e", "connect,sendto,sendmsg"]
@@ -38,7 +42,6 @@ def test_a_crawl_and_its_exports_connect_to_the_proxy_alone(web, cli, hub, encod
         done = subprocess.run(command, env=environment, cwd=cli.folder, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
 
-    topic = ["--topic", "birds and their nests", "--encoder", encoder_name]
     run("crawl", *topic, "--seeds", urls[0], "--delay", "0", "--job", "job", "-o", "out.jsonl")
     assert cli.exported() == sorted(urls)
     extras = {"trafilatura": ["--text", "precise"], "spacy": ["--annotate", "blank:en"]}

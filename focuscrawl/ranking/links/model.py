@@ -14,7 +14,7 @@ class LinkFeature(NamedTuple):
     weight: float  # before the crawl has learned anything
 
 
-# Fitted by replays of the tasks in benchmarks/harvest_tasks.toml.
+# Fitted to the frontiers in replays of benchmarks/harvest_tasks.toml and harvest_manuals.toml.
 FEATURES = (
     LinkFeature("usual odds", "", -4.0),
     LinkFeature("anchor words", "anchor", 0.2),
