@@ -22,6 +22,7 @@ from focuscrawl.download.bodies import MEMORY_BYTES, BodyBudget
 from focuscrawl.download.client import HttpClient
 from focuscrawl.download.failures import CANCELLED, TOO_LARGE, FetchError
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.extract.formats import SNIFFED, download_limit, sitemap_limit
 from focuscrawl.meta import LEASE, MAY_BE_PRIVATE, REFUSAL, abort_downloads, is_robots
 from focuscrawl.records import Failure, Fault
 from focuscrawl.scheduler import FocusScheduler
@@ -80,7 +81,8 @@ class GuardedHandler(BaseDownloadHandler, Fetcher):
             status, headers, flags = await self._receive(request, file)
             if (lease := request.meta.get(LEASE)) and lease.entry and file.tell():
                 # What a compressed body will grow to is known only once it has.
-                size = self._max_bytes if b"Content-Encoding" in headers else file.tell()
+                most = request.meta.get("download_maxsize", self._max_bytes)
+                size = most if b"Content-Encoding" in headers else file.tell()
                 await self._budget.hold(lease.id, size)
             file.seek(0)
             body = file.read()
@@ -127,17 +129,30 @@ class GuardedHandler(BaseDownloadHandler, Fetcher):
         if not robots and reply.headers.get("Content-Type", "").lower().startswith(_MEDIA):
             request.meta[REFUSAL] = "not a document: an image, sound, video or font"
             return
-        pieces = 0
+        pieces, head, usual = 0, b"", most
         while not reply.content.at_eof():  # `iter_chunks` may never end on an empty body
             piece, _ = await reply.content.readchunk()
             body.write(piece)
             pieces += 1
             self._signal(signals.bytes_received, request, data=piece)
-            if pieces > _MOST_PIECES:
+            if pieces > _MOST_PIECES * (most // usual if usual else 1):
                 raise FetchError(Failure(Fault.BODY, "body sent in too many tiny pieces"))
             if robots and body.tell() > ROBOTS_BYTES:
                 return
-            if not robots and 0 < most < max(body.tell(), reply.content_length or 0):
+            if robots or not most:
+                continue
+            size = max(body.tell(), reply.content_length or 0)
+            if len(head) < SNIFFED:
+                head += piece[:SNIFFED]
+                if (
+                    len(head) < SNIFFED
+                    and not reply.content.at_eof()
+                    and size <= sitemap_limit(most)
+                ):
+                    continue
+                # A sitemap may be larger than a page. Scrapy's decompression reads this too.
+                most = request.meta["download_maxsize"] = download_limit(head, most, reply.headers)
+            if size > most:
                 raise FetchError(TOO_LARGE)
 
     def _signal(self, signal: object, request: Request, **details: Any) -> None:
