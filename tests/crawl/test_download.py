@@ -206,6 +206,7 @@ def test_the_source_names_no_private_part_of_scrapy_or_twisted():
             used = [node for node in nodes if isinstance(node, ast.Attribute)]
             own = {node.attr for node in used if isinstance(node.ctx, ast.Store)}
             own |= {getattr(node, "name", None) or getattr(node, "id", None) for node in nodes}
+            own |= {"_replace", "_asdict", "_fields"}  # public, on a named tuple
             borrowed = {node.attr for node in used if not node.attr.endswith("__")} - own
             private += [(path.name, name) for name in borrowed if name.startswith("_")]
     assert private == []
