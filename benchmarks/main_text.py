@@ -22,6 +22,9 @@ from focuscrawl.extract.document import extract
 
 URL = "http://news.test/"
 HEADERS = {"content-type": "text/html"}
+WARM_UP = (
+    "<p>Çok eski bir yanardağın eteğindeki köyde, ένα παλιό χωριό.".encode()
+)  # loads the models
 
 Reader = Callable[[bytes], tuple[str, str]]  # gives the text and the date
 Sums = defaultdict[str, float]
@@ -74,6 +77,8 @@ def summary(sums: Sums) -> str:
 def measure(path: Path, suffix: str, score: Scorer, readers: dict[str, Reader]) -> None:
     """The readers take turns on each page, so that a busy machine slows them alike."""
     sums = {name: defaultdict[str, float](float) for name in readers}
+    for read in readers.values():
+        read(WARM_UP)
     with zipfile.ZipFile(path) as archive:
         for body, truth in pages_of(archive, suffix):
             for name, read in readers.items():

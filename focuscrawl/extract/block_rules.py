@@ -8,7 +8,7 @@ import re
 from focuscrawl.extract import roles
 from focuscrawl.extract.block_features import ArticleBody, has_cue, is_sentence
 from focuscrawl.extract.blocks import Block, Box
-from focuscrawl.extract.regions import ARTICLE, BOILERPLATE, LANDMARKS, Regions
+from focuscrawl.extract.regions import AROUND, ARTICLE, BOILERPLATE, LANDMARKS, Regions
 
 _NEVER_CONTENT = roles.NAV | roles.DIALOG | roles.UNSEEN | roles.NAMED_COMMENTS
 # Prose outweighs all other boilerplate roles.
@@ -56,11 +56,16 @@ class BlockRules:
         if role & _NEVER_CONTENT or (block.box.preformatted and _is_line_numbers(block)):
             return False
         is_link = block.linked > _MOSTLY_LINKS * len(block.text)
+        inside = regions.article.first <= number < regions.article.last
+        is_named = (
+            number == regions.headline or number in regions.disclosed or block.box.preformatted
+        )
+        if not (inside or is_named or number in self._own) and (
+            is_link or (role & AROUND and number > self._article.end)
+        ):
+            return False
         if (number in self._own and self._is_kept(block, is_link)) or number == regions.headline:
             return True
-        if role & roles.FOOTER and not role & LANDMARKS and number >= regions.article.last:
-            return False
-        inside = regions.article.first <= number < regions.article.last
         if block.box.preformatted and (inside or not role & BOILERPLATE):
             return True
         if number in regions.disclosed and not role & _STRONG & ~roles.CONTROL:
@@ -109,6 +114,11 @@ class BlockRules:
         unit = article.unit(block.box)
         if self._follows_the_headline(block, role):
             return unit.first <= regions.headline or not regions.has_picture(unit)
+        is_long = regions.prose.each[number] > 2 * _PARAGRAPH and len(block.text) > _LONG
+        if is_long and not role & BOILERPLATE and (inside or article.is_typical(block)):
+            is_text = not (regions.has_picture(unit) or regions.has_field(unit))
+            if is_text and regions.link_share(unit) < 0.4 and not has_cue(block.text):
+                return True
         if not self._is_plain(unit):
             return False
         if role & _STRONG:  # a note beside the text

@@ -3,7 +3,7 @@
 from focuscrawl.extract import roles
 from focuscrawl.extract.blocks import Anchor, Attributes, Block, Box, PageBlocks, root_box
 from focuscrawl.extract.inline import LINE_BREAK, MARKED, image_text, marks, math_text, tidy
-from focuscrawl.extract.roles import HIDDEN, MAIN, TAG_ROLES, UNSEEN, meant_tag, role_of
+from focuscrawl.extract.roles import HIDDEN, MAIN, TAG_ROLES, UNSEEN, is_hidden, meant_tag, role_of
 from focuscrawl.extract.strings import MAX_TEXT, TEXT_CUT
 from focuscrawl.extract.targets import looks_like_url, scripted_target
 
@@ -63,7 +63,9 @@ class BlockBuilder:
 
     def start(self, tag: str, attributes: Attributes) -> None:
         opened: Box | Anchor | _Inline | None = None
-        if attributes and tag in ("div", "span"):
+        if not attributes:
+            attributes = _NO_ATTRIBUTES  # lxml's own empty mapping is slow to read
+        elif tag == "span" or (tag == "div" and "role" in attributes):
             tag = meant_tag(tag, attributes)
         if self._silent:
             if tag in ("a", "option"):
@@ -77,7 +79,7 @@ class BlockBuilder:
         elif self._in_math:
             opened = (f"math:{tag}", len(self._parts), attributes)
         elif attributes:
-            if role_of(attributes) & (HIDDEN | UNSEEN):
+            if is_hidden(attributes):
                 opened = ("hidden", len(self._parts), attributes)
             if tag in ("time", "abbr") or "itemprop" in attributes or "property" in attributes:
                 self.page.times.append((len(self.page.blocks), attributes))
@@ -126,13 +128,12 @@ class BlockBuilder:
             return None
         if loose := len(self._parts) - self._block_start:
             if loose == 1 and self._parts[-1].isspace():  # the line end between two tags
+                self._parts[-1] = " "
                 self._block_start = self._link_start = self._block_start + 1
             else:
                 self._end_block()
         role, is_list, level, preformatted = _BLOCKS[tag]
-        if not attributes:
-            attributes = _NO_ATTRIBUTES  # lxml's own empty mapping is slow to read
-        elif tag != "body":
+        if attributes and tag != "body":
             role |= role_of(attributes)
             if not _LINKING.isdisjoint(attributes) and (href := scripted_target(attributes)):
                 self._add_anchor(href, attributes)
@@ -156,7 +157,7 @@ class BlockBuilder:
     def _open_link(self, attributes: Attributes) -> Anchor | None:
         if self._anchor:
             self._end_anchor()
-        if attributes and "href" in attributes:
+        if "href" in attributes:
             anchors = self.page.anchors
             if anchors and anchors[-1].end == len(self._parts) and not self._box.preformatted:
                 self._part_links(anchors[-1].href, attributes["href"])
@@ -206,7 +207,7 @@ class BlockBuilder:
         name = attributes.get("alt") or attributes.get("title", "")
         if self._anchor:
             self._anchor.alt = self._anchor.alt or name
-        elif name:
+        elif name and not self._box.preformatted:
             self._box.icon = name
             if text := image_text(attributes, self._text_before().endswith(" ")):
                 self._parts.append(text)
@@ -253,7 +254,8 @@ class BlockBuilder:
         if anchor.href[:1] != "#" or (
             not self._box.heading and _TOGGLES.isdisjoint(anchor.attributes)
         ):
-            self._linked += len(" ".join("".join(self._parts[self._link_start :]).split()))
+            text = "".join(self._parts[self._link_start :]).strip()
+            self._linked += len(" ".join(text.split()) if "  " in text or "\t" in text else text)
         self._link_start = len(self._parts)
 
     def _end_inline(self, kind: str, start: int, attributes: Attributes) -> None:
@@ -305,6 +307,8 @@ class BlockBuilder:
                 blocks.append(Block(text, box, len(blocks), linked, start, len(parts)))
                 if box.heading and box.tag in _HEADINGS:
                     self._heading = text.partition("\n")[0][:120]
+        elif len(parts) == start + 1:
+            parts[start] = ""  # indentation, which would fill the context of a link
         parts.append(" ")
         self._block_start = self._link_start = len(parts)
         self._linked = 0

@@ -42,6 +42,7 @@ def links_of(parsed: PageBlocks, resolver: LinkResolver, limit: int) -> tuple[li
     """The links that may be followed, each URL once, and whether that is all of them."""
     text = "".join(parsed.parts)
     offsets = [0, *accumulate(map(len, parsed.parts))]
+    size = len(text) or 1
     links: dict[str, Link] = {}
     for anchor in islice(parsed.anchors, limit * _TRIES_PER_LINK):
         attributes = anchor.attributes
@@ -54,16 +55,19 @@ def links_of(parsed: PageBlocks, resolver: LinkResolver, limit: int) -> tuple[li
         if known is None and len(links) >= limit:
             return list(links.values()), False
         start, end = offsets[anchor.start], offsets[anchor.end]
-        link = Link(
-            url,
+        words, region = (
             one_line(text[start:end], MAX_ANCHOR) or _label(anchor),
-            _context(text, start, end),
-            anchor.heading,
-            start / (len(text) or 1),
             _region(anchor, parsed),
-            language_code(attributes["hreflang"]) if "hreflang" in attributes else "",
         )
-        links[url] = _merge(known, link) if known else link
+        language = language_code(attributes["hreflang"]) if "hreflang" in attributes else ""
+        if known:
+            # Both anchors, in the surroundings of the link that stands in the better place.
+            words, language = _joined(known.anchor, words), known.language or language
+            if _REGION_RANK[region] >= _REGION_RANK[known.region]:
+                links[url] = Link(url, words, *known[2:6], language)
+                continue
+        context = _context(text, start, end)
+        links[url] = Link(url, words, context, anchor.heading, start / size, region, language)
     return list(links.values()), len(parsed.anchors) <= limit * _TRIES_PER_LINK
 
 
@@ -162,10 +166,7 @@ def _region(anchor: Anchor, parsed: PageBlocks) -> Literal["text", "list", "menu
     return "list" if anchor.box.lists and len(block.text) < 200 else "text"
 
 
-def _merge(first: Link, second: Link) -> Link:
-    """Both anchors, in the surroundings of the link that stands in the better place."""
-    anchor = first.anchor
-    if f" {second.anchor.lower()} " not in f" {anchor.lower()} ":
-        anchor = f"{anchor} {second.anchor}".strip()[:MAX_ANCHOR]
-    best = second if _REGION_RANK[second.region] < _REGION_RANK[first.region] else first
-    return best._replace(anchor=anchor, language=first.language or second.language)
+def _joined(first: str, second: str) -> str:
+    if first == second or f" {second.lower()} " in f" {first.lower()} ":
+        return first
+    return f"{first} {second}".strip()[:MAX_ANCHOR]

@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from itertools import accumulate
+from itertools import accumulate, compress
+from operator import mul
 
 from focuscrawl.extract import roles
 from focuscrawl.extract.blocks import Block, Box, PageBlocks
@@ -28,6 +29,7 @@ _BLOG = re.compile(r"wordpress|hentry|single-post|blogposting|newsarticle", re.I
 _PANEL = re.compile(r"\btab(?!le)|pane|collaps|accordion|answer|spoiler|more|expand", re.IGNORECASE)
 _CONSENT = re.compile(r"cookie|çerez|ciastecz|куки|consent", re.IGNORECASE)
 _SHARING = re.compile(r"/(?:sharer|intent/|shareArticle|share\?|send\?text)")
+_COUNT = re.compile(r"\d+\s")  # "12 comments"
 _WORDS = re.compile(r"[^\W\d_]+")
 
 
@@ -88,9 +90,12 @@ class Regions:
         replies = [box for box, role in self._claims.items() if role & NAMED_COMMENTS]
         if not replies:
             return False
-        pairs = list(zip(self.prose.each, self.blocks, strict=True))
-        others = sum(n for n, block in pairs if not block.box.within & (NAMED_COMMENTS | AROUND))
-        replied = sum(n for n, block in pairs if block.box.within & NAMED_COMMENTS)
+        others = replied = 0.0
+        for block in compress(self.blocks, self.prose.each):
+            if block.box.within & NAMED_COMMENTS:
+                replied += self.prose.each[block.number]
+            elif not block.box.within & AROUND:
+                others += self.prose.each[block.number]
         body = next((box.attributes for box in self.boxes[:3] if box.tag == "body"), {})
         signs = [*declared.all("ld:type", "generator"), body.get("class", ""), body.get("id", "")]
         for box, role in self._claims.items():
@@ -111,7 +116,7 @@ class Regions:
         if self._title and not self._title.linked:
             self._overrule_around(self._title.box, NAMED_BOILERPLATE & ~roles.NAMED_MENU)
         for box, role in claims.items():
-            if role & BOILERPLATE:
+            if role & BOILERPLATE and not box.within & roles.NAV:
                 claims[box] = role & ~self._overruled(box, role)
 
     def _overrule_around(self, box: Box, overruled: int) -> None:
@@ -131,10 +136,17 @@ class Regions:
         is_target = (
             box.heading or box.tag in ("dt", "dd") or (box.tag == "p" and self.prose.of(box))
         )
+        is_target = is_target or (role & NAMED_COMMENTS and self._has_no_replies(box))
         is_text = box.preformatted or (is_target and not _named_by_class(box))
         if role & NAMED_BOILERPLATE and (is_text or self._is_a_section(box)):
             overruled |= NAMED_BOILERPLATE
         return overruled
+
+    def _has_no_replies(self, box: Box) -> bool:
+        """For a box with a long id, such as "functions-comment-table"."""
+        inner = self.boxes[box.number + 1 : min(box.after, box.number + 30)]
+        is_long = len(_WORDS.findall(box.attributes.get("id", ""))) > 2
+        return is_long and not (any(map(_is_a_reply, inner)) or self.has_field(box))
 
     def _disclose(self, box: Box) -> int:
         """A tab, or the answer in an accordion, is content that waits for a click."""
@@ -164,7 +176,7 @@ class Regions:
         repeats_heading = bool(named) and named <= set(_WORDS.findall(opening.text.lower()))
         if box.role & NAMED_COMMENTS:
             inner = self.boxes[box.number + 1 : min(box.after, box.number + 30)]
-            if any(map(_is_a_reply, inner)) or any(map(str.isdigit, opening.text[:4])):
+            if any(map(_is_a_reply, inner)) or _COUNT.match(opening.text):
                 return False
             signs = (repeats_heading, len(named) > 1, len(named) > 2, self._is_among_sections(box))
             return sum(signs) >= 2
@@ -232,13 +244,14 @@ class Regions:
         for box in self.boxes:
             within[box] = within[box.parent] | claims[box] if box in claims else within[box.parent]
         self.roles = found = [within[block.box] for block in self.blocks]
-        pairs = list(zip(self.prose.each, found, strict=True))
-        in_main = sum([prose * _weight(role) for prose, role in pairs if role & MAIN])
+        prose = self.prose.each
+        with_prose = list(compress(range(len(prose)), prose))
+        in_main = sum([prose[n] * _weight(found[n]) for n in with_prose if found[n] & MAIN])
         outside = 1 if in_main < SHORT else 0.3 if in_main < ARTICLE / 4 else 0.1
         weights = {role: _weight(role) * (1 if role & MAIN else outside) for role in set(found)}
         if self._title or any(role & LANDMARKS and not role & _DIALOGS for role in weights):
             weights |= {role: 0 for role in weights if role & _DIALOGS and not role & LANDMARKS}
-        self.weighted = Sums([prose * weights[role] for prose, role in pairs])
+        self.weighted = Sums(list(map(mul, prose, map(weights.__getitem__, found))))
 
     def _overrule_by_share(self) -> bool:
         """Whatever its name, a box with most of the prose is no banner."""

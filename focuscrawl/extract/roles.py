@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 # Bit flags. Plain integers, because every block element of every page gets some.
 (
@@ -107,12 +108,26 @@ def meant_tag(tag: str, attributes: Mapping[str, str]) -> str:
     return tag
 
 
+def is_hidden(attributes: Mapping[str, str]) -> bool:
+    """As `role_of` would say, for inline elements, whose other roles do not matter."""
+    if (
+        "hidden" in attributes
+        or "style" in attributes
+        or (
+            "class" in attributes
+            and not _CLASS_ROLES.keys().isdisjoint(attributes["class"].split())
+        )
+    ):
+        return bool(role_of(attributes) & (HIDDEN | UNSEEN))
+    return False
+
+
 def role_of(attributes: Mapping[str, str]) -> int:
     role = 0
     if "class" in attributes:
         role = _role_of_names(attributes["class"][:300])
     if "id" in attributes:
-        role |= _role_of_names(attributes["id"][:60]) & ~(HIDDEN | UNSEEN)
+        role |= _role_of_name(attributes["id"][:60].rstrip("-_0123456789")) & ~(HIDDEN | UNSEEN)
     if "role" in attributes:
         role |= _ARIA_ROLES.get(attributes["role"], 0)
     if "aria-modal" in attributes and attributes["aria-modal"] == "true":
@@ -128,9 +143,7 @@ def role_of(attributes: Mapping[str, str]) -> int:
 
 @lru_cache(maxsize=20_000)
 def _role_of_names(names: str) -> int:
-    role = 0
-    for name in names.split(maxsplit=12)[:12]:
-        role |= _role_of_name(name)
+    role = reduce(or_, map(_role_of_name, names.split(maxsplit=12)[:12]), 0)
     # "hidden md:block" is hidden on small screens only.
     return role & ~HIDDEN if ":" in names else role
 

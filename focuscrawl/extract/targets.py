@@ -25,6 +25,12 @@ _UNREADABLE = frozenset(
 )
 # /wiki/Node.js is an article; /wiki/File:Fox.jpg and /wiki/images/fox.jpg are pictures.
 _WIKI_TITLE = re.compile(r"/wiki/[^/:%]+(?:%(?!3A)[^/:%]*)*$", re.IGNORECASE)
+# Most links are written just as a browser would send them, and need no URL parser.
+_PLAIN = re.compile(
+    r"(?P<origin>https?://(?:(?!xn--)[a-z0-9-]{1,63}\.){1,5}[a-z]{2,20})?"
+    r"(?P<path>(?:/[\w~-][\w~.-]*+)++/?|/)",
+    re.ASCII,
+)
 _CACHED_LENGTH = 300
 _URL_LIKE = re.compile(
     r"(?:https?://|\.{0,2}/)\S+|[\w/.-]+\.(?:s?html?|php|aspx?|jsp|pdf)(?:[?#]\S*)?"
@@ -61,6 +67,10 @@ class LinkResolver:
             href = href.strip() + (route_in(fragment) if self.keeps_routes else "")
         if not href or len(href) > self._max_length:
             return "", False
+        if plain := _PLAIN.fullmatch(href):
+            url = href if plain["origin"] else self._origin + href
+            if (plain["origin"] or self._origin) and len(url) <= self._max_length:
+                return url, not ("." in plain["path"] and is_unreadable_file(url))
         if not href.isascii() and "?" in href and not self._charset.startswith(("utf", "x-")):
             href = _in_charset(href, self._charset)
         # The least of the base that matters, so that a site's pages share cache entries.

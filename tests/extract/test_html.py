@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.extract.markdown import markdown, precise_text
+from focuscrawl.extract.targets import LinkResolver
 from focuscrawl.records import Metadata
+from focuscrawl.urls import resolve
 
 URL = "http://a.test/dir/page.html"
 PROSE = "The barn owl hunts over rough grass at dusk, and it finds the voles by their sound. " * 4
@@ -58,6 +60,34 @@ def test_links_that_are_no_anchors():
     assert urls("".join(f"<link {link}>" for link in head) + body) == [
         *("/a", "/o.pdf", "/svg", "/jump", "/card", "/2", "/el", "/feed")
     ]
+
+
+HREF = [
+    "http://",
+    "https://",
+    "/",
+    "/",
+    ".",
+    "..",
+    "a",
+    "B",
+    "1",
+    "-",
+    "_",
+    "~",
+    "xn--",
+    ".test",
+    "%2e",
+]
+
+
+@settings(derandomize=True, max_examples=1000, deadline=None)
+@given(
+    st.sampled_from(["", "/", "http://a", "http://"]), st.lists(st.sampled_from(HREF), max_size=6)
+)
+def test_plain_links_resolve_as_in_a_browser(start, pieces):
+    href = start + "".join(pieces)
+    assert LinkResolver(URL, 2048).absolute(href) == ((href and resolve(href, URL)) or "")
 
 
 def test_links_to_one_url_are_joined():
