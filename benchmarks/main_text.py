@@ -18,6 +18,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from focuscrawl.analysis.process import tune_gc
 from focuscrawl.extract.document import extract
 
 URL = "http://news.test/"
@@ -79,6 +80,7 @@ def measure(path: Path, suffix: str, score: Scorer, readers: dict[str, Reader]) 
     sums = {name: defaultdict[str, float](float) for name in readers}
     for read in readers.values():
         read(WARM_UP)
+    tune_gc()  # as in a crawl, and for all readers alike
     with zipfile.ZipFile(path) as archive:
         for body, truth in pages_of(archive, suffix):
             for name, read in readers.items():

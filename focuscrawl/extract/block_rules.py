@@ -21,6 +21,7 @@ _MOSTLY_LINKS = 0.6  # of a block's characters
 _INDEX_PAGE = 0.4  # of a page's characters, in such blocks
 _PARAGRAPH = 15  # characters of prose
 _LONG = 180  # characters
+_NEAR = 20  # blocks
 _LEAD_BLOCKS = 5
 
 
@@ -80,8 +81,13 @@ class BlockRules:
             return False
         if regions.prose.each[number]:
             return self._is_the_authors_prose(block, role, inside) or None
-        is_marked = role & BOILERPLATE & ~roles.HEADER
-        return None if inside or not (is_link or is_marked) else False
+        # A short line needs no model if it is marked and out of place, or far from the text.
+        if role & BOILERPLATE & ~roles.HEADER:
+            return None if inside and not is_link else False
+        is_near = (
+            min(regions.headline, self._article.start) - _NEAR < number < self._article.end + _NEAR
+        )
+        return None if inside or is_near or role & LANDMARKS else False
 
     def _is_kept(self, block: Block, is_link: bool) -> bool:
         """For a block in the article's box, with no role against it."""

@@ -60,6 +60,7 @@ class PageBlocks:
     blocks: list[Block] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)
     anchors: list[Anchor] = field(default_factory=list)
+    special_anchors: list[Anchor] = field(default_factory=list)  # with rel, hreflang or a query
     declarations: list[tuple[str, Attributes]] = field(default_factory=list)  # meta and its like
     times: list[tuple[int, Attributes]] = field(default_factory=list)  # each with its block
     # For each text field, and for each image, the box that it is in.

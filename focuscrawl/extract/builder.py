@@ -33,7 +33,6 @@ _STYLES = {"b": "**", "strong": "**", "i": "*", "em": "*"}
 _STYLES |= dict.fromkeys(["code", "kbd", "samp", "tt"], "`")
 _TOGGLES = frozenset({"aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"})
 _PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "↩", "↩︎", "↑", "^", "\uf0c1"})
-_LINKING = frozenset({"onclick", "data-href", "cite"})
 _HIDDEN_SENTENCE = 40  # characters; less than this, hidden within a line, is a label or sort key
 _NO_ATTRIBUTES: Attributes = {}
 _OTHERS = roles.ASIDE | roles.NAMED_COMMENTS | roles.NAMED_RELATED  # with microdata of their own
@@ -41,6 +40,7 @@ _RESET_BY_MAIN = roles.MENU | roles.NAMED_BOILERPLATE & ~roles.NAMED_COMMENTS
 
 # An open inline element: what to do at its end, where its text starts, and its attributes.
 _Inline = tuple[str, int, Attributes]
+_MENU_ITEM: _Inline = ("item", 0, _NO_ATTRIBUTES)
 
 
 class BlockBuilder:
@@ -97,6 +97,8 @@ class BlockBuilder:
             page = self.page
             opened.last, opened.after = len(page.blocks), len(page.boxes)
             self._box = opened.parent
+        elif opened is _MENU_ITEM:
+            self._end_block()
         elif not isinstance(opened, Anchor):
             self._end_inline(*opened)
         elif opened is self._anchor:
@@ -126,16 +128,16 @@ class BlockBuilder:
             return ("hidden" if tag == "button" else "line", len(self._parts), {"class": "sr-only"})
         if tag in _CONTROLS and parent.tag in ("p", "li", "td") and self._text_before():
             return None
-        if loose := len(self._parts) - self._block_start:
-            if loose == 1 and self._parts[-1].isspace():  # the line end between two tags
-                self._parts[-1] = " "
-                self._block_start = self._link_start = self._block_start + 1
-            else:
-                self._end_block()
+        if len(self._parts) > self._block_start:
+            self._end_block()
+        # Menus are a third of a page's boxes, and an item's own adds nothing to that of its list.
+        if tag == "li" and (parent.within & roles.NAV or parent.role & roles.NAMED_MENU):
+            return _MENU_ITEM
         role, is_list, level, preformatted = _BLOCKS[tag]
         if attributes and tag != "body":
             role |= role_of(attributes)
-            if not _LINKING.isdisjoint(attributes) and (href := scripted_target(attributes)):
+            may_link = "onclick" in attributes or "data-href" in attributes or "cite" in attributes
+            if may_link and (href := scripted_target(attributes)):
                 self._add_anchor(href, attributes)
         # A wrapper such as "page-with-menu" says nothing about the article in it.
         around = parent.within & ~_RESET_BY_MAIN if role & MAIN else parent.within
@@ -230,6 +232,8 @@ class BlockBuilder:
         here, block = len(self._parts), len(self.page.blocks)
         anchor = Anchor(href, attributes, is_frame, self._box, block, self._heading, here, here)
         self.page.anchors.append(anchor)
+        if "rel" in attributes or "hreflang" in attributes or "?" in href:
+            self.page.special_anchors.append(anchor)
         return anchor
 
     def _add_unseen_link(self, tag: str, attributes: Attributes) -> None:
@@ -295,6 +299,10 @@ class BlockBuilder:
 
     def _end_block(self) -> None:
         parts, start, box = self._parts, self._block_start, self._box
+        if len(parts) == start + 1 and parts[start].isspace():  # indentation between two tags
+            parts[start] = ""
+            self._block_start = self._link_start = start + 1
+            return
         raw = "".join(parts[start:])
         if self._anchor:
             self._count_linked_text(self._anchor)
@@ -307,8 +315,6 @@ class BlockBuilder:
                 blocks.append(Block(text, box, len(blocks), linked, start, len(parts)))
                 if box.heading and box.tag in _HEADINGS:
                     self._heading = text.partition("\n")[0][:120]
-        elif len(parts) == start + 1:
-            parts[start] = ""  # indentation, which would fill the context of a link
         parts.append(" ")
         self._block_start = self._link_start = len(parts)
         self._linked = 0

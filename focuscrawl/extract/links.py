@@ -144,9 +144,9 @@ def _context(text: str, start: int, end: int) -> str:
     before = text[start - WINDOW - 1 if start > WINDOW else 0 : start]
     after = text[end : end + WINDOW + 1]
     if "  " in before or "\t" in before:
-        before = " ".join(text[max(0, start - 5 * WINDOW) : start].split())[-WINDOW - 1 :]
+        before = " ".join(text[max(0, start - 3 * WINDOW) : start].split())[-WINDOW - 1 :]
     if "  " in after or "\t" in after:
-        after = " ".join(text[end : end + 5 * WINDOW].split())[: WINDOW + 1]
+        after = " ".join(text[end : end + 3 * WINDOW].split())[: WINDOW + 1]
     # Drop a word that the window cuts, unless the script has no spaces to go by.
     if len(before) > WINDOW:
         before = before[before.find(" ", 0, 20) + 1 :]

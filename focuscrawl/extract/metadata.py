@@ -149,7 +149,7 @@ class Declarations:
                 self.add("<base>", get("href", ""))
             elif tag == "html":
                 self.add("lang", get("lang") or get("xml:lang", ""))
-        for anchor in parsed.anchors:
+        for anchor in parsed.special_anchors:
             if "rel" in anchor.attributes and "license" in anchor.attributes["rel"].lower():
                 self.add("rel:license", anchor.href)
 

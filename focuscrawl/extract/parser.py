@@ -52,12 +52,12 @@ def parse_blocks(html: str, max_nesting: int, *, detailed: bool = False) -> Page
 
 def _repair(markup: bytes) -> bytes:
     """Mend what old browsers forgave, and what would now hide the rest of a page."""
-    lower = markup.lower()
-    unclosed = lower.find(b"<!--", max(0, lower.rfind(b"-->")))
-    if unclosed >= 0 and lower.find(b"</script", unclosed) < 0:
+    unclosed = markup.find(b"<!--", max(0, markup.rfind(b"-->")))
+    if unclosed >= 0 and b"</script" not in markup[unclosed:].lower():
         markup = markup[:unclosed] + markup[unclosed:].replace(b"<!--", b"<! ")
-    if b"</title" not in lower:
+    head = markup[:_CHUNK].lower()
+    if b"</title" not in head and b"</title" not in markup and b"</title" not in markup.lower():
         markup = _OPEN_TITLE.sub(rb"\1</title>", markup, count=5)
-    if b"<noframe" in lower:
+    if b"<frame" in head or b"<noframe" in head:
         markup = _NOFRAMES.sub(rb"<\1div", markup, count=10)
     return markup

@@ -265,7 +265,7 @@ class Regions:
 
     def _mark_link_bars(self, parsed: PageBlocks) -> None:
         """Lines that offer the page in other languages, or to share it."""
-        for anchor in parsed.anchors:
+        for anchor in parsed.special_anchors:
             offers = "hreflang" in anchor.attributes or (
                 "?" in anchor.href and _SHARING.search(anchor.href)
             )

@@ -87,6 +87,7 @@ _CLASS_ROLES = {
     **dict.fromkeys(["linenos", "lineno", "lnt", "material-icons", "mw-editsection"], UNSEEN),
     **dict.fromkeys(["katex-html", "mwe-math-mathml-a11y", "MathJax_Preview"], UNSEEN),
 }
+_HIDING_CLASSES = frozenset(_CLASS_ROLES)
 # Class names that describe a state or a subject: "has-sidebar", "tag-social".
 _NOT_A_PURPOSE = ("has-", "with-", "no-", "is-", "tag-", "category-")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
@@ -113,10 +114,7 @@ def is_hidden(attributes: Mapping[str, str]) -> bool:
     if (
         "hidden" in attributes
         or "style" in attributes
-        or (
-            "class" in attributes
-            and not _CLASS_ROLES.keys().isdisjoint(attributes["class"].split())
-        )
+        or ("class" in attributes and not _HIDING_CLASSES.isdisjoint(attributes["class"].split()))
     ):
         return bool(role_of(attributes) & (HIDDEN | UNSEEN))
     return False
@@ -141,14 +139,14 @@ def role_of(attributes: Mapping[str, str]) -> int:
     return role
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=5000)
 def _role_of_names(names: str) -> int:
     role = reduce(or_, map(_role_of_name, names.split(maxsplit=12)[:12]), 0)
     # "hidden md:block" is hidden on small screens only.
     return role & ~HIDDEN if ":" in names else role
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=5000)
 def _role_of_name(name: str) -> int:
     role = _CLASS_ROLES.get(name, 0)
     if not name.startswith(_NOT_A_PURPOSE):

@@ -1,6 +1,7 @@
 """Sitemaps and feeds in a real crawl."""
 
 import gzip
+import zlib
 
 import pytest
 
@@ -83,3 +84,16 @@ def test_entities_are_not_expanded(cli, web):
     cli.crawl(["http://a.test/list", FRONT])
     assert "http://a.test/list" in web.fetched()
     assert not {FINCH, "http://a.test/entity"} & set(web.fetched())
+
+
+@pytest.mark.parametrize("encoding", ["identity", "gzip", "deflate"])
+def test_a_sitemap_may_be_larger_than_a_page(cli, web, encoding):
+    pack = {"identity": bytes, "gzip": gzip.compress, "deflate": zlib.compress}[encoding]
+    headers, padding = {"Content-Encoding": encoding}, " " * 150_000
+    large = sitemap(FINCH, HERON).replace("<url>", f"{padding}<url>")
+    web["http://a.test/robots.txt"] = "Sitemap: http://a.test/1.xml"
+    web["http://a.test/1.xml"] = Reply(pack(large.encode()), headers=XML | headers)
+    web[FINCH] = Reply(pack(f"<p>{padding}birds".encode()), headers=headers)
+    said = cli.crawl(FRONT, "--sitemaps", "-s", "DOWNLOAD_MAXSIZE=100000")
+    assert cli.exported() == [FRONT, HERON]
+    assert "DOWNLOAD_MAXSIZE) (1)" in said

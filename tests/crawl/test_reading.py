@@ -53,3 +53,17 @@ def test_only_a_quick_meta_refresh_is_a_redirect(web, cli):
     cli.crawl([f"http://a.test/{name}" for name in heads])
     assert cli.exported() == [f"http://a.test/{name}" for name in ("noscript", "slow", "to-quick")]
     assert len(web.fetched()) == 4
+
+
+def test_a_half_translated_page_passes_the_language_filter(cli, web):
+    english = "The birds of the marsh are counted each spring, and they have been for many years. "
+    german = (
+        "Die Vögel des Moores werden jedes Frühjahr gezählt, und das schon seit vielen Jahren. "
+    )
+    for name, translated in (("half", 3), ("quote", 1)):
+        paragraphs = [german * 2] * translated + [english * 2] * (10 - translated)
+        web[f"http://a.test/{name}"] = f"<meta charset=utf-8><p>{'<p>'.join(paragraphs)}"
+    cli.crawl(
+        ["http://a.test/half", "http://a.test/quote"], "--languages", "de", "--threshold", "0"
+    )
+    assert [(r["url"], r["language"]) for r in cli.records()] == [("http://a.test/half", "de")]
