@@ -12,6 +12,7 @@ from focuscrawl.export.options import ExportOptions, parse_export_options
 from focuscrawl.export.records import Records, columns_of
 from focuscrawl.export.sync import SinkSync, prepare_sink, retrying
 from focuscrawl.export.target import Target, target_named
+from focuscrawl.job.models import mixed_scores
 from focuscrawl.job.sink import Sink
 from focuscrawl.job.store import Job, open_job
 
@@ -43,6 +44,8 @@ def export(
 ) -> Exported:
     """A crawl gives no options. A table or index then gets those of the last export to it."""
     target = target_named(name)
+    if warning := mixed_scores(job):
+        notify(f"Warning: {warning}")
     if isinstance(target, Target):
         write = partial(_to_file, job, target, options or ExportOptions(), notify)
         is_crawl_s_file = options is None and target.can_be_replaced

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,7 @@ from focuscrawl.export.formats import MAX_CELL, CsvWriter, json_line
 from focuscrawl.export.records import CHUNK_FIELDS, FIELDS
 from focuscrawl.export.run import check_output
 from focuscrawl.job.corpus import StoredPage
+from focuscrawl.job.store import open_job
 from tests.support.commands import CHECKOUT
 from tests.support.pages import bird_page
 
@@ -73,6 +75,14 @@ def test_a_replaced_file_keeps_its_permissions(job, export):
     Path("a.jsonl").touch(0o600)
     export(job, "-o", "a.jsonl")
     assert Path("a.jsonl").stat().st_mode & 0o777 == 0o600
+
+
+def test_scores_from_two_models_get_a_warning(job, export):
+    assert export(job).err == ""
+    shutil.copytree(job, "copy")
+    with open_job("copy") as copy, copy.transaction():
+        copy.database.execute("UPDATE pages SET model = 'other@1' WHERE seq <= 4")
+    assert "from 2 different models" in export("copy").err
 
 
 def test_json_is_an_array(job, export, records):
