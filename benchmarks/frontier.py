@@ -12,9 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.made_web import MadeWeb
-from focuscrawl.config.options import CrawlOptions
-from focuscrawl.config.policy import Policy
 from focuscrawl.engine.leasing import Leaser
+from focuscrawl.engine.plan import Plan, prepare
 from focuscrawl.job.store import Job, open_job
 
 _FIRST_PAGES, _LATER_PAGES = 500, 3000
@@ -33,7 +32,7 @@ def inflate(job: Job, web: MadeWeb, urls: int, hosts: int) -> None:
         ((models, last),) = database.query(
             "SELECT count(*), (SELECT max(id) FROM urls) FROM models"
         )
-        added = database.execute(
+        added = database.changed(
             f"INSERT INTO urls {_NUMBERS} SELECT i, random(), hosts.origin, state,"
             " priority - abs(random() % 1000) / 1e6, depth, inlinks, tunnel, parent, NULL, 0, 0,"
             " NULL, 0, '', printf('http://host%d.test/page/%d', host, ? + i), anchor, evidence"
@@ -47,16 +46,15 @@ def inflate(job: Job, web: MadeWeb, urls: int, hosts: int) -> None:
             job.origins.queue_changed(origin)
 
 
-def milliseconds_a_lease(job: Job) -> float:
+def milliseconds_a_lease(job: Job, plan: Plan) -> float:
     """Commits included. The leases are ended without being fetched."""
-    job.database.claim()
-    leaser = Leaser(job, CrawlOptions(), Policy(), "benchmark", refreshing=False)
+    leaser = Leaser(job, plan, "benchmark")
     started, leased = time.perf_counter(), 0
     while leased < _LEASES:
         with job.transaction():
             job.origins.wake(time.time())
-            for order in leaser.lease([], _BATCH, _BATCH, _BATCH):
-                job.leases.end(order.lease)
+            for task in leaser.lease([], _BATCH, _BATCH, _BATCH):
+                job.leases.end(task.lease)
                 leased += 1
     return 1000 * (time.perf_counter() - started) / leased
 
@@ -83,8 +81,9 @@ def main() -> None:
             f"resume: first page after {times[0] - started:.1f} s, then {web.speed():.0f} pages/s"
         )
         print(f"longest gap between two pages: {max(b - a for a, b in pairwise(times)):.2f} s")
-        with open_job(place) as job:
-            print(f"leasing: {milliseconds_a_lease(job):.2f} ms a URL")
+        job, plan = prepare({"job": str(place)})
+        with job:
+            print(f"leasing: {milliseconds_a_lease(job, plan):.2f} ms a URL")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from focuscrawl.engine.seed_lists import SeedLists
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.credentials import read_logins
 from focuscrawl.inputs.naming import list_path, slug
+from focuscrawl.inputs.notices import announce_if_large
 from focuscrawl.job.archives import Archives
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job, is_database_url, open_job
@@ -147,6 +148,7 @@ def _named_topic(options: CrawlOptions, notify: Callable[[str], None]) -> TopicM
     if not options.names_a_topic:
         return None
     if options.topic or options.keywords or options.ontology or options.concept:
+        announce_if_large(options.ontology, notify)
         topic, notice = find_topic(
             options.topic, options.keywords, options.ontology, options.concept, options.exclude
         )
