@@ -87,7 +87,8 @@ class _Rebuild:
         self._features = FeatureExtractor(self._topic, focus)
         basis = job.metadata("basis") or []
         goes_on = basis[:1] == [_UNDER_WAY] and basis[3:] == self._key
-        self._stage, self._place = basis[1:3] if goes_on else (_CLEARING, 0)
+        self._stage: int = basis[1] if goes_on else _CLEARING
+        self._place: int = basis[2] if goes_on else 0
         with self._transaction(self._stage, self._place):
             if not goes_on:
                 ModelCheckpoint.erase(job)

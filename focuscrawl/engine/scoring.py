@@ -22,9 +22,9 @@ from focuscrawl.topic.features import logit, sigmoid
 from focuscrawl.topic.model import TopicModel
 
 BATCH = 2000  # pages that are compared with each other, and in memory at once
-_POLL_SECONDS = 1.0
+_POLL_SECONDS, _SHARED_POLLS = 0.25, 4  # a shared job is asked so many times less often
 _GRACE_SECONDS = 1.0  # after the time limit, in which another batch may still begin
-_REST = 4  # times as long as an update took, before the next
+_REST = 2  # times as long as an update took, before the next
 _GROWTH, _LEAST_GROWTH = 1.5, 20  # of a crawl, at which its labels are fitted again
 _WORTH_AMENDING = 0.05  # a change in score
 _LABELLED_LOG_ODDS = 5.0
@@ -60,6 +60,7 @@ class JobScorer:
         self._job, self._topic, self._checkpoint = job, topic, checkpoint
         self._monitor = monitor or WorkMonitor()
         self._poll_at = 0.0
+        self._interval = _POLL_SECONDS * (_SHARED_POLLS if job.database.shared else 1)
 
     def is_due(self, fetched: int) -> bool:
         """Whether `poll` has anything to learn. It only reads."""
@@ -69,7 +70,7 @@ class JobScorer:
         if time.monotonic() < self._poll_at:
             return False
         if not (outdated := models.is_outdated(self._job)):
-            self._poll_at = time.monotonic() + _POLL_SECONDS
+            self._poll_at = time.monotonic() + self._interval
         return outdated
 
     def poll(self, fetched: int) -> None:
@@ -78,7 +79,7 @@ class JobScorer:
             return
         started = time.monotonic()
         self.commit(self.compute(everything=False))
-        self._poll_at = time.monotonic() + max(_POLL_SECONDS, _REST * (time.monotonic() - started))
+        self._poll_at = time.monotonic() + max(self._interval, _REST * (time.monotonic() - started))
 
     def finish(self, judge: bool = True) -> None:
         """Give every page its final score, by one model."""

@@ -142,9 +142,14 @@ def has_old_scores(job: Job) -> bool:
 
 
 def mixed_scores(job: Job) -> str | None:
-    """A warning, if the pages' scores do not all come from one model."""
+    """A warning, if the pages' scores do not all come from one model, or from the one due."""
     counts = _pages_by_model(job)
     if len(counts) < 2:
+        if is_outdated(job) and not is_crawling(job):
+            return (
+                "A retraining has not been finished, so the scores are the earlier model's."
+                " `focuscrawl review JOB --retrain` finishes it."
+            )
         return None
     cure = "stop the crawl" if is_crawling(job) else "run `focuscrawl review JOB --retrain`"
     return (

@@ -25,8 +25,8 @@ _SURE = 2.0  # the least log-odds, its way, of a page that a person has labelled
 _TEACHER_ERROR, _TEACHER_TRIALS = 0.1, 10  # assumed, until a person's labels say otherwise
 # Labels are taken for corrections where fewer than these are of one kind, or agree with the score.
 _FEW_OF_A_KIND, _FEW_AGREE = 0.15, 0.2
-_PASSED_OVER = 5  # right pages, for each one corrected
-_LATENT_COSINES, _PLAIN_COSINES = (0.4, 0.7), (0.6, 0.8)  # of unlike pages, and of like ones
+_PASSED_OVER = 8  # right pages, for each one corrected
+_LATENT_COSINES, _PLAIN_COSINES = (0.55, 0.85), (0.6, 0.8)  # of unlike pages, and of like ones
 _SAME_WORDS = (0.8, 0.9)
 _MOST_COMPARED = 200
 

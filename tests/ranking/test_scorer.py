@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from focuscrawl.topic.model import TopicModel
+from focuscrawl.ranking.meaning import Meaning
+from focuscrawl.topic.model import TopicModel, described_topic, keyword_topic
 from tests.ranking.webs import BIRDS, Crawl, link, page, trained_birds
 from tests.support.pages import prose
 
@@ -146,3 +147,35 @@ def test_a_language_is_not_learned_as_the_topic():
     crawl = Crawl(pages)
     assert "last" not in crawl.exported
     assert crawl.result.visits[-1].score < 0.2
+
+
+def test_a_word_that_a_whole_site_repeats_does_not_carry_a_description():
+    def text(number, *words):
+        return " ".join([*words * 6, *made_up_words(f"w{number}", 150)])
+
+    kinds = [["server"]] * 3 + [["server", "rotate", "logs"]] + [["kettle"]] * 2
+    pages = [
+        page(f"p{n}", text(n, *kinds[n % 6]), f"p{n + 1}", title=f"Part {n} - {kinds[n % 6][0]}")
+        for n in range(90)
+    ]
+    topic = described_topic("how servers rotate their logs")
+    assert topic.score_page(pages[0]) > 0.5
+    crawl = Crawl(pages, topic, tunnel=10)
+    wanted = {f"p{n}" for n in range(3, 90, 6)}
+    assert wanted <= crawl.exported
+    assert len(crawl.exported - wanted) < 5  # of 45 that say "server"
+    assert crawl.result.visits[-6].score < topic.score_page(pages[-6]) - 0.2
+
+
+def test_meaning_tells_a_keywords_senses_apart_in_english_alone():
+    wanted = page("a", "The crane is a tall wading bird that nests in marshes and migrates.")
+    other = page("b", "The crane lifts steel beams on the building site with a diesel winch.")
+    meaning = Meaning(keyword_topic(["crane", "birds", "migration", "wetlands"]))
+    assert meaning.log_odds(wanted) > meaning.log_odds(other) + 0.5
+    assert meaning.log_odds(replace(wanted, language="de")) == 0
+    assert Meaning(keyword_topic(["γερανός"])).log_odds(wanted) == 0
+
+
+def test_a_better_match_scores_higher_however_good_both_are():
+    more, fewer = (BIRDS.score_text("bird nest feather wing " * times) for times in (20, 10))
+    assert more > fewer > 0.9

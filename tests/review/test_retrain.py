@@ -301,7 +301,9 @@ def test_an_interrupted_retraining_changes_no_score(job, folder, monkeypatch):
         retrain(folder)
     assert (all_scores(job), len(models.list_models(job))) == (before, 1)
     assert not job.database.is_claimed()
+    assert "not been finished" in models.mixed_scores(job)
     assert retrain(folder).model == 2
+    assert models.mixed_scores(job) is None
     assert exported(job).isdisjoint(site.PLANES)
 
 
