@@ -99,7 +99,8 @@ def find_topic(
         if found.description:
             parts.append(f"pages on {_listed(parse_description(name).wanted, _MOST_SHOWN)}")
         else:
-            found, phrases = None, [*found.keywords, *phrases]
+            phrases = [*found.keywords, *phrases]
+            found = None
         hint = _did_you_mean(name)
         hint = f" No model is named {name!r}.{hint}" if hint else ""
     if ontology:

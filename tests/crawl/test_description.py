@@ -1,4 +1,4 @@
-from tests.support.pages import KEYWORDS, bird_site, car_page, html, prose
+from tests.support.pages import bird_site, car_page, html, prose
 
 
 def test_a_sentence_with_an_exclusion_and_more_exclusions_later(web, cli):
@@ -22,8 +22,9 @@ def test_a_sentence_with_an_exclusion_and_more_exclusions_later(web, cli):
 
 
 def test_a_job_that_holds_plain_words_as_keywords_resumes_with_them(web, cli):
+    words = "bird, nest, feather, wing, eggs of birds"
     urls = bird_site(web, "a.test", 4)
     # Format 1 stored the same model for these words after --topic as after --keywords.
-    cli.crawl(urls[0], "--max-pages", 2)
-    assert "keeps to that" in cli.crawl(urls[0], "--topic", KEYWORDS, keywords=None)
+    cli.crawl(urls[0], "--max-pages", 2, keywords=words)
+    assert "keeps to that" in cli.crawl(urls[0], "--topic", words, keywords=None)
     assert cli.exported() == sorted(urls) == sorted(web.fetched())

@@ -28,7 +28,7 @@ _RELEVANT_RESTART = 0.3  # how much of a path's length a relevant page takes off
 _MOST_LINKS = 10_000
 _HEADING_LIFT = MEANS.index("heading_lift")
 _PARENT = MEANS.index("parent_log_odds")
-_SMOOTHING = np.repeat(np.float32([10, 3]), [HEADING_TERMS, ANCHOR_TERMS])
+_SMOOTHING = np.repeat(np.array([10, 3], np.float32), [HEADING_TERMS, ANCHOR_TERMS])
 # What a link is taken for on an original page, and on a translation, where the original
 # looks like a translation itself.
 _ON_ORIGINAL = np.array([ORIGINAL, ORIGINAL, TRANSLATION])

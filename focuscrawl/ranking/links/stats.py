@@ -25,7 +25,7 @@ _FEW_PAGES = 10  # from one host; beyond them, other hosts gain on it
 # An anchor's terms are looked up in titles and in pages, and its gloss's in openings.
 _LOOKED_UP = [ANCHOR_TERMS, ANCHOR_TERMS, GLOSS_TERMS]
 _FIELDS = np.repeat([TITLE, BODY, OPENING], _LOOKED_UP)
-_SMOOTHING = np.repeat(np.float32([1, 3, 10]), _LOOKED_UP)
+_SMOOTHING = np.repeat(np.array([1, 3, 10], np.float32), _LOOKED_UP)
 # Where each run of ids starts whose lifts are added up.
 _RUNS = np.cumsum([0, *_LOOKED_UP, ANCHOR_TERMS, ANCHOR_TERMS, KINDS, *[1] * FIRST_BLOCK, 2])
 
