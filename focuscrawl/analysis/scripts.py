@@ -34,6 +34,7 @@ _EMPTY_BOX = re.compile(
     rb"<(?:(?:div|section|nav|ul|ol|tbody|p)\s[^<>]{0,300}?\bid=[\"']?([\w-]*+)|[a-z]{1,20}-[a-z])"
     + _UNFILLED
 )
+_EMPTY_BLOCK = re.compile(rb"<(?:div|section)\b" + _UNFILLED)
 _PLACEHOLDER = re.compile(rb">\s*Loading(?: \w{1,20}){0,3} ?(?:\.\.\.|\xe2\x80\xa6|&hellip;)?\s*</")
 _WRITES = re.compile(
     rb"innerHTML|textContent|insertAdjacentHTML|fetch\(|XMLHttpRequest|\.(?:ajax|getJSON|load)\("
@@ -76,7 +77,8 @@ def script_need(page: Page, body: bytes, words: int) -> ScriptNeed:
     is_blank = not (words or page.links)
     if is_application or (is_bare and (has_box or is_blank or _ASKS_FOR_SCRIPTS.search(body))):
         return ScriptNeed.LIKELY
-    if has_box or _WRITES_OR_LEAVES.search(body) or (is_bare and _OWN_SCRIPT.search(body)):
+    has_gap = is_bare or (body.count(b"<script") <= _FEW_SCRIPTS and _EMPTY_BLOCK.search(body))
+    if has_box or _WRITES_OR_LEAVES.search(body) or (has_gap and _OWN_SCRIPT.search(body)):
         return ScriptNeed.POSSIBLE
     return ScriptNeed.NONE
 

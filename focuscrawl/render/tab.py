@@ -29,12 +29,11 @@ _BROWSER_HEADERS = (
     "content-length",
     "sec-",
 )
-# The body is handed over whole and decoded, and the crawl keeps the cookies.
+# The body is handed over whole and decoded.
 _DROPPED_HEADERS = (
     b"content-length",
     b"content-encoding",
     b"transfer-encoding",
-    b"set-cookie",
     b"refresh",
 )
 
@@ -49,7 +48,7 @@ class Tab:
         self._pending: set[asyncio.Task[Any]] = set()
         self._moved_to: str | None = None
         self._page: Page | None = None
-        self._is_closed = False
+        self._is_closed = self._has_shown_text = False
 
     async def render(self, context: BrowserContext, seconds: float, most_bytes: int) -> Response:
         """The document, or a script's redirect. Loading may take two thirds of `seconds`."""
@@ -77,7 +76,7 @@ class Tab:
         if len(body) > most_bytes:
             raise FetchError(TOO_LARGE)
         # The validators are the shell's: it can stay the same while the page changes.
-        headers = self._headers(self._response, b"etag", b"last-modified")
+        headers = self._headers(self._response, b"etag", b"last-modified", b"set-cookie")
         headers["Content-Type"] = "text/html; charset=utf-8"
         return HtmlResponse(self._response.url, self._response.status, headers, body)
 
@@ -107,6 +106,7 @@ class Tab:
             if not idle or (self._unanswered and idle < _RESTLESS_POLLS):
                 continue
             if skipped < _SKIPPED_SECONDS:
+                self._has_shown_text = skipped > 0 and length > _EMPTY_CHARACTERS
                 skipped, quiet = skipped + 1, 0
                 with suppress(Error):  # thrown by one of the page's timers
                     await page.clock.fast_forward(1000)
@@ -136,7 +136,13 @@ class Tab:
             is_elsewhere = key_of(url.partition("#")[0]) != key_of(
                 self._response.url.partition("#")[0]
             )
-            if self._loads > 1 and is_elsewhere and request.method == "GET":
+            # A page that leaves after showing its text for a while is still that page.
+            if (
+                self._loads > 1
+                and is_elsewhere
+                and request.method == "GET"
+                and not self._has_shown_text
+            ):
                 self._moved_to = url
             return self._response if self._loads == 1 else None
         if request.resource_type not in _FETCHED_KINDS or request.method not in ("GET", "POST"):
@@ -156,7 +162,9 @@ class Tab:
     @staticmethod
     def _headers(response: Response, *dropped: bytes) -> dict[str, str]:
         return {
-            name.decode("latin-1"): b", ".join(values).decode(errors="replace")
+            name.decode("latin-1"): (b"\n" if name == b"Set-Cookie" else b", ")
+            .join(values)
+            .decode(errors="replace")
             for name, values in response.headers.items()
             if name.lower() not in (*_DROPPED_HEADERS, *dropped)
         }

@@ -143,6 +143,27 @@ def test_routes_late_text_shadow_trees_and_scripted_redirects(cli, web):
 
 
 @needs_browser
+def test_a_shell_with_a_menu_a_cookie_a_legacy_charset_or_a_late_departure(cli, web):
+    names = ("menu", "cookie", "latin", "leaves")
+    menu = "".join(f'<a href="/{name}">bird {name}</a> ' for name in names)
+    web[f"{A}/"] = bird_page("home", *names)
+    web[f"{A}/menu"] = f'<nav>{menu}</nav><div class="post"></div><script src="/m.js"></script>'
+    web[f"{A}/m.js"] = script(f"const app = document.querySelector('.post'); {writes('menu')}")
+    with_token = FILL.replace("`)", "`, {headers: {'X-Token': document.cookie}})")
+    web[f"{A}/cookie"] = Reply(shell(with_token), headers={"Set-Cookie": "token=1"})
+    web[f"{A}/text/cookie"] = lambda hit: (
+        article("cookie") if hit.headers["x-token"] == hit.headers["cookie"] else None
+    )
+    latin = '<meta charset="iso-8859-1">' + shell(writes("latin").replace("<p>", "<p>Grüße. "))
+    web[f"{A}/latin"] = Reply(latin.encode("latin-1"), headers={"Content-Type": "text/html"})
+    web[f"{A}/leaves"] = shell(f"{writes('leaves')} setTimeout(() => location = '/', 4500)")
+    cli.crawl(A, "--render", "auto")
+    texts = {record["url"]: record["text"] for record in cli.records()}
+    assert all(prose(name) in texts[f"{A}/{name}"] for name in names)
+    assert "Grüße" in texts[f"{A}/latin"]
+
+
+@needs_browser
 def test_a_site_whose_scripts_add_nothing_is_soon_left_alone(cli, web):
     urls = bird_site(web, "a.test", 12)
     for url in urls[1:]:
