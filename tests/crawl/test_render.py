@@ -196,7 +196,7 @@ def test_the_browsers_requests_keep_the_rules_of_the_crawl(cli, web, serve):
         navigator.sendBeacon('/beacon'); new EventSource('/events');
         new Worker(URL.createObjectURL(new Blob(["fetch('{private.url}')"])));
         Promise.allSettled({json.dumps(asked)}.map(url => fetch(url))).then(all => {{
-            {writes("home")} app.append(all.map(one => one.status[0]).join(''));
+            {writes("home")} app.firstChild.append(all.map(one => one.status[0]).join(''));
             for (let n = 0; n < 150; n++) fetch('/many' + n);
         }})"""
     media = f"""<img src="/a.png"><video src="/a.mp4" autoplay></video>
@@ -205,7 +205,7 @@ def test_the_browsers_requests_keep_the_rules_of_the_crawl(cli, web, serve):
     web[f"{A}/"] = shell(code, f'<div id="app"></div>{media}')
     cli.environment["no_proxy"] = "127.0.0.2"
     cli.crawl(A, "--render", "auto", "-s", "DOWNLOAD_MAXSIZE=100000", "--max-depth", 0)
-    assert cli.records()[0]["text"].endswith("rrrrfrr")
+    assert "rrrrfrr" in cli.records()[0]["text"]
     assert private.log == []
     others = {url.removeprefix(A) for url in web.fetched() if "/many" not in url}
     assert others == {"/", "/detour", "/bounce", "/big", "/open"}
