@@ -35,6 +35,7 @@ _EMPTY_BOX = re.compile(
     + _UNFILLED
 )
 _EMPTY_BLOCK = re.compile(rb"<(?:div|section)\b" + _UNFILLED)
+_FOR_CONTENT = re.compile(rb"(?i)nav|menu|link|list|toc|index|post|item|result|content|text|page")
 _PLACEHOLDER = re.compile(rb">\s*Loading(?: \w{1,20}){0,3} ?(?:\.\.\.|\xe2\x80\xa6|&hellip;)?\s*</")
 _WRITES = re.compile(
     rb"innerHTML|textContent|insertAdjacentHTML|fetch\(|XMLHttpRequest|\.(?:ajax|getJSON|load)\("
@@ -61,7 +62,7 @@ def script_need(page: Page, body: bytes, words: int) -> ScriptNeed:
         return ScriptNeed.NONE
     body, site = body[:_SEARCHED_BYTES], host_of(page.url).removeprefix("www.")
     has_routes = b"#" in body and (b"#/" in body or b"#!" in body) and _ROUTE_LINK.search(body)
-    is_dead_end = not any(site in link.url for link in page.links)
+    is_dead_end = len(page.links) <= _FEW_LINKS and not any(site in a.url for a in page.links)
     if not (words <= _SHORT_WORDS or has_routes or is_dead_end) or not has_scripts(body):
         return ScriptNeed.NONE
     is_application = has_routes or _EMPTY_ROOT.search(body)
@@ -85,7 +86,8 @@ def script_need(page: Page, body: bytes, words: int) -> ScriptNeed:
 
 def _fills_a_box(body: bytes, is_dead_end: bool) -> bool:
     names = {name for name in _EMPTY_BOX.findall(body)[:20] if name}
-    if _PLACEHOLDER.search(body) or (names and is_dead_end and _OWN_SCRIPT.search(body)):
+    awaits_links = is_dead_end and any(map(_FOR_CONTENT.search, names)) and _OWN_SCRIPT.search(body)
+    if awaits_links or _PLACEHOLDER.search(body):
         return True
     code = b" ".join(_INLINE_SCRIPT.findall(body)) if names else b""
     return _WRITES.search(code) is not None and any(

@@ -92,7 +92,7 @@ def test_a_missing_extra_is_named(cli, web, tmp_path):
 @needs_browser
 def test_ordinary_pages_start_no_browser_and_one_that_cannot_start_loses_nothing(cli, web):
     urls = bird_site(web, "a.test", 3)
-    web[urls[1]] = bird_page("counted", urls[0], head='<script src="/count.js"></script>')
+    web[urls[1]] = bird_page("counted") + '<div id="advert"></div><script src="/count.js"></script>'
     broken = ("--render", "auto", "-s", f"FOCUS_BROWSER={shutil.which('false')}")
     cli.crawl(urls[0], *broken)
     assert cli.exported() == sorted(web.fetched()) == sorted(urls)
