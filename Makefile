@@ -13,7 +13,9 @@ demo: .venv/base
 benchmark: .venv/base
 	$(BIN)/python -m benchmarks.manuals
 
+# Tests start hundreds of processes, and each would compile the source under PYTHONDONTWRITEBYTECODE.
 test: .venv/development
+	$(BIN)/python -m compileall -q focuscrawl
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"
 
 test-slow: .venv/development
