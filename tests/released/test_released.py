@@ -44,3 +44,11 @@ def test_its_job_resumes_with_the_same_command_and_knows_its_pages(released, web
     cli.crawl([urls[0], "http://mirror.test/"], "--topic", "birds.joblib", keywords=None)
     assert cli.exported() == sorted(urls)
     assert not {record["url"] for record in released} & set(web.fetched())
+
+
+def test_a_refresh_of_its_job_changes_no_record_of_an_unchanged_web(released, web, cli):
+    bird_tree(web, 20)
+    assert "0 changed" in cli.run("refresh", cli.job, "--all", "--delay", 0, "-o", "out.jsonl")
+    kept = ("url", "score", "text")
+    for before, now in zip(released, cli.records(), strict=True):
+        assert [before[name] for name in kept] == [now[name] for name in kept]
