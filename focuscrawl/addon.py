@@ -42,7 +42,7 @@ DEFAULTS: dict[str, Any] = {
     "FOCUS_BACKOFF": _POLICY.backoff,
     "FOCUS_MAX_WAIT": _POLICY.max_wait,
     "FOCUS_NETWORK_WAIT": _POLICY.network_wait,
-    "FOCUS_ANALYSTS": min(max((os.cpu_count() or 1) - 1, 1), 3),
+    "FOCUS_ANALYSTS": min(os.cpu_count() or 1, 3),
     "FOCUS_ANALYSIS_TIMEOUT": 30,
     "FOCUS_BROWSER": "",
     "FOCUS_RENDER_TIMEOUT": 30,

@@ -7,6 +7,7 @@ import subprocess
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from focuscrawl.analysis.page import Analysis
@@ -22,6 +23,7 @@ NO_MEMORY_FOR_PAGE = "out of memory in its analysis"
 
 _PIPE_BUFFER = 1 << 22
 _LARGE_BYTES = 2_000_000
+_BACKLOG, _BACKLOGGED_PAGES = 2, 50  # so many pages must have found such a queue
 _STARTING_SECONDS = 300
 _ADVICE = "Check for a full disk or a lack of memory, then run the same command again."
 
@@ -33,8 +35,9 @@ class _Pipes(NamedTuple):
 
 
 class AnalysisPool:
-    """Runs `PageAnalyser` in `count` processes, and replaces one that hangs or dies.
+    """Runs `PageAnalyser` in up to `count` processes, and replaces one that hangs or dies.
 
+    It starts another only when pages queue up, as each costs a second and its memory.
     `analyse` always returns: an analysis, or the reason that the page has none. A fault that is
     not the page's goes to `on_failure`, which must stop the crawl.
     """
@@ -48,16 +51,22 @@ class AnalysisPool:
     ) -> None:
         topic, focus, limits = setup
         message = frame((topic.to_data(), focus, limits))
-        self._workers = [_Worker(message, seconds, on_failure) for _ in range(count)]
+        self._start = partial(_Worker, message, seconds, on_failure)
+        self._workers, self._count, self._backlogged = [self._start()], count, 0
 
     async def analyse(self, response: StoredResponse) -> Analysis | str:
         # One process takes all the large pages, so that only one grows to their size.
         is_large = len(response.body) > _LARGE_BYTES
-        worker = self._workers[-1] if is_large else min(self._workers, key=len)
+        worker = self._workers[0] if is_large else min(self._workers, key=len)
+        self._backlogged += len(worker) >= _BACKLOG and not is_large
+        if self._backlogged > _BACKLOGGED_PAGES and len(self._workers) < self._count:
+            self._workers.append(self._start())
+            self._backlogged = 0
         return await worker.submit(frame(response))
 
     def abort(self) -> None:
         """For a crawl that has failed: whatever waits for an analysis returns at once."""
+        self._count = 0
         for worker in self._workers:
             worker.abort()
 

@@ -14,6 +14,7 @@ async def awake_timeout(seconds: float) -> AsyncIterator[None]:
     """`asyncio.timeout`, counted in ticks: an hour of Ctrl-Z or of sleep costs only one."""
     loop = asyncio.get_running_loop()
     ticks = max(math.ceil(seconds / _LONGEST_TICK), _LEAST_TICKS)
+    timer: asyncio.TimerHandle
 
     def tick(left: int) -> None:
         nonlocal timer
