@@ -7,9 +7,10 @@ server takes them.
 
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import cycle
+from itertools import cycle, groupby
+from operator import itemgetter
 from typing import Any
 from unittest.mock import patch
 
@@ -77,18 +78,25 @@ def replay(address: str, messages: list[Message]) -> float:
     for number, sql in messages[:first_claim]:
         connections[number].execute(sql.encode())
 
-    def send_all(number: int) -> None:
-        with connections[number] as connection:
-            for sql in (sql for sender, sql in messages[first_claim:] if sender == number):
-                connection.execute(sql.encode())
+    def send(number: int, step: list[Message]) -> None:
+        for _, sql in step:
+            connections[number].execute(sql.encode())
 
-    started = time.perf_counter()
+    # Steps overlap, but begin in their order, so that no two hold one host.
+    started, latest = time.perf_counter(), dict[int, Future[None]]()
     with ThreadPoolExecutor(len(connections)) as threads:
-        list(threads.map(send_all, connections))
-    return time.perf_counter() - started
+        for number, step in groupby(messages[first_claim:], key=itemgetter(0)):
+            if number in latest:
+                latest[number].result()
+            latest[number] = threads.submit(send, number, list(step))
+    elapsed = time.perf_counter() - started
+    for number, connection in connections.items():
+        latest[number].result()
+        connection.close()
+    return elapsed
 
 
-def ceiling(recorded_job: str, replayed_job: str, pages: int = 20_000) -> None:
+def ceiling(recorded_job: str, replayed_job: str, pages: int = 5000) -> None:
     messages, spent = record(recorded_job, pages)
     address, _, old = recorded_job.partition("?job=")
     new = replayed_job.partition("?job=")[2]
