@@ -74,4 +74,4 @@ def _suggest(job: Path) -> None:
     say(f"  focuscrawl review {job}")
     say("\nThen, on the real web:")
     say('  focuscrawl crawl --topic "volcano, lava" --find-seeds --wikipedia en \\')
-    say("      --max-pages 200 --job crawls/volcanoes -o volcanoes.jsonl")
+    say("      --max-pages 200 --job crawls/volcanoes -o volcanoes.jsonl --contact you@example.org")
