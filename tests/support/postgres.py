@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ports import free_port
+
 PASSWORD = "s3cret-word"
 
 
@@ -30,7 +32,7 @@ class Postgres:
             shutil.chown(self.folder, self.user)
         (self.folder / "password").write_text(PASSWORD)
         (self.folder / "password").chmod(0o644)
-        self.port = _free_port()
+        self.port = free_port()
         self._run("initdb", "-U", "crawler", "-A", "md5", "--pwfile=password", "-E", "UTF8", "-N")
         self.start()
 
@@ -57,7 +59,7 @@ class PgBouncer:
     """In transaction mode, with two connections to the server that all clients take turns on."""
 
     def __init__(self, program, postgres):
-        self._postgres, self.port = postgres, _free_port()
+        self._postgres, self.port = postgres, free_port()
         folder = postgres.folder
         (folder / "users").write_text(f'"crawler" "{PASSWORD}"\n')
         (folder / "pgbouncer.ini").write_text(
@@ -88,8 +90,3 @@ def pooler_before(postgres):
         pytest.skip("PgBouncer is not installed")
     with closing(PgBouncer(program, postgres)) as pooler:
         yield pooler
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ports import free_port
+
 MEDIAWIKI, DOKUWIKI = Path("/usr/share/mediawiki"), Path("/usr/share/dokuwiki")
 
 
@@ -19,7 +21,7 @@ def mediawiki(folder, articles, settings=""):
     """Yields its URL. `articles` maps titles to wikitext."""
     if not (MEDIAWIKI.is_dir() and shutil.which("php") and "pdo_sqlite" in _php("-m")):
         pytest.skip("needs Debian's mediawiki, php-cli and php-sqlite3")
-    port = _free_port()
+    port = free_port()
     environment = os.environ | {"MW_CONFIG_FILE": str(folder / "LocalSettings.php")}
     _php(
         *(MEDIAWIKI / "maintenance/install.php", "--dbtype=sqlite", f"--dbpath={folder}"),
@@ -52,7 +54,7 @@ def dokuwiki(folder, articles, settings=""):
     local = f"<?php $conf['savedir'] = '{folder}'; $conf['indexdelay'] = 0; {settings}"
     (folder / "local.php").write_text(local)
     (folder / "first.php").write_text(f"<?php define('DOKU_CONF', '{folder}/');")
-    with _serving(folder, DOKUWIKI, _free_port(), f"-dauto_prepend_file={folder}/first.php") as url:
+    with _serving(folder, DOKUWIKI, free_port(), f"-dauto_prepend_file={folder}/first.php") as url:
         yield url
 
 
@@ -79,12 +81,6 @@ def _php(*words, env=None):
     done = subprocess.run(["php", *words], env=env, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
-
-
-def _free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def _wait_for(port):
