@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job import schema
 from focuscrawl.job.database import Row
+from focuscrawl.job.wal import Checkpointer
 
 FILE_NAME = "job.sqlite"
 # Checking reads the whole file, so in a larger job damage is found when it is met.
@@ -31,6 +32,8 @@ class SqliteDatabase:
     def __init__(self, folder: Path | None, create: bool = False) -> None:
         """With no folder, the job lives in memory."""
         self.name = str(folder or "in memory")
+        self._folder = folder
+        self._checkpointer: Checkpointer | None = None
         self._lock = folder and FileLock(folder / "crawl.lock", thread_local=False)
         try:
             self._connection = self._open(folder, create) if folder else _new_database(":memory:")
@@ -115,6 +118,8 @@ class SqliteDatabase:
             with suppress(sqlite3.Error):
                 self._connection.rollback()
             raise
+        if self._checkpointer:
+            self._checkpointer.after_commit()
 
     def now(self) -> float:
         return time.time()
@@ -136,6 +141,8 @@ class SqliteDatabase:
             return False
         # Readers stream, and would fill a large cache for nothing.
         self.execute("PRAGMA cache_size = -65536")
+        if self._folder and not self._checkpointer:
+            self._checkpointer = Checkpointer(self._connection, _connect(self._folder / FILE_NAME))
         return True
 
     def is_claimed(self) -> bool:
@@ -150,6 +157,8 @@ class SqliteDatabase:
             return False
 
     def close(self) -> None:
+        if self._checkpointer:
+            self._checkpointer.close()
         self._connection.close()
         if self._lock:
             self._lock.release(force=True)
