@@ -6,6 +6,7 @@ rank its links, commit.
 
 import asyncio
 import logging
+import sys
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -39,7 +40,9 @@ _RECONNECT_SECONDS = 1.0
 # With this much in flight, results are left to gather: a step has a fixed cost.
 _BUSY_LEASES = 12
 _LONGEST_GATHERING = 0.1  # seconds
-_GATHERING_A_LEASE = 0.0005
+_GATHERING_A_LEASE = 0.0002
+# A step on the reactor stores no more, or the analysis processes would run dry meanwhile.
+_STEP_RESULTS = 16
 
 
 class FocusScheduler(BaseScheduler):
@@ -60,6 +63,7 @@ class FocusScheduler(BaseScheduler):
         self._seed_origins = set(map(origin_of, engine.job.seed_store.urls()))
         # SQLite answers faster than a thread could be handed the question.
         self._thread = ThreadPoolExecutor(1, "job") if engine.job.database.shared else None
+        self._step_results = sys.maxsize if self._thread else _STEP_RESULTS
         self._requests: deque[Request] = deque()
         self._unsent: deque[FetchTask] = deque()
         self._leased: set[int] = set()
@@ -137,20 +141,23 @@ class FocusScheduler(BaseScheduler):
         while len(self._leased) > _BUSY_LEASES and time.monotonic() < until:
             await asyncio.sleep(len(self._leased) * _GATHERING_A_LEASE)
             done = len(self._results)
-            if len(self._leased) - len(self._downloading) - done <= done:
+            in_analysis = len(self._leased) - len(self._downloading) - done
+            if done >= min(in_analysis, self._step_results):
                 return
 
     async def _step(self) -> StepResult:
         self._has_results.clear()
-        batch = list(self._results)
+        batch = self._results[: self._step_results]
         if self._options.repeatable is not None and not self.stop:
-            batch = batch if len(batch) == len(self._leased) else []
+            batch = list(self._results) if len(self._results) == len(self._leased) else []
             batch.sort(key=lambda pair: pair[0].lease.id)
         overdue = time.monotonic() - _STALLED_SECONDS
         stalled = sum(started < overdue for started in self._downloading.values())
         results = [result for result, _ in batch]
         step = await self.call(lambda: self._engine.step(results, stalled, bool(self.stop)))
         del self._results[: len(batch)]
+        if batch and self._results:
+            self._has_results.set()
         for result, committed in batch:
             self._leased.discard(result.lease.id)
             if not committed.done():

@@ -11,8 +11,7 @@ STRATEGIES["early"] = EarlyLinks
 
 
 def test_its_strategy_and_format_work_in_a_crawl(web, cli):
-    (cli.folder / "sitecustomize.py").write_text("\n".join([*EXAMPLES, REGISTER]))
-    cli.environment["PYTHONPATH"] += f":{cli.folder}"
+    cli.run_first("\n".join([*EXAMPLES, REGISTER]))
     urls = bird_site(web, "a.test", 3)
     cli.crawl(urls[0], "--strategy", "early", "-o", "found.urls")
     assert sorted((cli.folder / "found.urls").read_text().split()) == sorted(urls)

@@ -1,13 +1,16 @@
 """Analysing responses in other processes, off the reactor and where a hang can be ended."""
 
 import asyncio
+import os
 import pickle
 import signal
 import subprocess
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
+from operator import sub
 from typing import NamedTuple
 
 from focuscrawl.analysis.page import Analysis
@@ -37,7 +40,7 @@ class _Pipes(NamedTuple):
 class AnalysisPool:
     """Runs `PageAnalyser` in up to `count` processes, and replaces one that hangs or dies.
 
-    It starts another only when pages queue up, as each costs a second and its memory.
+    It starts another only when pages queue up and a core is free: each has its own caches to fill.
     `analyse` always returns: an analysis, or the reason that the page has none. A fault that is
     not the page's goes to `on_failure`, which must stop the crawl.
     """
@@ -53,6 +56,7 @@ class AnalysisPool:
         message = frame((topic.to_data(), focus, limits))
         self._start = partial(_Worker, message, seconds, on_failure)
         self._workers, self._count, self._backlogged = [self._start()], count, 0
+        self._since = _clocks()
 
     async def analyse(self, response: StoredResponse) -> Analysis | str:
         # One process takes all the large pages, so that only one grows to their size.
@@ -60,9 +64,15 @@ class AnalysisPool:
         worker = self._workers[0] if is_large else min(self._workers, key=len)
         self._backlogged += len(worker) >= _BACKLOG and not is_large
         if self._backlogged > _BACKLOGGED_PAGES and len(self._workers) < self._count:
-            self._workers.append(self._start())
-            self._backlogged = 0
+            if self._has_spare_core():
+                self._workers.append(self._start())
+            self._backlogged, self._since = 0, _clocks()
         return await worker.submit(frame(response))
+
+    def _has_spare_core(self) -> bool:
+        """The crawl's own counts, if that leaves it idle most of the time."""
+        cpu, wall = map(sub, _clocks(), self._since)
+        return len(self._workers) + 1 < (os.cpu_count() or 1) or cpu < wall / 2
 
     def abort(self) -> None:
         """For a crawl that has failed: whatever waits for an analysis returns at once."""
@@ -112,8 +122,10 @@ class _Worker:
             self._on_failure(error)
 
     async def _exchange(self, pipes: _Pipes) -> None:
-        self._input = pipes.requests
-        self._input.writelines([self._setup, *(message for message, _ in self._queue)])
+        # What an earlier process left is analysed singly, to show which page is to blame.
+        self._input, singles = pipes.requests, max(len(self._queue), 1)
+        waiting = [message for message, _ in self._queue]
+        self._input.writelines([self._setup, frame(singles), *waiting])
         try:
             async with awake_timeout(_STARTING_SECONDS):
                 await _receive(pipes.results)
@@ -131,9 +143,10 @@ class _Worker:
                     return
             try:
                 async with awake_timeout(self._seconds):
-                    result = await _receive(pipes.results)
+                    results = await _receive(pipes.results)
             except TimeoutError:
-                self._resolve("analysis took too long (FOCUS_ANALYSIS_TIMEOUT)")
+                if singles > 0 or len(self._queue) == 1:
+                    self._resolve("analysis took too long (FOCUS_ANALYSIS_TIMEOUT)")
                 return
             except asyncio.IncompleteReadError:
                 # Something else may have killed it. The page is to blame if it does so first thing.
@@ -142,8 +155,11 @@ class _Worker:
                         NO_MEMORY_FOR_PAGE if _lacked_memory(pipes.process) else "analysis crashed"
                     )
                 return
-            succeeded = True
-            self._resolve(result)
+            succeeded, singles = True, singles - 1
+            for result in results:
+                if isinstance(result, OSError):
+                    raise result
+                self._resolve(result)
 
     def _resolve(self, result: Analysis | str) -> None:
         future = self._queue.popleft()[1]
@@ -164,6 +180,10 @@ class _Worker:
             await self._task
 
 
+def _clocks() -> tuple[float, float]:
+    return time.process_time(), time.monotonic()
+
+
 def _lacked_memory(process: Process) -> bool:
     """The kernel kills a process to get its memory back."""
     with suppress(subprocess.TimeoutExpired):
@@ -171,12 +191,10 @@ def _lacked_memory(process: Process) -> bool:
     return process.returncode in (NO_MEMORY_STATUS, -signal.SIGKILL)
 
 
-async def _receive(source: asyncio.StreamReader) -> Analysis | str:
+async def _receive(source: asyncio.StreamReader) -> list[Analysis | str | OSError]:
     (size,) = HEADER.unpack(await source.readexactly(HEADER.size))
-    result: Analysis | str | OSError = pickle.loads(await source.readexactly(size))
-    if isinstance(result, OSError):
-        raise result
-    return result
+    results: list[Analysis | str | OSError] = pickle.loads(await source.readexactly(size))
+    return results
 
 
 @asynccontextmanager

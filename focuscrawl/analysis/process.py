@@ -7,17 +7,23 @@ import fcntl
 import gc
 import os
 import pickle
+import select
 import signal
 import struct
 import subprocess
 import sys
 import traceback
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+if TYPE_CHECKING:
+    from focuscrawl.analysis.page import PageAnalyser
+    from focuscrawl.job.pages import StoredResponse
 
 HEADER = struct.Struct("<I")
 NO_MEMORY_STATUS = 12
 _PIPE_BYTES = 1 << 20
+_BATCH_PAGES, _BATCH_BYTES = 12, 256 * 1024
 
 Process = subprocess.Popen[bytes]
 
@@ -73,42 +79,69 @@ def _receive(source: BinaryIO) -> Any:
     os._exit(0)
 
 
+def _has_input(source: BinaryIO) -> bool:
+    return bool(select.select([source], [], [], 0)[0])
+
+
+def _receive_waiting(source: BinaryIO, most: int) -> list["StoredResponse"]:
+    """The next response, and those that are already behind it."""
+    batch = [_receive(source)]
+    while (
+        len(batch) < most
+        and sum(len(response.body) for response in batch) < _BATCH_BYTES
+        and _has_input(source)
+    ):
+        batch.append(_receive(source))
+    return batch
+
+
+def _analyse(analyser: "PageAnalyser", batch: list["StoredResponse"]) -> list[object]:
+    try:
+        return [*analyser.analyse_all(batch)]
+    except MemoryError:
+        raise
+    except Exception as error:
+        if len(batch) > 1:
+            return [_analyse(analyser, [response])[0] for response in batch]
+        if isinstance(error, OSError):  # the machine's fault, not the page's
+            return [error]
+        # A fault of ours on one odd page must not end a long crawl.
+        traceback.print_exc()
+        return [f"analysis failed ({type(error).__name__})"]
+
+
 def main() -> None:
     # Ctrl-C is for the crawl, which then lets this process finish what it holds.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # A larger buffer would hide waiting responses from `select`.
+    source = os.fdopen(0, "rb", buffering=HEADER.size)
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    for pipe in (sys.stdin, results):
+    for pipe in (source, results):
         # Room to keep working while the crawl is busy; only Linux can give it.
         with suppress(AttributeError, OSError):
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     from focuscrawl.analysis.page import PageAnalyser
     from focuscrawl.topic.model import TopicModel
+    from focuscrawl.topic.word_vectors import load_word_vectors
 
-    topic, options, limits = _receive(sys.stdin.buffer)
+    if not _has_input(source):  # the crawl is still starting, and most crawls need them
+        load_word_vectors()
+    topic, options, limits = _receive(source)
     analyser = PageAnalyser(TopicModel.from_data(topic), options, limits)
+    singles = _receive(source)  # so many responses come first that must each be analysed alone
     tune_gc()
-    result: object = "ready"
+    done: list[object] = []  # an empty list says that it is ready
     while True:
         try:
-            results.write(frame(result))
+            results.write(frame(done))
             results.flush()
         except OSError:
             os._exit(0)
-        response = _receive(sys.stdin.buffer)
-        try:
-            result = analyser.analyse(response)
-        except MemoryError:
-            raise
-        except OSError as error:
-            # The machine's fault, not the page's.
-            result = error
-        except Exception as error:
-            # A fault of ours on one odd page must not end a long crawl.
-            traceback.print_exc()
-            result = f"analysis failed ({type(error).__name__})"
+        done = _analyse(analyser, _receive_waiting(source, 1 if singles > 0 else _BATCH_PAGES))
+        singles -= 1
 
 
 if __name__ == "__main__":

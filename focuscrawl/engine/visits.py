@@ -148,7 +148,7 @@ class PageRecorder:
     ) -> None:
         job, waste, original = self._job, self._waste, grouping.original
         traps = TrapDetector(origin.traps or b"")
-        if traps.observe(entry.url, analysis.signature, original is not None):
+        if traps.observe(entry.url, analysis.signature(), original is not None):
             self._queuer.readmit(job.frontier.rejected(origin.id, State.TRAP))
         origin.traps = traps.dump()
         if original:

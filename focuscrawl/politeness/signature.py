@@ -12,6 +12,8 @@ from focuscrawl.politeness.url_shapes import calendar_year, families
 from focuscrawl.records import Page
 from focuscrawl.urls import split
 
+SAMPLED_LINKS = 300
+
 _HEAD = struct.Struct("<IIB")
 _WORD_SAMPLE = 6
 _LINK_SAMPLE = 4
@@ -94,7 +96,7 @@ def _without_echo(text: str, url: str) -> str:
 def _link_sample(page: Page) -> list[int]:
     """Links to dates and to the page's own family are how a trap goes on, so they are left out."""
     own = families(page.url)[0] if page.url else ""
-    urls = [link.url.encode(errors="replace") for link in page.links[:300]]
+    urls = [link.url.encode(errors="replace") for link in page.links[:SAMPLED_LINKS]]
     sample: list[int] = []
     for link in sorted(urls, key=crc32)[:_LINKS_TRIED]:
         url = link.decode()

@@ -1,5 +1,6 @@
 """The work on a page that needs nothing from the rest of the crawl, so that it can run apart."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from focuscrawl.ranking.interface import FocusOptions, PageFeatures
@@ -26,8 +27,17 @@ class FeatureExtractor:
         self._strategy = strategy_named(options.strategy)(topic, options, self._scorer)
 
     def read(self, page: Page) -> PageFeatures:
+        return self.read_all([page])[0]
+
+    def read_all(self, pages: Sequence[Page]) -> list[PageFeatures]:
+        links = list(map(self._read_links, pages))
+        return list(map(self._read_page, pages, links))
+
+    def _read_links(self, page: Page) -> PageLinks:
         hints = [link_hint(link, self._languages) for link in page.links] if self._languages else []
-        link_features = PageLinks(self._strategy.link_features(page), hints)
+        return PageLinks(self._strategy.link_features(page), hints)
+
+    def _read_page(self, page: Page, links: PageLinks) -> PageFeatures:
         features = b"" if page.is_listing else self._scorer.read(page)
         category = self._taxonomy.best_class(page) if self._taxonomy else ""
-        return PageFeatures(features, link_features, page.language, page.is_listing, category)
+        return PageFeatures(features, links, page.language, page.is_listing, category)

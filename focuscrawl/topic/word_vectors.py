@@ -5,6 +5,7 @@ logging, and may download.
 """
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from importlib.metadata import distribution
 from itertools import chain
@@ -39,7 +40,14 @@ class WordVectors:
         return unit(vectors)
 
 
-word_vectors = cache(WordVectors)
+@cache
+def load_word_vectors() -> Future[WordVectors]:
+    """Starts loading them, which takes 0.3 s and lets other threads run."""
+    return ThreadPoolExecutor(1, "word-vectors").submit(WordVectors)
+
+
+def word_vectors() -> WordVectors:
+    return load_word_vectors().result()
 
 
 def unit(vectors: Floats) -> Floats:

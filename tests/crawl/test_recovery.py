@@ -90,16 +90,44 @@ def test_a_killed_analysis_process_costs_no_page(web, cli):
     assert cli.exported() == sorted(urls)
 
 
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("time.sleep(600)", "analysis took too long"),
+        ("os._exit(1)", "analysis crashed"),
+        ("1 / 0", "analysis failed"),
+    ],
+)
+def test_a_page_that_breaks_its_analysis_costs_none_analysed_with_it(web, cli, fault, reason):
+    urls = [f"http://host{number}.test/" for number in range(12)]
+    # The second page is slow, so that those after it gather; the fifth is at fault.
+    cli.run_first(
+        "import os, sys, time\n"
+        "if sys.orig_argv[-1].endswith('analysis.process'):\n"
+        "    import focuscrawl.analysis.page as page\n"
+        "    real = page.extract\n"
+        "    def extract(url, *rest):\n"
+        "        time.sleep(url == 'http://host1.test/')\n"
+        f"        if url == 'http://host4.test/': {fault}\n"
+        "        return real(url, *rest)\n"
+        "    page.extract = extract\n"
+    )
+    for number, url in enumerate(urls):
+        web[url] = Reply(bird_page(number), wait=0.05 * number)
+    process = cli.start_crawl(urls, "-sFOCUS_ANALYSIS_TIMEOUT=3")
+    assert reason in process.communicate(timeout=120)[0] and process.returncode == 0
+    assert cli.exported() == sorted(set(urls) - {urls[4]})
+
+
 @pytest.mark.parametrize("seconds", [0, 3])
 def test_an_analysis_process_that_cannot_start_ends_the_run_and_costs_no_page(web, cli, seconds):
-    urls, path = bird_tree(web, 5), cli.environment["PYTHONPATH"]
-    (cli.folder / "sitecustomize.py").write_text(
+    urls = bird_tree(web, 5)
+    cli.run_first(
         "import os, sys, time\n"
         f"if sys.orig_argv[-1].endswith('analysis.process'): time.sleep({seconds}); os._exit(1)"
     )
-    cli.environment["PYTHONPATH"] = os.pathsep.join([path, str(cli.folder)])
     assert "Pages cannot be analysed" in cli.crawl(urls[0], status=1)
-    (cli.folder / "sitecustomize.py").unlink()
+    cli.run_first("")
     cli.crawl(urls[0])
     assert cli.exported() == sorted(urls)
 

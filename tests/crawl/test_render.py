@@ -82,9 +82,8 @@ def test_a_missing_browser_is_refused_before_anything_is_made(cli, web):
     assert web.requested() == [] and not Path(cli.job).exists()
 
 
-def test_a_missing_extra_is_named(cli, web, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['playwright'] = None")
-    cli.environment["PYTHONPATH"] += f"{os.pathsep}{tmp_path}"
+def test_a_missing_extra_is_named(cli, web):
+    cli.run_first("import sys; sys.modules['playwright'] = None")
     assert "[browser]" in cli.crawl(A, "--render", "auto", status=1)
     assert web.requested() == []
 

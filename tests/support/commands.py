@@ -24,6 +24,11 @@ class Commands:
         """For crawls of 127.0.0.x alone."""
         del self.environment["http_proxy"], self.environment["https_proxy"]
 
+    def run_first(self, code):
+        """In each Python process of the commands that follow."""
+        (self.folder / "sitecustomize.py").write_text(code)
+        self.environment["PYTHONPATH"] = os.pathsep.join([str(CHECKOUT), str(self.folder)])
+
     def start(self, *words, program="focuscrawl", **popen):
         command = [sys.executable, "-m", program, *map(str, words)]
         defaults = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -18,7 +18,6 @@ socket.getaddrinfo = look_up
 
 def resolve_test_names(cli):
     """Returns a function that lists the look-ups so far."""
-    (cli.folder / "sitecustomize.py").write_text(FAKE_DNS)
-    cli.environment["PYTHONPATH"] += f":{cli.folder}"
+    cli.run_first(FAKE_DNS)
     (cli.folder / "lookups").touch()
     return lambda: (cli.folder / "lookups").read_text().split()
