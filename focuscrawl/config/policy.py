@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 AGENT = "focuscrawl"
+BYTES_IN_FLIGHT = 32 * 1024 * 1024  # of the bodies in memory, until their commit
 ROBOTS_BYTES = 500 * 1024
 ROBOTS_LIFETIME = 24 * 3600
 ROBOTS_REDIRECTS = 5

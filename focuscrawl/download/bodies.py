@@ -5,10 +5,10 @@ from collections import deque
 from typing import ClassVar
 from weakref import WeakKeyDictionary
 
+from focuscrawl.config.policy import BYTES_IN_FLIGHT
 from focuscrawl.scheduler import FocusScheduler
 
 MEMORY_BYTES = 512 * 1024  # a longer body waits in a temporary file
-_BUDGET_BYTES = 32 * 1024 * 1024
 
 
 class BodyBudget:
@@ -31,7 +31,7 @@ class BodyBudget:
 
     async def hold(self, lease_id: int, size: int) -> None:
         self.release(lease_id)  # A project's middleware may have asked again.
-        if self._total < _BUDGET_BYTES:
+        if self._total < BYTES_IN_FLIGHT:
             self._set(lease_id, size)
         else:
             turn = asyncio.get_running_loop().create_future()
@@ -40,7 +40,7 @@ class BodyBudget:
 
     def resize(self, lease_id: int, size: int) -> None:
         self._set(lease_id, size)
-        while self._waiting and self._total < _BUDGET_BYTES:
+        while self._waiting and self._total < BYTES_IN_FLIGHT:
             lease_id, size, turn = self._waiting.popleft()
             if not turn.cancelled():
                 self._set(lease_id, size)

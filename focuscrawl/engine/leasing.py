@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from focuscrawl.config.policy import ROBOTS_LIFETIME
+from focuscrawl.config.policy import BYTES_IN_FLIGHT, ROBOTS_LIFETIME
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.tasks import FetchTask
 from focuscrawl.engine.waste import WasteLearner
@@ -36,6 +36,7 @@ class Leaser:
         self._job, self._worker = job, worker
         self._options, self._policy = plan.options, plan.policy
         self._archives = plan.archives
+        self._reused: dict[int, int] = {}  # the sizes of archived bodies in flight, by lease
         self._rules = RulesCache(job.origins)
         self._waste = WasteLearner(job)
         self._access = plan.access
@@ -51,7 +52,8 @@ class Leaser:
         passed_over = {lease.origin for lease in active if lease.entry is None}
         tasks: list[FetchTask] = []
         lookups = 0
-        while len(tasks) < most and pages > 0 and lookups < _LOOKUPS_PER_STEP:
+        self._reused = {one.id: self._reused[one.id] for one in active if one.id in self._reused}
+        while len(tasks) < most and pages > 0 and lookups < _LOOKUPS_PER_STEP and self._has_room():
             lookups += 1
             origin = self._job.origins.best_ready(passed_over)
             if origin is None or origin.best is None or origin.best < self.least_priority:
@@ -67,7 +69,7 @@ class Leaser:
                 if not self._site_has_room(origin, entry, site_pages):
                     passed_over.add(origin.id)
                 elif not self._reject_waste(origin, entry):
-                    tasks.append(FetchTask(self._lease_page(origin, entry, now), {}, archived))
+                    tasks.append(self._reuse(origin, entry, archived))
                     pages -= 1
                     site_pages[origin.site] += 1
                 continue
@@ -115,17 +117,25 @@ class Leaser:
         job, tasks, site_pages = self._job, list[FetchTask](), Counter[str]()
         for candidate in job.frontier.best(_LOOKUPS_PER_STEP) if self._archives else ():
             entry = job.frontier.get(candidate.id)
-            if len(tasks) < most and (archived := self._archived(entry)):
+            if len(tasks) < most and self._has_room() and (archived := self._archived(entry)):
                 origin = job.origins.get(entry.origin)
                 if self._site_has_room(origin, entry, site_pages):
                     site_pages[origin.site] += 1
-                    lease = self._lease_page(origin, entry, job.database.now())
-                    tasks.append(FetchTask(lease, {}, archived))
+                    tasks.append(self._reuse(origin, entry, archived))
         job.leases.grant([task.lease for task in tasks])
         return tasks
 
     def _archived(self, entry: UrlRecord) -> ArchivedResponse | None:
         return self._archives.get(entry.url) if self._archives and not entry.revisit else None
+
+    def _reuse(self, origin: Origin, entry: UrlRecord, archived: ArchivedResponse) -> FetchTask:
+        lease = self._lease_page(origin, entry, self._job.database.now())
+        self._reused[lease.id] = len(archived.response.body)
+        return FetchTask(lease, {}, archived)
+
+    def _has_room(self) -> bool:
+        """An archived body is in memory from its lease on."""
+        return sum(self._reused.values()) < BYTES_IN_FLIGHT
 
     def _lease_page(self, origin: Origin, entry: UrlRecord, now: float) -> Lease:
         entry.become(State.LEASED)

@@ -2,7 +2,6 @@
 
 import asyncio
 import gzip
-import os
 import time
 
 import pytest
@@ -13,12 +12,6 @@ from tests.support.pages import bird_page, bird_site
 from tests.support.web import Reply
 
 MEGABYTE = 1024 * 1024
-
-
-def run_first(cli, code):
-    """In each Python process of the commands that follow."""
-    (cli.folder / "sitecustomize.py").write_text(code)
-    cli.environment["PYTHONPATH"] += f"{os.pathsep}{cli.folder}"
 
 
 def test_bodies_enter_in_turn_and_a_cancelled_one_holds_nothing():
@@ -55,8 +48,7 @@ def test_a_timeout_counts_only_the_time_awake():
 @pytest.mark.slow
 @pytest.mark.parametrize("compressed", [False, True])
 def test_many_large_pages_take_no_more_memory_than_a_few(web, cli, compressed):
-    run_first(
-        cli,
+    cli.run_first(
         "import atexit, resource, sys\n"
         "unit = 1 if sys.platform == 'darwin' else 1024\n"
         "atexit.register(lambda: print('peak', resource.getrusage(0).ru_maxrss * unit))",
@@ -70,15 +62,15 @@ def test_many_large_pages_take_no_more_memory_than_a_few(web, cli, compressed):
             if compressed
             else Reply([page, filler])
         )
-    output = cli.crawl(seeds, "--strategy", "breadth-first")
-    assert cli.exported() == sorted(seeds)
-    assert int(output.rpartition("peak")[2].split()[0]) < 450 * MEGABYTE
+    for more in ([], ["--reuse", cli.job, "--offline", "--job", "again"])[: 2 - compressed]:
+        output = cli.crawl(seeds, "--strategy", "breadth-first", *more)
+        assert cli.exported() == sorted(seeds)
+        assert int(output.rpartition("peak")[2].split()[0]) < 450 * MEGABYTE
 
 
 def test_a_page_that_its_analysis_has_no_memory_for_is_named_and_tried_again(web, cli):
     urls = bird_site(web, "a.test", 2)
-    run_first(
-        cli,
+    cli.run_first(
         "import sys, pickle\n"
         "def loads(data, loads=pickle.loads):\n"
         "    if 'focuscrawl.analysis.process' in sys.orig_argv and b'/p1<' in data:\n"
@@ -88,7 +80,7 @@ def test_a_page_that_its_analysis_has_no_memory_for_is_named_and_tried_again(web
     )
     assert "out of memory" in cli.crawl(urls[0], "-s", "RETRY_TIMES=0")
     assert cli.exported() == urls[:2]
-    run_first(cli, "")
+    cli.run_first("")
     cli.crawl(urls[0])
     assert cli.exported() == urls
 
@@ -105,8 +97,7 @@ def test_a_page_that_its_analysis_has_no_memory_for_is_named_and_tried_again(web
 )
 def test_running_out_of_memory_stops_the_crawl_and_loses_nothing(web, cli, module, name):
     urls = bird_site(web, "a.test", 3)
-    run_first(
-        cli,
+    cli.run_first(
         f"import {module}\n"
         f"def failing(*arguments, calls=[], proper={module}.{name}):\n"
         "    calls.append(0)\n"
@@ -116,6 +107,6 @@ def test_running_out_of_memory_stops_the_crawl_and_loses_nothing(web, cli, modul
         f"{module}.{name} = failing",
     )
     assert "Out of memory" in cli.crawl(urls[0], status=1)
-    run_first(cli, "")
+    cli.run_first("")
     cli.crawl(urls[0])
     assert cli.exported() == urls
