@@ -7,7 +7,7 @@ from focuscrawl.job.database import Row
 from focuscrawl.job.frontier import COLUMNS, SELECT_URLS, Frontier, UrlChange
 from focuscrawl.job.postgres import Lock, PostgresDatabase, Statement
 from focuscrawl.job.shared.origins import SharedOrigins
-from focuscrawl.job.shared.patches import as_array, as_json, patch
+from focuscrawl.job.shared.patches import as_array, as_columns, as_json, patch
 from focuscrawl.job.url_record import OPEN_STATES, UrlRecord
 
 _OPEN = "('waiting', 'pruned')"
@@ -15,17 +15,39 @@ _COUNT_STATES = """
 INSERT INTO counters SELECT 'state:' || state, sum(change) FROM changes GROUP BY state
 ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value
 """
-# Two workers may find a URL at the same moment. They then have the same id for it.
+_NEW_COLUMNS = (*COLUMNS, "key")
+_NEW_TYPES = {
+    **dict.fromkeys(_NEW_COLUMNS, "BIGINT"),
+    **dict.fromkeys(("priority", "retry_at"), "DOUBLE PRECISION"),
+    **dict.fromkeys(("state", "url", "reason", "anchor"), "TEXT"),
+    "evidence": "BYTEA",
+}
+_RELEASE = "DELETE FROM reserved_ids WHERE key = ANY(?)"
+# Two workers may find a URL at the same moment. The one that ends its reservation stores it,
+# which needs no other lock. The other keeps its own link for `_MERGE_RACED`.
 _INSERT = f"""
-WITH written AS (
-    INSERT INTO urls SELECT * FROM json_populate_recordset(NULL::urls, ?)
-    ON CONFLICT (id) DO UPDATE SET
-        inlinks = urls.inlinks + excluded.inlinks,
-        priority = greatest(urls.priority, excluded.priority),
-        tunnel = least(urls.tunnel, excluded.tunnel)
-    WHERE urls.state IN {_OPEN}
-    RETURNING state, xmax = 0 AS is_new
-), changes AS (SELECT state, 1 AS change FROM written WHERE is_new)
+WITH released AS ({_RELEASE} RETURNING id), mine AS (
+    SELECT *, id IN (SELECT id FROM released) AS is_first
+    FROM unnest({", ".join(f"CAST(? AS {kind}[])" for kind in _NEW_TYPES.values())})
+        AS found ({", ".join(_NEW_COLUMNS)})
+), written AS (
+    INSERT INTO urls ({", ".join(_NEW_COLUMNS)})
+    SELECT {", ".join(_NEW_COLUMNS)} FROM mine WHERE is_first
+)
+SELECT set_config('focuscrawl.raced', CAST(coalesce(json_agg(raced), '[]') AS TEXT), true)
+FROM (SELECT id, state, priority, inlinks, tunnel FROM mine WHERE NOT is_first) AS raced"""
+_MERGE_RACED = f"""
+WITH raced AS (
+    SELECT * FROM json_populate_recordset(
+        NULL::urls, CAST(current_setting('focuscrawl.raced') AS JSON)
+    )
+), written AS (
+    UPDATE urls SET
+        inlinks = urls.inlinks + raced.inlinks,
+        priority = greatest(urls.priority, raced.priority),
+        tunnel = least(urls.tunnel, raced.tunnel)
+    FROM raced WHERE urls.id = raced.id AND urls.state IN {_OPEN}
+), changes AS (SELECT state, -1 AS change FROM raced)
 {_COUNT_STATES}"""
 _PLAIN = [name for name in COLUMNS[:-1] if name not in ("state", "priority", "inlinks", "tunnel")]
 # A change is dropped if the URL has moved on since it was read. If another worker has only added
@@ -129,6 +151,8 @@ class SharedFrontier(Frontier):
 
     def _write(self, changes: list[UrlChange]) -> None:
         if not self._postgres.batching:
+            if keys := [self._new_keys[row[-1]] for old, row in changes if not old]:
+                self._database.execute(_RELEASE, as_array(keys))
             super()._write(changes)
             return
         for old, row in changes:
@@ -139,20 +163,22 @@ class SharedFrontier(Frontier):
     def changed_urls(self) -> int:
         return len(self._held)
 
+    def insert_new(self) -> None:
+        """Before `merge`, and before its lock is taken: this is most of the server's work."""
+        new = [(*row, self._new_keys.pop(row[-1])) for old, row in self._held.values() if not old]
+        for row in new:
+            self._counters.add(f"state:{row[0]}")
+        if new:
+            self._database.execute(_INSERT, as_array(row[-1] for row in new), *as_columns(new))
+
     def merge(self) -> None:
-        new, changed = [], []
-        for entry_id, (old, row) in self._held.items():
-            if not old:
-                new.append(dict(zip(COLUMNS, row, strict=True), key=self._new_keys.pop(entry_id)))
-            elif old != row:
-                changed.append(_change(old, row))
+        changes = self._held.values()
+        for old, row in changes:
             if row[0] in OPEN_STATES or (old and old[0] in OPEN_STATES):
                 self._origins.queue_changed(row[-2])
-        if new:
-            self._database.execute(_INSERT, as_json(new))
-            keys = as_array(row["key"] for row in new)
-            self._database.execute("DELETE FROM reserved_ids WHERE key = ANY(?)", keys)
-        if changed:
+        if not all(old for old, _ in changes):
+            self._database.execute(_MERGE_RACED)
+        if changed := [_change(old, row) for old, row in changes if old and old != row]:
             self._database.execute(_UPDATE, as_json(changed))
         self._held.clear()
 

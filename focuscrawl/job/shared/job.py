@@ -123,6 +123,7 @@ class SharedJob(Job):
             super()._flush()
             return
         self.frontier.flush()
+        self.frontier.insert_new()
         database.execute(*database.lock(Lock.MERGE))
         self.leases.merge()
         self.frontier.merge()

@@ -1,4 +1,4 @@
-"""Rows as JSON, which PostgreSQL turns back into many rows in one statement."""
+"""Rows as JSON or arrays, which PostgreSQL turns back into many rows in one statement."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -15,6 +15,19 @@ def patch(columns: Sequence[str], old: Row, new: Row) -> dict[str, Any]:
 def as_array(numbers: Iterable[int]) -> str:
     """Many times quicker than binding a list."""
     return f"{{{','.join(map(str, numbers))}}}"
+
+
+def as_columns(rows: Sequence[Row]) -> list[str]:
+    """An array for each column, for `unnest`. The server reads these faster than JSON."""
+    return [f"{{{','.join(map(_element, column))}}}" for column in zip(*rows, strict=True)]
+
+
+def _element(value: object) -> str:
+    if isinstance(value, bytes):
+        value = f"\\x{value.hex()}"
+    if isinstance(value, str):
+        return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return "NULL" if value is None else str(value)
 
 
 def as_json(value: object) -> str:
