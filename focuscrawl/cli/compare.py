@@ -75,8 +75,8 @@ def _topics(
     """By strategy. A taxonomy given here guides `ontology` alone, and scores no page."""
     topics = dict.fromkeys(named or STRATEGIES, topic)
     if arguments.ontology or arguments.concept:
-        taxonomy = find_topic(None, None, arguments.ontology, arguments.concept)[0].taxonomy
-        topics["ontology"] = replace(topic, taxonomy=taxonomy)
+        given, _ = find_topic(None, None, arguments.ontology, arguments.concept, notify=warn)
+        topics["ontology"] = replace(topic, taxonomy=given.taxonomy)
     return topics
 
 

@@ -11,7 +11,6 @@ from itertools import chain
 from focuscrawl.cli import sources
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.inputs.notices import announce_if_large
 from focuscrawl.records import Page
 from focuscrawl.topic.lookup import find_topic
 from focuscrawl.topic.taxonomy import Taxonomy
@@ -35,13 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    announce_if_large(arguments.ontology, warn)
     topic, notice = find_topic(
         arguments.topic,
         arguments.keywords,
         arguments.ontology,
         arguments.concept,
         arguments.exclude,
+        notify=warn,
     )
     if not (arguments.paths or arguments.positive or arguments.negative or arguments.labels):
         raise FocusCrawlError("Name what to score: files, folders, or --labels FILE.")

@@ -12,11 +12,11 @@ from focuscrawl.config.options import NEVER_INHERITED, OPTIONS, CrawlOptions, pa
 from focuscrawl.config.policy import Policy
 from focuscrawl.engine.context_layers import adopt_layers
 from focuscrawl.engine.job_topic import adopt_topic, stored_topic
+from focuscrawl.engine.monitor import ReadingTimer
 from focuscrawl.engine.seed_lists import SeedLists
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.credentials import read_logins
 from focuscrawl.inputs.naming import list_path, slug
-from focuscrawl.inputs.notices import announce_if_large
 from focuscrawl.job.archives import Archives
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job, is_database_url, open_job
@@ -25,6 +25,7 @@ from focuscrawl.ranking.strategies.base import check_needs
 from focuscrawl.records import Limits
 from focuscrawl.topic.lookup import exclusion_lines, find_topic, with_excluded
 from focuscrawl.topic.model import TopicModel
+from focuscrawl.topic.word_vectors import load_word_vectors
 from focuscrawl.topic.wordnet import find_wordnet, wordnet_notice
 
 _NO_TOPIC = 'Name a topic: --topic "a sentence" or a model, --keywords "a, b", or --like-seeds.'
@@ -45,6 +46,7 @@ class Plan:
     archives: Archives | None = None
     wants_records: bool = False  # building them takes time, and `-o` reads the job instead
     access: Access = field(default_factory=Access)
+    reading_since: float | None = None  # see `ReadingTimer`
 
     @property
     def refresh(self) -> str | None:
@@ -92,7 +94,10 @@ def prepare(
     options = parse_options(raw_options)
     if (refresh := options.refresh) and not options.job:
         raise FocusCrawlError("A refresh revisits the pages of a job. Name it: -a job=FOLDER.")
-    topic = _named_topic(options, notify)
+    reading = ReadingTimer(notify, options.max_time)
+    topic = _named_topic(options, notify, reading)
+    if topic and topic.samples and options.strategy == FocusOptions().strategy:
+        load_word_vectors()  # the ranker starts from the examples' titles
     resumed = options.job is not None and _may_exist(options.job)
     if topic is None and not resumed and not refresh:
         missing = f"There is no job in {options.job} to resume. " if options.job else ""
@@ -100,12 +105,12 @@ def prepare(
     if options.offline and refresh:
         raise FocusCrawlError("A refresh asks the sites, so it cannot be --offline.")
     access = Access(options.cookies, options.header)
-    archives = _archives(options, limits, notify) if topic else None
+    archives = _archives(options, limits, reading) if topic else None
     seeds = _seeds(options, access, archives, required=not resumed and not refresh)
     if resumed:
-        seeds.read(notify, job=None)
+        seeds.read(reading, job=None)
     else:
-        seeds.read_all(notify)
+        seeds.read_all(reading)
     focus = focus_options(options)
     if topic:
         _check_focus(topic, focus, notify)
@@ -119,7 +124,7 @@ def prepare(
             )
         if archives and not seeds and job.seed_store.is_empty():  # a new job in PostgreSQL
             seeds = SeedLists(urls=archives.seeds(every_page=False))
-        seeds.read(notify, job)
+        seeds.read(reading, job)
         if not seeds and job.seed_store.is_empty():
             raise FocusCrawlError(_NO_SEEDS)
         if topic is None:
@@ -128,7 +133,7 @@ def prepare(
             if joining and options.max_pages is None:
                 # A worker that joins a running crawl shares its budget.
                 options = replace(options, max_pages=job.metadata("options", {}).get("max_pages"))
-            archives = _archives(options, limits, notify)
+            archives = _archives(options, limits, reading)
             if archives and options.offline and raw_options.get("reuse") and not seeds:
                 seeds = SeedLists(urls=archives.seeds(every_page=True))
             focus = focus_options(options)
@@ -138,19 +143,35 @@ def prepare(
             current = adopt_topic(job, topic, options, notify)
         notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
         adopt_layers(job, options, notify)
-        return job, Plan(options, focus, current, seeds, policy, limits, archives, access=access)
+        return job, Plan(
+            options,
+            focus,
+            current,
+            seeds,
+            policy,
+            limits,
+            archives,
+            access=access,
+            reading_since=reading.since,
+        )
     except BaseException:
         job.close()
         raise
 
 
-def _named_topic(options: CrawlOptions, notify: Callable[[str], None]) -> TopicModel | None:
+def _named_topic(
+    options: CrawlOptions, notify: Callable[[str], None], reading: ReadingTimer
+) -> TopicModel | None:
     if not options.names_a_topic:
         return None
     if options.topic or options.keywords or options.ontology or options.concept:
-        announce_if_large(options.ontology, notify)
         topic, notice = find_topic(
-            options.topic, options.keywords, options.ontology, options.concept, options.exclude
+            options.topic,
+            options.keywords,
+            options.ontology,
+            options.concept,
+            options.exclude,
+            reading,
         )
     else:
         topic = with_excluded(TopicModel(name="like-seeds"), options.exclude)

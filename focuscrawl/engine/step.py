@@ -62,7 +62,8 @@ class CrawlEngine:
         self.job, self.plan, self._notify = job, plan, notify
         self.worker, self.left_last = worker or uuid.uuid4().hex, False
         max_time = plan.options.max_time
-        self.deadline = time.monotonic() + (math.inf if max_time is None else max_time)
+        started = plan.reading_since or time.monotonic()
+        self.deadline = started + (math.inf if max_time is None else max_time)
         self._monitor = WorkMonitor(notify, self.deadline)
         self._hosts = HostPolicy(job.origins, plan.policy, plan.options.delay)
         self._yield = RecentYield(plan.options.min_yield)

@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -80,6 +80,7 @@ def find_topic(
     ontology: str | None = None,
     concept: str | None = None,
     exclude: str | None = None,
+    notify: Callable[[str], None] = lambda line: None,
 ) -> tuple[TopicModel, str]:
     """The topic, and a few lines that say how it was read."""
     name = (topic or "").strip()
@@ -104,7 +105,7 @@ def find_topic(
         hint = _did_you_mean(name)
         hint = f" No model is named {name!r}.{hint}" if hint else ""
     if ontology:
-        found, part = _with_taxonomy(found, typed_path(ontology), concept)
+        found, part = _with_taxonomy(found, typed_path(ontology), concept, notify)
         parts.append(part)
     if phrases or not found:
         found = found.with_keywords(phrases) if found else keyword_topic(phrases)
@@ -141,9 +142,9 @@ def as_keywords(topic: TopicModel) -> TopicModel:
 
 
 def _with_taxonomy(
-    topic: TopicModel | None, path: Path, concept: str | None
+    topic: TopicModel | None, path: Path, concept: str | None, notify: Callable[[str], None]
 ) -> tuple[TopicModel, str]:
-    taxonomy, name = read_taxonomy(path, concept)
+    taxonomy, name = read_taxonomy(path, concept, notify)
     phrases = taxonomy.phrases
     topic = topic.with_keywords(phrases) if topic else replace(keyword_topic(phrases), name=name)
     summary = f"the concept {name!r} of {path}, with the labels {_listed(phrases)}"

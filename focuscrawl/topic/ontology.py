@@ -4,11 +4,12 @@ import difflib
 import gc
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.inputs.notices import ReadingProgress, announce_if_large
 from focuscrawl.inputs.textfile import quoted, read_text
 from focuscrawl.text.folding import fold
 from focuscrawl.topic.concepts import DeclaredConcept, link_by_number, numbered_below
@@ -22,10 +23,18 @@ _STEP_AWAY = 0.4  # what any other step leaves of the whole weight
 _SUGGESTIONS = 8
 
 
-def read_taxonomy(path: Path, concept: str | None) -> tuple[Taxonomy, str]:
+def read_taxonomy(
+    path: Path, concept: str | None, notify: Callable[[str], None] = lambda line: None
+) -> tuple[Taxonomy, str]:
     """The taxonomy around the concept, and the concept's name."""
+    announce_if_large(path, notify)
     with _without_collection():
-        entries = _read_entries(path)
+        return _around(path, _read_entries(path, ReadingProgress(path, notify)), concept)
+
+
+def _around(
+    path: Path, entries: list[DeclaredConcept], concept: str | None
+) -> tuple[Taxonomy, str]:
     roots = _find(path, entries, (concept or "").strip())
     # Classes are named in the language that the user named the concept in.
     first = entries[roots[0]]
@@ -57,12 +66,14 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _read_entries(path: Path) -> list[DeclaredConcept]:
+def _read_entries(path: Path, progress: ReadingProgress) -> list[DeclaredConcept]:
     text = read_text(path)
     if re.match(r'\s*(?:\[\s*)?\{\s*"', text[:1000]):
         raise FocusCrawlError(f"{path} is JSON. Save it as Turtle, RDF/XML or an indented outline.")
     syntax = rdf_format(path, text)
-    entries = read_skos(path, text, syntax) if syntax else read_outline(path, text)
+    entries = (
+        read_skos(path, text, syntax, progress) if syntax else read_outline(path, text, progress)
+    )
     if not entries:
         raise FocusCrawlError(f"{path} has no concepts. Give SKOS, or an indented outline.")
     link_by_number(entries)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from focuscrawl.inputs.notices import ReadingProgress
 from focuscrawl.inputs.table import column_name, opening_rows, rows
 from focuscrawl.inputs.textfile import mistake_at
 from focuscrawl.topic.concepts import DeclaredConcept, check_count
@@ -22,12 +23,13 @@ _LONGEST_LINE = 2000
 Line = tuple[int, str, str]  # depth, class number, caption
 
 
-def read_outline(path: Path, text: str) -> list[DeclaredConcept]:
+def read_outline(path: Path, text: str, progress: ReadingProgress) -> list[DeclaredConcept]:
     is_table = path.suffix.lower() in (".csv", ".tsv")
     check_count(path, sum(1 for _ in _FILLED_LINE.finditer(text)))
     entries: list[DeclaredConcept] = []
     open_levels: list[tuple[int, int]] = []  # depth and place of each concept above this line
-    for depth, number, caption in (_table_lines if is_table else _outline_lines)(path, text):
+    lines = (_table_lines if is_table else _outline_lines)(path, text)
+    for depth, number, caption in progress.counting(lines, "concepts"):
         while open_levels and open_levels[-1][0] >= depth:
             open_levels.pop()
         broader = [place for _, place in open_levels[-1:]]

@@ -8,6 +8,7 @@ from sys import intern
 from typing import Any
 
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.inputs.notices import ReadingProgress
 from focuscrawl.inputs.textfile import mistake_at
 from focuscrawl.topic.concepts import DeclaredConcept, check_count
 
@@ -82,17 +83,19 @@ def _name(node: Any) -> str:
     return intern(str(node).removeprefix("<").removesuffix(">"))
 
 
-def read_skos(path: Path, text: str, syntax: str) -> list[DeclaredConcept]:
+def read_skos(
+    path: Path, text: str, syntax: str, progress: ReadingProgress
+) -> list[DeclaredConcept]:
     # Most files type their concepts in these words, so that too many are refused unparsed.
     check_count(path, len(_TYPED.findall(text)))
-    graph = _Statements(path, _triples(path, text, syntax))
-    entries = {node: _entry(graph, node) for node in graph.concepts}
+    graph = _Statements(path, progress.counting(_triples(path, text, syntax), "statements"))
+    entries = {node: _entry(graph, node) for node in progress.counting(graph.concepts, "concepts")}
     # A graph has no order, and a topic's fingerprint must not change from run to run.
     order = sorted(
         entries, key=lambda node: (entries[node].title(), "" if node[:2] == "_:" else node)
     )
     places = {node: place for place, node in enumerate(order)}
-    for node, entry in entries.items():
+    for node, entry in progress.counting(entries.items(), "concepts linked"):
         entry.broader = sorted(places[other] for other in graph.linked(node, "broader"))
         entry.related = sorted(
             places[one] for one in graph.linked(node, "related") if one in places

@@ -33,3 +33,10 @@ def test_a_mistake_on_its_last_line_is_refused_before_any_request(web, cli):
     write_seeds(cli, last="not a url")
     assert f"line {COUNT + 1:,}" in cli.crawl("seeds.txt", status=1).replace("9001", "9,001")
     assert not web.log and not (cli.folder / "job").exists()
+
+
+def test_reading_it_obeys_the_time_limit(web, cli):
+    seeds = (f"http://h{number}.test/" for number in range(260_000))
+    (cli.folder / "seeds.txt").write_text("\n".join(seeds))
+    assert "longer --max-time" in cli.crawl("seeds.txt", "--max-time", 0.001, status=1)
+    assert not web.log and not (cli.folder / "job").exists()

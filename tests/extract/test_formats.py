@@ -8,26 +8,10 @@ from focuscrawl.extract import pdf
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.records import Limits
+from tests.support.pages import make_pdf
 
 URL = "http://a.test/x"
 HTML = {"content-type": "text/html"}
-WORDS = b"BT /F 12 Tf 20 100 Td (Barn owls hunt voles, see http://b.test/owls.) Tj ET"
-
-
-def make_pdf(content=WORDS, pages=1, trailer=b"", page=b"", cmap=b""):
-    font = b"/Type/Font/Subtype/Type1/BaseFont/Helvetica" + (b"/ToUnicode 7 0 R" if cmap else b"")
-    page += b"/Resources<</Font<</F<<%s>>>>>>" % font
-    objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
-        b"<</Type/Pages/Count %d/Kids[%s]>>" % (pages, b"3 0 R " * pages),
-        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]/Contents 4 0 R%s>>" % page,
-        b"<</Length %d>>stream\n%s\nendstream" % (len(content), content),
-        b"<</Title(Owls)/CreationDate(D:20200304050607)>>",
-        b"<</Filter/Standard/V 1/R 2/P -4/O(%s)/U(%s)>>" % (b"o" * 32, b"u" * 32),
-        b"<</Length %d>>stream\n%s\nendstream" % (len(cmap), cmap),
-    ]
-    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
-    return b"%%PDF-1.4\n%strailer\n<</Root 1 0 R/Info 5 0 R%s>>\n%%%%EOF" % (body, trailer)
 
 
 def reason(body, headers=HTML, **limits):

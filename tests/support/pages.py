@@ -9,6 +9,7 @@ _COMMON = (
     "the a of and in to with from near during often every small large early late morning north "
     "south people year place long short many several old new seen found kept known called"
 )
+PDF_WORDS = b"BT /F 12 Tf 20 100 Td (Barn owls hunt voles, see http://b.test/owls.) Tj ET"
 
 
 def prose(name, about="birds", words=120):
@@ -59,3 +60,19 @@ def bird_tree(web, count, hosts=4, wait=0):
         children = urls[3 * number + 1 : 3 * number + 4]
         web[url] = Reply(bird_page(url, urls[0], *children), wait=wait)
     return urls
+
+
+def make_pdf(content=PDF_WORDS, pages=1, trailer=b"", page=b"", cmap=b""):
+    font = b"/Type/Font/Subtype/Type1/BaseFont/Helvetica" + (b"/ToUnicode 7 0 R" if cmap else b"")
+    page += b"/Resources<</Font<</F<<%s>>>>>>" % font
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Count %d/Kids[%s]>>" % (pages, b"3 0 R " * pages),
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]/Contents 4 0 R%s>>" % page,
+        b"<</Length %d>>stream\n%s\nendstream" % (len(content), content),
+        b"<</Title(Owls)/CreationDate(D:20200304050607)>>",
+        b"<</Filter/Standard/V 1/R 2/P -4/O(%s)/U(%s)>>" % (b"o" * 32, b"u" * 32),
+        b"<</Length %d>>stream\n%s\nendstream" % (len(cmap), cmap),
+    ]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
+    return b"%%PDF-1.4\n%strailer\n<</Root 1 0 R/Info 5 0 R%s>>\n%%%%EOF" % (body, trailer)
