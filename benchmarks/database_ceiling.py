@@ -5,6 +5,7 @@ recorded. The same messages then go to a new job, over a connection for each wor
 server takes them.
 """
 
+import statistics
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,6 +21,7 @@ from benchmarks.made_web import KEYWORDS, MadeWeb
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.engine.plan import prepare
 from focuscrawl.engine.tasks import FetchResult, FetchTask
+from focuscrawl.job.database import Row
 from focuscrawl.job.pages import StoredResponse
 from focuscrawl.job.postgres import PostgresDatabase
 from focuscrawl.job.store import open_job
@@ -27,6 +29,7 @@ from focuscrawl.records import FetchResponse
 from focuscrawl.runner import start_engine
 
 _HOSTS, _WORKERS = 1000, 4
+_REPLAYS = 7
 
 Message = tuple[int, str]  # the connection's number, and the SQL
 
@@ -96,17 +99,25 @@ def replay(address: str, messages: list[Message]) -> float:
     return elapsed
 
 
-def ceiling(recorded_job: str, replayed_job: str, pages: int = 5000) -> None:
-    messages, spent = record(recorded_job, pages)
-    address, _, old = recorded_job.partition("?job=")
-    new = replayed_job.partition("?job=")[2]
-    with open_job(replayed_job, create=True) as job:
-        elapsed = replay(address, [(number, sql.replace(old, new)) for number, sql in messages])
-        ((stored, urls),) = job.database.query(
-            "SELECT (SELECT count(*) FROM pages), count(*) FROM urls"
-        )
+def sizes_and_drop(location: str) -> Row:
+    """Its pages and URLs. Were it kept, the server would vacuum it during the next replay."""
+    with open_job(location) as job:
+        (sizes,) = job.database.query("SELECT (SELECT count(*) FROM pages), count(*) FROM urls")
+        job.database.execute(f'DROP SCHEMA "focuscrawl_{location.partition("?job=")[2]}" CASCADE')
+    return sizes
+
+
+def ceiling(location: str, pages: int = 5000) -> None:
+    messages, spent = record(location, pages)
+    recorded, speeds = sizes_and_drop(location), []
+    for _ in range(_REPLAYS):
+        open_job(location, create=True).close()
+        speeds.append(recorded[0] / replay(location.partition("?job=")[0], messages))
+        if (stored := sizes_and_drop(location)) != recorded:
+            raise SystemExit(f"A replay stored {stored} pages and URLs, not {recorded}.")
+    median = statistics.median(speeds)
     print(
-        f"ceiling: {stored / elapsed:.0f} pages/s, over {stored:,} pages and {urls:,} URLs in"
-        f" {len(messages):,} messages; the workers' steps take {1000 * spent / pages:.1f} ms of"
-        " CPU a page"
+        f"ceiling: {median:.0f} pages/s ({min(speeds):.0f} to {max(speeds):.0f}),"
+        f" over {recorded[0]:,} pages and {recorded[1]:,} URLs in {len(messages):,} messages;"
+        f" the workers' steps take {1000 * spent / pages:.1f} ms of CPU a page"
     )

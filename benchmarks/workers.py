@@ -81,7 +81,7 @@ def main() -> None:
         "near": speed_up,
         "far": far_away,
         "kill": killed_worker,
-        "ceiling": lambda database: ceiling(new_job(database), new_job(database)),
+        "ceiling": lambda database: ceiling(new_job(database)),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database")

@@ -26,8 +26,8 @@ _RELEASE = "DELETE FROM reserved_ids WHERE key = ANY(?)"
 # Two workers may find a URL at the same moment. The one that ends its reservation stores it,
 # which needs no other lock. The other keeps its own link for `_MERGE_RACED`.
 _INSERT = f"""
-WITH released AS ({_RELEASE} RETURNING id), mine AS (
-    SELECT *, id IN (SELECT id FROM released) AS is_first
+WITH released AS ({_RELEASE} RETURNING key), mine AS (
+    SELECT *, key IN (SELECT key FROM released) AS is_first
     FROM unnest({", ".join(f"CAST(? AS {kind}[])" for kind in _NEW_TYPES.values())})
         AS found ({", ".join(_NEW_COLUMNS)})
 ), written AS (
@@ -81,8 +81,8 @@ _RESERVE = """
 INSERT INTO reserved_ids
 SELECT key, nextval('url_id') FROM unnest(CAST(? AS BIGINT[])) AS found (key)
 WHERE NOT EXISTS (SELECT 1 FROM urls WHERE urls.key = found.key)
-ON CONFLICT DO NOTHING"""
-_INLINKS, _REVISIT = COLUMNS.index("inlinks"), COLUMNS.index("revisit")
+    AND NOT EXISTS (SELECT 1 FROM reserved_ids WHERE reserved_ids.key = found.key)"""
+_PRIORITY, _INLINKS, _REVISIT = map(COLUMNS.index, ("priority", "inlinks", "revisit"))
 
 
 class SharedFrontier(Frontier):
@@ -174,7 +174,9 @@ class SharedFrontier(Frontier):
     def merge(self) -> None:
         changes = self._held.values()
         for old, row in changes:
-            if row[0] in OPEN_STATES or (old and old[0] in OPEN_STATES):
+            if not old and row[0] in OPEN_STATES:
+                self._shared_origins.queue_grew(row[-2], row[_PRIORITY])
+            elif row[0] in OPEN_STATES or (old and old[0] in OPEN_STATES):
                 self._origins.queue_changed(row[-2])
         if not all(old for old, _ in changes):
             self._database.execute(_MERGE_RACED)

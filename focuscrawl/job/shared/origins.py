@@ -1,5 +1,6 @@
 """The origins, when other workers change them too."""
 
+import math
 from collections import deque
 from collections.abc import Iterable
 from operator import attrgetter
@@ -8,7 +9,7 @@ from focuscrawl.job.database import Row
 from focuscrawl.job.origins import CACHED_IDS, CHANGING, SELECT_ORIGINS, HostTiming, Origin, Origins
 from focuscrawl.job.packing import decompress
 from focuscrawl.job.postgres import Lock, PostgresDatabase, Statement
-from focuscrawl.job.shared.patches import as_json, patch
+from focuscrawl.job.shared.patches import as_columns, as_json, patch
 from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.urls import host_of, origin_of, site_of
 
@@ -25,9 +26,13 @@ UPDATE origins SET ({", ".join(CHANGING)}) = (
     FROM jsonb_populate_record(origins, changed.patch) AS mine
 )
 FROM jsonb_to_recordset(?) AS changed (id BIGINT, patch JSONB) WHERE origins.id = changed.id"""
+# A queue is not read if all that it has gained lies below its best.
 _FIND_BEST = """
 UPDATE origins SET best = top.priority, best_url = top.id
-FROM unnest(CAST(? AS BIGINT[])) AS changed (id) LEFT JOIN LATERAL (
+FROM (
+    SELECT id FROM unnest(CAST(? AS BIGINT[]), CAST(? AS DOUBLE PRECISION[])) AS given (id, highest)
+    WHERE (SELECT best > highest FROM origins WHERE id = given.id) IS NOT TRUE OFFSET 0
+) AS changed LEFT JOIN LATERAL (
     SELECT priority, id FROM urls WHERE origin = changed.id AND state = 'waiting'
     ORDER BY priority DESC, id LIMIT 1
 ) AS top ON true
@@ -50,6 +55,7 @@ class SharedOrigins(Origins):
         self._site_pages: dict[str, int] = {}
         self._queues: dict[int, deque[UrlRecord]] = {}
         self._held_hosts: set[str] = set()
+        self._highest_new: dict[int, float] = {}  # priorities, by origin
         self._reset_since: float | None = None
 
     def unknown(self, urls: Iterable[str]) -> dict[str, str]:
@@ -168,6 +174,10 @@ class SharedOrigins(Origins):
         else:
             super().reset_failures(failed_since)
 
+    def queue_grew(self, origin_id: int, priority: float) -> None:
+        """In a batch, in place of `queue_changed`, for a new URL."""
+        self._highest_new[origin_id] = max(priority, self._highest_new.get(origin_id, priority))
+
     def merge(self) -> None:
         changes = []
         for origin, old in self._loaded.values():
@@ -179,15 +189,15 @@ class SharedOrigins(Origins):
             self._database.execute(_UPDATE, as_json(changes))
         if self._reset_since is not None:
             super().reset_failures(self._reset_since)
-        if self._changed:
-            self._database.execute(_FIND_BEST, sorted(self._changed))
+        if highest := self._highest_new | dict.fromkeys(self._changed, math.inf):
+            self._database.execute(_FIND_BEST, *as_columns(sorted(highest.items())))
             self._changed.clear()
 
     def end(self) -> None:
         """After a batch or transaction, as others may now change what it read."""
         for cache in (self._loaded, self._of_host, self._rules, self._site_pages, self._queues):
             cache.clear()
-        self._held_hosts, self._reset_since = set(), None
+        self._held_hosts, self._highest_new, self._reset_since = set(), {}, None
 
     def _read(self, *statement: object) -> list[Row]:
         return self._postgres.exchange([], [statement])[0]
