@@ -17,13 +17,12 @@ from focuscrawl.job.pages import AnalysedPage, without_training
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.politeness.robots import RulesCache
+from focuscrawl.politeness.signature import ROUTINE_PAGES
 from focuscrawl.politeness.traps import TrapDetector, has_stale_pages
 from focuscrawl.politeness.url_shapes import calendar_year
 from focuscrawl.politeness.wall_signals import TINY
 
 _CLAIMS_FOR_A_FETCH = 2
-# After an origin's first so many pages, one routine page in so many is learned from.
-_ROUTINE_PAGES = 8
 
 
 def score_alone(checkpoint: ModelCheckpoint, entry: UrlRecord, analysis: Analysis) -> float:
@@ -111,7 +110,7 @@ class PageRecorder:
         )
         if not known:
             origin.pages += 1
-            is_sample = origin.pages <= _ROUTINE_PAGES or not origin.pages % _ROUTINE_PAGES
+            is_sample = origin.pages <= ROUTINE_PAGES or not origin.pages % ROUTINE_PAGES
             if is_sample or not _is_routine(origin, entry.url, analysis, grouping):
                 self._learn_about_site(origin, entry, analysis, grouping, new_links)
             self._follow_canonical(entry, identity, page.metadata.canonical_url, grouping)

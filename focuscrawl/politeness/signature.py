@@ -12,6 +12,8 @@ from focuscrawl.politeness.url_shapes import calendar_year, families
 from focuscrawl.records import Page
 from focuscrawl.urls import split
 
+# After an origin's first so many pages, one routine page in so many is learned from.
+ROUTINE_PAGES = 8
 SAMPLED_LINKS = 300
 
 _HEAD = struct.Struct("<IIB")
