@@ -31,7 +31,7 @@ class StoredWeb:
         self.pages = self._read_pages()  # by URL id, in order of fetching
         if not self.pages:
             raise FocusCrawlError(f"The job {job.name} has no pages yet. Crawl it first.")
-        self.seeds = list(job.seeds().values())
+        self.seeds = job.seed_store.given_urls()
         self._listings = self._read_listings()
         self._records: dict[str, UrlRecord | None] = {}
 

@@ -39,11 +39,6 @@ _SAMPLE_LINES = 200
 _WHAT_TO_DO = "Give an http(s) URL, or start the line with # to skip it."
 
 
-def read_seeds(file_or_url: str) -> list[str]:
-    """The resolved URLs, in order and each once."""
-    return list(dict.fromkeys(stream_seeds(file_or_url)))
-
-
 def stream_seeds(file_or_url: str) -> Iterator[str]:
     """The resolved URLs, repeats included, as a stream that raises where it meets a mistake."""
     if "://" in file_or_url:

@@ -107,7 +107,7 @@ class JobArchive:
         return (row[0] for row in self._job.database.query(sql))
 
     def seeds(self) -> list[str]:
-        return list(self._job.seeds().values())
+        return self._job.seed_store.given_urls()
 
     def close(self) -> None:
         self._job.close()

@@ -53,6 +53,10 @@ class SeedStore:
         sql = "SELECT EXISTS (SELECT 1 FROM seeds) OR EXISTS (SELECT 1 FROM seed_chunks)"
         return not self._database.query(sql)[0][0]
 
+    def given_urls(self) -> list[str]:
+        """Those in the frontier. A job of any format has them."""
+        return [row[1] for row in self._rows("id, url", given_only=True)]
+
     def ids(self) -> Iterator[int]:
         return (row[0] for row in self._rows("id", given_only=False))
 

@@ -123,11 +123,6 @@ class Job:
         )
         return seq
 
-    def seeds(self, given_only: bool = True) -> dict[int, str]:
-        """By entry id: the user's seeds, and if asked also where those redirected to."""
-        sql = "SELECT id, url FROM seeds WHERE given >= ? ORDER BY id"
-        return {row[0]: row[1] for row in self.database.query(sql, int(given_only))}
-
 
 def is_database_url(location: str) -> bool:
     return location.lower().startswith(("postgresql://", "postgres://"))

@@ -26,7 +26,7 @@ def test_it_is_read_once_and_no_seed_is_lost_to_an_early_stop(web, cli):
     cli.crawl([], keywords=None)
     assert web.fetched()[4:] == ["http://last.test/"]
     with open_job(cli.job) as job:
-        assert list(job.seeds().values()) == [*urls, "http://last.test/"]
+        assert job.seed_store.given_urls() == [*urls, "http://last.test/"]
 
 
 def test_a_mistake_on_its_last_line_is_refused_before_any_request(web, cli):

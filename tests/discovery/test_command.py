@@ -8,8 +8,8 @@ from focuscrawl.cli.seeds import add_engine_arguments, find_seeds
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.engine.plan import default_seeds_file
 from focuscrawl.inputs.naming import list_path
-from focuscrawl.inputs.seeds import read_seeds
 from focuscrawl.topic.model import keyword_topic
+from tests.support.commands import read_seeds
 
 FOUND = ["http://a.test/1", "http://b.test/x,y", "http://a.test/2"]
 TITLE = 'Owls;\t"a, b"\nhttp://smuggled.test/ \x1b[2J\u2028http://smuggled.test/'

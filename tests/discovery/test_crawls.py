@@ -2,8 +2,7 @@
 
 import json
 
-from focuscrawl.inputs.seeds import read_seeds
-from tests.support.commands import CHECKOUT
+from tests.support.commands import CHECKOUT, read_seeds
 from tests.support.pages import bird_page, car_page
 from tests.support.web import redirect
 

@@ -7,7 +7,7 @@ import pytest
 from focuscrawl.cli.main import main
 from focuscrawl.discovery.client import Client, EngineError
 from focuscrawl.discovery.engines import MediaWiki
-from focuscrawl.inputs.seeds import read_seeds
+from tests.support.commands import read_seeds
 from tests.support.wikis import mediawiki
 
 ARTICLES = {f"Marsh {n}": f"Here a heron was seen fishing {n} times." for n in range(25)} | {

@@ -6,8 +6,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.inputs.seeds import _RESOLVED, read_seeds, stream_seeds
+from focuscrawl.inputs.seeds import _RESOLVED, stream_seeds
 from focuscrawl.urls import resolve
+from tests.support.commands import read_seeds
 
 BOTH = ["http://a.test/", "http://b.test/x"]
 

@@ -6,9 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+from focuscrawl.inputs.seeds import stream_seeds
 from tests.support.pages import KEYWORDS
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+def read_seeds(file_or_url):
+    return list(dict.fromkeys(stream_seeds(file_or_url)))
 
 
 class Commands:
