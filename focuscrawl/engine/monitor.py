@@ -27,7 +27,7 @@ class WorkMonitor:
 
     def report(self, doing: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if not self._doing:
+        if doing != self._doing:
             self._line_at = now + _FIRST_LINE_SECONDS
         elif now >= self._line_at and done < total:
             self._line_at = now + _LINE_SECONDS

@@ -10,6 +10,7 @@ import pytest
 from focuscrawl.job.corpus import read_pages
 from focuscrawl.job.database import ConflictError
 from focuscrawl.job.url_record import State
+from focuscrawl.urls import resolve
 from tests.support.engines import Worker, assert_consistent
 from tests.support.pages import bird_page
 
@@ -91,6 +92,18 @@ def test_a_url_that_two_workers_find_at_once_is_one_url(start):
     assert (found.inlinks, found.state) == (2, State.WAITING)
     assert [links for _, _, links in job.pages.links()] == [(found.id,)] * 2
     assert_consistent(job)
+
+
+def test_odd_characters_in_a_new_link_are_stored_as_they_are(start):
+    anchor = 'say "NULL", {a\\b} ? %s ü'
+    url = "http://new.test/a,{b}?q=\\'"
+    pages = {"http://a.test/": bird_page("a", (url, anchor), ("http://new.test/c", "NULL"))}
+    worker = start(pages, list(pages))
+    worker.step_until_it_holds("http://a.test/")
+    worker.step(stopping=True)
+    rows = worker.engine.job.database.query("SELECT url, anchor FROM urls WHERE depth = 1")
+    assert sorted(rows) == [(resolve(url), anchor), ("http://new.test/c", "NULL")]
+    assert worker.engine.job.database.query("SELECT * FROM reserved_ids") == []
 
 
 def test_one_text_stored_by_two_workers_at_once_is_exported_once(start):
