@@ -55,6 +55,21 @@ def describe_disk(folder: Path) -> None:
     print(f"disk: {for_pages // totals['fetched']} bytes a page, {for_urls // urls} a URL")
 
 
+def sampled_crawl(folder: Path, arguments: argparse.Namespace, pages: int) -> list[Sample]:
+    """It is killed after so many pages, whatever its budget."""
+    web, samples = MadeWeb(arguments.hosts, latency=arguments.latency), []
+    limits = ["--max-pages", arguments.pages, "--delay", arguments.delay]
+    with web.start_crawl(folder, range(0, 20, 2), "--job", folder / "job", *limits) as crawl:
+        while len(web.served) < pages:
+            if crawl.poll() is not None:
+                raise SystemExit("The crawl ended early.")
+            if web.served:
+                samples.append(sample(crawl.pid, len(web.served)))
+            time.sleep(0.5)
+        crawl.kill()
+    return samples
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=100_000)
@@ -62,23 +77,16 @@ def main() -> None:
     parser.add_argument("--latency", type=float, default=0)
     parser.add_argument("--delay", type=float, default=0)
     arguments = parser.parse_args()
-    web = MadeWeb(arguments.hosts, latency=arguments.latency)
+    pages, tenth = arguments.pages, arguments.pages // 10
     with TemporaryDirectory() as name:
-        job = Path(name, "job")
-        limits = ["--max-pages", arguments.pages, "--delay", arguments.delay]
-        crawl = web.start_crawl(Path(name), range(0, 20, 2), "--job", job, *limits)
-        samples = []
-        while crawl.poll() is None and len(web.served) < arguments.pages:
-            if web.served:
-                samples.append(sample(crawl.pid, len(web.served)))
-            time.sleep(0.5)
-        if crawl.wait():
-            raise SystemExit("The crawl failed.")
-        tenth = arguments.pages // 10
+        samples = sampled_crawl(Path(name), arguments, pages)
         describe(f"first {tenth:,}", [s for s in samples if s.pages <= tenth])
-        describe(f"last {tenth:,}", [s for s in samples if s.pages >= arguments.pages - tenth])
-        describe(f"all {arguments.pages:,}", samples)
-        describe_disk(job)
+        describe(f"last {tenth:,}", [s for s in samples if s.pages >= pages - tenth])
+        describe(f"all {pages:,}", samples)
+        describe_disk(Path(name, "job"))
+    # A machine's speed drifts during a long crawl, and this shows by how much.
+    with TemporaryDirectory() as name:
+        describe(f"first {tenth:,} of a new job", sampled_crawl(Path(name), arguments, tenth))
 
 
 if __name__ == "__main__":

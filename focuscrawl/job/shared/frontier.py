@@ -34,7 +34,7 @@ WITH released AS ({_RELEASE} RETURNING key), mine AS (
     INSERT INTO urls ({", ".join(_NEW_COLUMNS)})
     SELECT {", ".join(_NEW_COLUMNS)} FROM mine WHERE is_first
 )
-SELECT set_config('focuscrawl.raced', CAST(coalesce(json_agg(raced), '[]') AS TEXT), true)
+SELECT set_config('focuscrawl.raced', CAST(coalesce(json_agg(raced), '[]') AS TEXT), true) IS NULL
 FROM (SELECT id, state, priority, inlinks, tunnel FROM mine WHERE NOT is_first) AS raced"""
 _MERGE_RACED = f"""
 WITH raced AS (
