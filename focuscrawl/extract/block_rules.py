@@ -30,13 +30,18 @@ class BlockRules:
         self._regions, self._article = regions, article
         box, found = regions.article, regions.roles
         first = regions.headline if regions.is_thread and regions.headline >= 0 else box.first
+        box = regions.boxes[0] if regions.is_manual else box
+        while regions.is_technical and box.first > regions.headline >= 0:
+            box = box.parent
         unmarked = [n for n in range(min(first, box.first), box.last) if not found[n] & BOILERPLATE]
         self._own = set([n for n in unmarked if found[n] & roles.MAIN] or unmarked)
         size, linked = regions.size.each, regions.linked.each
         links = sum([size[n] for n in self._own if linked[n] > _MOSTLY_LINKS * size[n]])
         # A few lines of links in an article lead elsewhere; many of them are what the page is for.
         self._is_index = links > _INDEX_PAGE * sum(map(size.__getitem__, self._own))
-        self._keeps_lines = regions.is_thread or regions.weighted.total < ARTICLE
+        self._keeps_lines = (
+            regions.is_thread or regions.is_technical or regions.weighted.total < ARTICLE
+        )
 
     def paragraphs(self) -> list[bool]:
         """Which blocks are the body's own, beside most of its prose. They need no verdict."""
@@ -97,6 +102,8 @@ class BlockRules:
             return True
         if is_link or self._keeps_lines:
             return not is_link
+        if block.number > self._regions.headline and self._is_a_value(block):
+            return True
         if in_body:
             return article.is_typical(block) or not self._regions.has_picture(
                 article.unit(block.box)
@@ -110,6 +117,16 @@ class BlockRules:
         if block.box.tag in _ENTRIES:
             return regions.link_share(unit) < 0.3 and not regions.has_picture(unit)
         return not block.linked and self._is_plain(unit) and is_sentence(text) and not has_cue(text)
+
+    def _is_a_value(self, block: Block) -> bool:
+        """Whether it is in a table with a header cell, as a table of data is."""
+        box = block.box
+        for _ in range(5):
+            if box.tag == "table":
+                inner = self._regions.boxes[box.number + 1 : min(box.after, box.number + 12)]
+                return any(cell.tag == "th" for cell in inner) and not self._regions.has_field(box)
+            box = box.parent
+        return False
 
     def _is_the_authors_prose(self, block: Block, role: int, inside: bool) -> bool:
         """A paragraph, whatever its box is named, and also outside the article's box."""

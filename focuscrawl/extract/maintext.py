@@ -78,7 +78,8 @@ def _match_headings(regions: Regions, keep: list[bool]) -> None:
                 extra = found[number] & ~found[number + 1] & BOILERPLATE & ~roles.HEADER
                 keep[number] |= not extra and number > regions.headline and not block.linked
             elif len(block.text) < _LABEL and not any(keep[number + 1 : number + 6]):
-                keep[number] = False
+                # A manual's chapter opens with its table of contents.
+                keep[number] &= regions.is_manual and block.box.heading > 0
 
 
 def _without_hidden_copies(blocks: list[Block]) -> list[Block]:

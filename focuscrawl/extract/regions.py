@@ -17,15 +17,21 @@ AROUND = roles.NAV | roles.ASIDE | roles.FOOTER | roles.DIALOG | UNSEEN
 LANDMARKS = MAIN | roles.ARTICLE
 BOILERPLATE = AROUND | NAMED_BOILERPLATE | roles.HEADER | roles.CONTROL | HIDDEN
 
+_SECTIONS = 3
 _NEARLY_ALL = 0.85
 _MANY_LINKS = 0.4  # of a box's characters
 _DIALOGS = roles.DIALOG | roles.NAMED_DIALOG
 _DOUBTED = NAMED_BOILERPLATE | HIDDEN | roles.HEADER
+_SUBJECTS = NAMED_BOILERPLATE & ~roles.MENU
 _WRAPPERS = frozenset({"", "body", "main", "article", "section", "div", "td"})
 _CONTROLS = frozenset({"button", "label", "summary", "dt"})
 _QUESTION_MARKS = ("?", "？", "؟", ";")
 _FORUM = re.compile(r"forum|thread|question|discussion|viewtopic|qapage|phpbb|discourse", re.I)
 _BLOG = re.compile(r"wordpress|hentry|single-post|blogposting|newsarticle", re.IGNORECASE)
+_MANUAL = re.compile(
+    r"docbook|docutils|sphinx|asciidoc|antora|publican|latex2html|makeinfo|texi2|mkdocs|docusaurus",
+    re.IGNORECASE,
+)
 _PANEL = re.compile(r"\btab(?!le)|pane|collaps|accordion|answer|spoiler|more|expand", re.IGNORECASE)
 _CONSENT = re.compile(r"cookie|çerez|ciastecz|куки|consent", re.IGNORECASE)
 _SHARING = re.compile(r"/(?:sharer|intent/|shareArticle|share\?|send\?text)")
@@ -66,6 +72,9 @@ class Regions:
         self._titles = " ".join(f"{parsed.title} {declared.title()}"[:2000].lower().split())
         self._title = next((b for b in blocks if b.box.heading == 1 and self._is_title(b)), None)
         self.is_thread = self._is_thread(declared)
+        # In documentation a short line is the author's; in the news it is a byline or teaser.
+        self.is_manual = _MANUAL.search(" ".join(declared.all("generator"))) is not None
+        self.is_technical = self.is_manual or self._has_code_and_sections()
         self._overrule_by_structure()
         self._mark_teasers()
         self._mark_consent_dialogs()
@@ -108,6 +117,12 @@ class Regions:
         kinds = Counter(b.attributes.get("class", "")[:7] for b in replies if self.size.of(b) > 20)
         return others < 1.5 * ARTICLE and replied >= others and max(kinds.values(), default=0) >= 2
 
+    def _has_code_and_sections(self) -> bool:
+        blocks, prose = self.blocks, self.prose.each
+        if sum([box.tag == "pre" for box in self.boxes]) < 2:
+            return False
+        return sum(bool(b.box.heading and prose[b.number + 1]) for b in blocks[:-1]) >= _SECTIONS
+
     def _overrule_by_structure(self) -> None:
         claims = self._claims
         # A wrapper such as "page-with-menu" says nothing about the article or the title in it.
@@ -140,6 +155,19 @@ class Regions:
         is_text = box.preformatted or (is_target and not _named_by_class(box))
         if role & NAMED_BOILERPLATE and (is_text or self._is_a_section(box)):
             overruled |= NAMED_BOILERPLATE
+        if self.is_technical and not around & AROUND and self.link_share(box) < _MANY_LINKS:
+            overruled |= self._names_of_subjects(box)
+        return overruled
+
+    def _names_of_subjects(self, box: Box) -> int:
+        """An id names what its box is about, and a manual's sidebar is a note in the text."""
+        if self.has_field(box):
+            return 0
+        overruled = _SUBJECTS & ~_named_by_class(box) | roles.NAMED_CAPTION
+        if not self.is_manual:
+            return overruled & ~NAMED_COMMENTS
+        if box.attributes.get("class") == "sidebar":
+            overruled |= roles.NAMED_SIDEBAR | roles.ASIDE
         return overruled
 
     def _has_no_replies(self, box: Box) -> bool:

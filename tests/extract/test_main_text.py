@@ -154,3 +154,40 @@ def test_a_page_of_links_keeps_them():
 
 def test_every_feature_has_a_weight():
     assert json.loads(WEIGHTS.read_text()).keys() >= ROLES.keys()
+
+
+GENERATOR = "<meta name=generator content='DocBook XSL Stylesheets'>"
+CODE = "".join(f"<h2>YESh{n} part</h2><p>{prose(n)}<pre>YEScode{n} = 1</pre>" for n in range(3))
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("kind", [GENERATOR, CODE])
+@pytest.mark.parametrize(
+    "part",
+    [
+        "<div class=warning><table><tr><td><img src=w.png><td><p>YESw Never.</table></div>",
+        "<div id=stat-subscription><p>YESc<table><tr><td><p>YESn<td><p>YESt oid</table></div>",
+        "<section><dl><dt>YESf status<dd><p>YESd Status code</dl></section>",
+        "<div><p>YESi They take:<ul><li><p>YESa size<li><p>YESb key</ul></div>",
+        "<div><div class=code-caption>YESv views.py</div><pre>YESp = 2</pre></div>",
+    ],
+)
+def test_documentation_keeps_its_short_lines(part, kind, frame):
+    opening = "<div><h1>YES Volcanoes</h1><div><p>YESs volcano - list the vents</div></div>"
+    parts = [part.replace("YES", f"YES{place}") for place in ("before", "within", "after")]
+    body = f"<div>{paragraphs('a')}{parts[1]}{kind}{paragraphs('b')}{parts[2]}</div>"
+    check(opening + parts[0] + body, frame, f"<div class=sidebar><ul>{LINKS}</ul></div>")
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_a_manual_s_sidebar_is_a_note(frame):
+    note = "<div class=sidebar><p>YESt Vocabulary<div>YESn A vent is an opening</div></div>"
+    check(f"{GENERATOR}<h1>YES Volcanoes</h1>{paragraphs('a')}{note}{paragraphs('b')}", frame)
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_a_table_of_data_is_kept_anywhere_in_the_article(frame):
+    rows = "".join(f"<tr><td><img src=f.png><p>YES{{0}}{n}<td><p>{n}0 m" for n in range(3))
+    table = f"<table><tr><th>YES{{0}}name<th>Height{rows}</table>"
+    text = table.format("x") + paragraphs("a") + table.format("y") + paragraphs("b")
+    check(f"<h1>YES Volcanoes</h1>{text}{table.format('z')}", frame)
