@@ -272,6 +272,9 @@ class FocusScheduler(BaseScheduler):
         other = Stop(reason, f"Scrapy closed the spider ({reason})")
         stop = self.stop = self.stop or (stops.INTERRUPTED if reason == "shutdown" else other)
         await self.finish()
-        await self.attempt(lambda: self.call(lambda: self._engine.record_stop(stop)))
+        await self.attempt(lambda: self._record(stop))
         if self._thread:
             self._thread.shutdown()
+
+    async def _record(self, stop: Stop) -> None:
+        self.stop = await self.call(lambda: self._engine.record_stop(stop))

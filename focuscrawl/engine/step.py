@@ -237,9 +237,14 @@ class CrawlEngine:
         if self.plan.refresh:
             self._notify(describe_changes(job, self._started_at))
 
-    def record_stop(self, stop: Stop) -> None:
+    def record_stop(self, stop: Stop) -> Stop:
+        """Returns it, with what the job can tell of a run that was out of time."""
+        job = self.job
         if self.left_last:
-            with self.job.transaction():
-                self.job.set_metadata("stop", stop.reason)
-                self.job.set_metadata("stop_message", stop.message)
-                self.job.set_metadata("stopped_at", self.job.database.now())
+            with job.transaction():
+                if stop is stops.MAX_TIME:
+                    stop = stops.out_of_time(job, self._started_at, bool(self.plan.refresh))
+                job.set_metadata("stop", stop.reason)
+                job.set_metadata("stop_message", stop.message)
+                job.set_metadata("stopped_at", job.database.now())
+        return stop

@@ -64,6 +64,18 @@ def refresh_refused(job: Job, started: float) -> Stop | None:
     return Stop("refused", message, failed=True)
 
 
+def out_of_time(job: Job, started: float, refresh: bool) -> Stop:
+    """A run that spent its time on requests that all failed is no success."""
+    if not refresh:
+        in_vain = job.origins.any_failed_since(started) and not job.counters.read()["fetched"]
+        return nothing_fetched(job) if in_vain else MAX_TIME
+    if refused := refresh_refused(job, started):
+        return refused
+    left = count_revisits(job)
+    rest = f"; {left:,} pages are left for the next refresh" if left else ""
+    return MAX_TIME._replace(message=MAX_TIME.message + rest)
+
+
 def cause_of(job: Job, entry: UrlRecord) -> str:
     """Why a URL gave no page."""
     if entry.state is State.LISTING:

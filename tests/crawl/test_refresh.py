@@ -1,4 +1,5 @@
 import json
+import re
 
 from focuscrawl.job.store import open_job
 from tests.support.pages import bird_page, bird_site, car_page
@@ -53,6 +54,23 @@ def test_it_says_what_it_found(web, cli, any_job):
     web[f"{A}/p0"], web[f"{A}/p1"] = bird_page("rewritten"), bird_page("also rewritten")
     web[f"{A}/p2"] = Reply(status=404)
     assert "Pages: 2 changed, 1 gone, 0 new." in cli.run("refresh", cli.job, "--all")
+
+
+def test_a_time_limit_says_how_many_pages_are_left(web, cli):
+    cli.crawl(bird_site(web, "a.test", 4)[0])
+    output = cli.run("refresh", cli.job, "--all", "--delay=40", "--max-time=4")
+    assert re.search("time limit was reached; [45] pages are left", output)
+
+
+def test_a_time_limit_does_not_hide_a_dead_site(web, cli, any_job):
+    cli.job = any_job
+    urls = bird_site(web, "a.test", 4)
+    cli.crawl(urls[0])
+    for url in urls:
+        web[url] = Reply(status=500)
+    slow = ("--max-time=6", "-s", "FOCUS_BACKOFF=30")
+    assert "refused or failed" in cli.run("refresh", cli.job, "--all", *slow, status=1)
+    assert json.loads(cli.run("status", cli.job, "--json"))["stop"] == "refused"
 
 
 def test_pages_that_changed_are_due_sooner(web, cli):
