@@ -1,7 +1,9 @@
 """The Scrapy settings of a focused crawl, in whichever project it runs."""
 
+import difflib
 import logging
 import os
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
@@ -152,6 +154,15 @@ def check_kinds(settings: BaseSettings) -> None:
             _number(name, value, -1)
         elif name == "LOG_LEVEL" and value not in logging.getLevelNamesMapping():
             raise FocusCrawlError(f"LOG_LEVEL takes DEBUG, INFO, WARNING or ERROR, not {value!r}.")
+
+
+def misspelt(names: Iterable[str]) -> Iterator[str]:
+    """Warnings, not errors: another component may well have a setting of such a name."""
+    known = [name for name in vars(default_settings) | DEFAULTS if name.isupper()]
+    for name in names:
+        near = difflib.get_close_matches(name.upper()[:100], known, n=1, cutoff=0.92)
+        if near and name not in known and not name.startswith("FOCUS_"):
+            yield f"Neither Scrapy nor focuscrawl has a setting {name}. Did you mean {near[0]}?"
 
 
 def _number(name: str, value: Any, least: float) -> float:

@@ -142,6 +142,8 @@ def standalone_process(overrides: Mapping[str, Any]) -> AsyncCrawlerProcess:
     settings["DOWNLOADER_STATS"] = not _SHOW_STATS.isdisjoint(overrides)
     settings.setdict(dict(overrides), priority="cmdline")
     addon.check_kinds(settings)
+    for warning in addon.misspelt(overrides):
+        warn(warning)
     return AsyncCrawlerProcess(settings)
 
 

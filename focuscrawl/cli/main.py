@@ -1,12 +1,16 @@
 """The `focuscrawl` command. Only the command that was asked for is imported."""
 
 import argparse
+import difflib
 import importlib
 import io
 import os
+import re
+import shlex
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NoReturn
 
 from focuscrawl import __version__
 from focuscrawl.console.terminal import silence_stdout, warn
@@ -44,8 +48,15 @@ def build_parser(wanted: str | None) -> argparse.ArgumentParser:
         if name == wanted:
             module = importlib.import_module(f"focuscrawl.cli.{name}")
             module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, parser=command)
     return parser
+
+
+def _refuse(command: argparse.ArgumentParser, unknown: list[str]) -> NoReturn:
+    flags = re.findall(r"--[a-z][a-z-]+", command.format_usage())
+    near = difflib.get_close_matches(unknown[0].partition("=")[0][:100], flags, n=1, cutoff=0.75)
+    advice = f"Did you mean {near[0]}?" if near else f"See {command.prog} --help."
+    command.exit(2, f"{command.prog}: unrecognized arguments: {shlex.join(unknown)}. {advice}\n")
 
 
 def _check_repeats(words: list[str]) -> None:
@@ -62,7 +73,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        arguments = build_parser(words[0]).parse_args(words)
+        arguments, unknown = build_parser(words[0]).parse_known_args(words)
+        if unknown:
+            _refuse(arguments.parser, unknown)
         _check_repeats(words)
         return int(arguments.run(arguments))
     except FocusCrawlError as error:

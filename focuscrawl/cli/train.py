@@ -17,6 +17,7 @@ from focuscrawl.topic.training.examples import gather_examples
 from focuscrawl.topic.training.fit import Evaluation, train
 
 _TERMS_SHOWN = 15
+_POOR_F1 = 0.5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,6 +49,11 @@ def run(arguments: argparse.Namespace) -> int:
     say(_evaluation_line(evaluation, off_topic))
     _show_terms(topic)
     say(f"{verb} {output}, with threshold {topic.threshold:g}.")
+    if evaluation and evaluation.f1 < _POOR_F1:
+        warn(
+            "This model tells the examples apart poorly, and a crawl with it will miss pages."
+            " Check the labels, and add examples from more sites."
+        )
     return 0
 
 

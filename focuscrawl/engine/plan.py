@@ -28,6 +28,7 @@ from focuscrawl.topic.model import TopicModel
 from focuscrawl.topic.word_vectors import load_word_vectors
 from focuscrawl.topic.wordnet import find_wordnet, wordnet_notice
 
+_BOUNDS = ("scope", "allow", "deny", "max_depth")
 _NO_TOPIC = 'Name a topic: --topic "a sentence" or a model, --keywords "a, b", or --like-seeds.'
 _NO_SEEDS = (
     "There are no seeds. Give --seeds a file of start URLs, or one URL. To find some, run"
@@ -141,6 +142,8 @@ def prepare(
             _check_focus(current, focus, notify)
         else:
             current = adopt_topic(job, topic, options, notify)
+        if archives and raw_options.get("reuse") and not options.offline:
+            _name_lifted_bounds(options, archives, notify)
         notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
         adopt_layers(job, options, notify)
         return job, Plan(
@@ -200,6 +203,22 @@ def _archives(
     ):
         raise FocusCrawlError("--reuse names the job itself. Give the new topic another --job.")
     return Archives(options.reuse, limits.max_bytes, notify) if options.reuse else None
+
+
+def _name_lifted_bounds(
+    options: CrawlOptions, archives: Archives, notify: Callable[[str], None]
+) -> None:
+    """A job lends its pages and seeds, so a user may well expect it to lend its bounds too."""
+    unbounded = CrawlOptions()
+    for job, earlier in archives.job_options().items():
+        before = parse_options({name: earlier.get(name) for name in _BOUNDS})
+        lifted = [
+            f"--{name.replace('_', '-')}"
+            for name in _BOUNDS
+            if getattr(options, name) == getattr(unbounded, name) != getattr(before, name)
+        ]
+        if lifted:
+            notify(f"Reuse: {job} had {', '.join(lifted)}; this crawl has not, and may go further.")
 
 
 def _may_exist(location: str) -> bool:

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.errors import Unreadable
@@ -69,6 +69,11 @@ class Archives:
             return best._replace(response=_redirect(url, best.response.url))
         return best and best._replace(response=best.response._replace(url=url))
 
+    def job_options(self) -> dict[str, dict[str, Any]]:
+        """Those of each earlier job's last run, by its name."""
+        jobs = [one.job for one in self._archives if isinstance(one, JobArchive)]
+        return {job.name: job.metadata("options", {}) for job in jobs}
+
     def seeds(self, every_page: bool) -> list[str]:
         urls = (one.page_urls() if every_page else one.seeds() for one in self._archives)
         return list(dict.fromkeys(url for some in urls for url in some))
@@ -83,10 +88,10 @@ class JobArchive:
 
     def __init__(self, location: str) -> None:
         place = location if "://" in location else typed_path(location)
-        self._job = open_job(place, read_only=True)
+        self.job = open_job(place, read_only=True)
 
     def get(self, key: int) -> ArchivedResponse | None:
-        rows = self._job.database.query(
+        rows = self.job.database.query(
             "SELECT own.id, own.url, own.reason, target.url, fetched_at, gone, metadata"
             " FROM urls AS own LEFT JOIN urls AS target ON target.id = own.target"
             " LEFT JOIN pages ON pages.id = own.id WHERE own.key = ?",
@@ -97,20 +102,20 @@ class JobArchive:
                 return ArchivedResponse(_redirect(url, target), 0)
             if fetched_at is not None and not gone:
                 no_training = NO_TRAINING in json.loads(metadata).get("opt_out", ())
-                return ArchivedResponse(self._job.pages.response(url_id), fetched_at, no_training)
+                return ArchivedResponse(self.job.pages.response(url_id), fetched_at, no_training)
             if reason in (f"HTTP {status}" for status in _GONE):
                 return ArchivedResponse(StoredResponse(url, b"", {}, int(reason[-3:])), 0)
         return None
 
     def page_urls(self) -> Iterator[str]:
         sql = "SELECT url FROM pages WHERE gone = 0 ORDER BY seq"
-        return (row[0] for row in self._job.database.query(sql))
+        return (row[0] for row in self.job.database.query(sql))
 
     def seeds(self) -> list[str]:
-        return self._job.seed_store.given_urls()
+        return self.job.seed_store.given_urls()
 
     def close(self) -> None:
-        self._job.close()
+        self.job.close()
 
 
 class WarcArchive:

@@ -37,6 +37,13 @@ def test_train_reports_and_score_evaluates(run):
     assert "precision 0.857, recall 1.000, F1 0.923" in scored
 
 
+def test_a_model_that_learned_nothing_comes_with_a_warning(run):
+    assert "poorly" not in run("train b --positive on --negative off").err
+    rows = [f"{int(n < 4)},{prose(n, 'birds')}" for n in range(40)]
+    Path("labels.csv").write_text("\n".join(["label,text", *rows]))
+    assert "tells the examples apart poorly" in run("train b --labels labels.csv").err
+
+
 def test_on_topic_examples_alone_and_json_lines(run):
     assert "Not evaluated" in run("train --positive on -o b.joblib").out
     lines = run("score --topic b.joblib on/0.html off/0.html --json").out.splitlines()

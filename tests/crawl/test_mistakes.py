@@ -59,6 +59,21 @@ def test_scrapy_fails_when_nothing_could_be_fetched(cli):
     assert "404" in cli.scrapy(*given, status=1)
 
 
+def test_a_time_limit_does_not_hide_that_nothing_could_be_fetched(web, cli):
+    web[SEED] = Reply(status=500)
+    output = cli.crawl(SEED, "--max-time=6", "-s", "FOCUS_BACKOFF=30", status=1)
+    assert "No page could be fetched" in output and "500" in output
+    assert not (cli.folder / "out.jsonl").exists()
+
+
+def test_a_misspelt_flag_or_setting_is_named(web, cli):
+    assert "Did you mean --max-pages?" in cli.crawl(SEED, "--max-page=3", status=2)
+    assert web.log == []
+    settings = ("-s", "DOWNLOAD_TIMOUT=3", "-s", "MY_PIPELINE_PATH=x", "-s", "RETRY_TIMES=1")
+    output = cli.crawl(bird_site(web, "a.test", 1)[0], *settings)
+    assert "Did you mean DOWNLOAD_TIMEOUT?" in output and output.count("Did you mean") == 1
+
+
 def test_a_crawl_with_no_seeds_names_the_command_that_finds_them(cli):
     assert "focuscrawl seeds" in cli.run("crawl", "--topic", "birds", status=1)
 

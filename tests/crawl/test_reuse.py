@@ -45,7 +45,7 @@ def test_a_second_topic_fetches_only_the_rest(web, cli, earlier):
     output = cli.run(*FROM_JOB, "--wordnet=off")
     assert web.requested() == ["http://b.test/robots.txt", LATER]
     assert cli.exported("cars.jsonl") == sorted([*CARS, LATER])
-    assert "1 fetched and 4 reused" in output
+    assert "1 fetched and 4 reused" in output and "had --scope; this crawl has not" in output
     for record in cli.records("cars.jsonl"):
         if before := earlier.get(record["url"]):
             assert record["fetched_at"] == before["fetched_at"]
@@ -56,7 +56,8 @@ def test_a_second_topic_fetches_only_the_rest(web, cli, earlier):
 def test_stored_pages_wait_for_no_delay_and_outlive_their_host(web, cli, earlier):
     web["http://a.test/robots.txt"] = Reply(status=503, headers={"Retry-After": "3600"})
     seeds = ["--seeds=http://a.test/new", "--seeds=http://a.test/"]
-    cli.run(*FROM_JOB, *seeds, "--delay=50", "--scope=site", "--wordnet=off")
+    output = cli.run(*FROM_JOB, *seeds, "--delay=50", "--scope=site", "--wordnet=off")
+    assert "this crawl has not" not in output
     assert web.requested() == ["http://a.test/robots.txt"]
     assert cli.exported("cars.jsonl") == CARS
 
