@@ -35,8 +35,11 @@ def not_yet_due(job: Job, ids: list[int]) -> set[int]:
 
 
 def count_revisits(job: Job) -> int:
-    """Those that wait, also from a refresh that was cut short."""
-    sql = "SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?"
+    """Those that wait for a first try or another, also from a refresh that was cut short."""
+    sql = (
+        "SELECT (SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?)"
+        " + (SELECT count(*) FROM urls WHERE state = 'deferred' AND revisit > 0)"
+    )
     return int(job.database.query(sql, REVISIT_PRIORITY)[0][0])
 
 
