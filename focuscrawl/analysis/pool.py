@@ -27,6 +27,7 @@ NO_MEMORY_FOR_PAGE = "out of memory in its analysis"
 _PIPE_BUFFER = 1 << 22
 _LARGE_BYTES = 2_000_000
 _BACKLOG, _BACKLOGGED_PAGES = 2, 50  # so many pages must have found such a queue
+_IDLE_SECONDS = 10  # over less, one wait for the disk would pass for idleness
 _STARTING_SECONDS = 300
 _ADVICE = "Check for a full disk or a lack of memory, then run the same command again."
 
@@ -64,15 +65,17 @@ class AnalysisPool:
         worker = self._workers[0] if is_large else min(self._workers, key=len)
         self._backlogged += len(worker) >= _BACKLOG and not is_large
         if self._backlogged > _BACKLOGGED_PAGES and len(self._workers) < self._count:
-            if self._has_spare_core():
-                self._workers.append(self._start())
-            self._backlogged, self._since = 0, _clocks()
+            self._grow()
         return await worker.submit(frame(response))
 
-    def _has_spare_core(self) -> bool:
-        """The crawl's own counts, if that leaves it idle most of the time."""
+    def _grow(self) -> None:
+        """The crawl's own core counts as free if that leaves it idle most of the time."""
         cpu, wall = map(sub, _clocks(), self._since)
-        return len(self._workers) + 1 < (os.cpu_count() or 1) or cpu < wall / 2
+        has_free_core = len(self._workers) + 1 < (os.cpu_count() or 1)
+        if has_free_core or wall >= _IDLE_SECONDS:
+            if has_free_core or cpu < wall / 2:
+                self._workers.append(self._start())
+            self._backlogged, self._since = 0, _clocks()
 
     def abort(self) -> None:
         """For a crawl that has failed: whatever waits for an analysis returns at once."""
