@@ -149,9 +149,10 @@ class Walls:
         return sorted(Suspect(*row) for row in self._database.query(sql, origin, text))
 
     def redirects_of_refusing_origins(self) -> list[int]:
+        # Unordered, or SQLite would pass over the index and read every URL.
         rows = self._database.query(
             "SELECT id FROM urls WHERE target IS NOT NULL"
-            " AND origin IN (SELECT id FROM origins WHERE refusals > 0) ORDER BY id"
+            " AND origin IN (SELECT id FROM origins WHERE refusals > 0)"
         )
         return [row[0] for row in rows]
 

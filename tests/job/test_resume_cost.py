@@ -1,0 +1,29 @@
+"""A resume must not read through the frontier, which may hold millions of URLs."""
+
+from focuscrawl.engine.plan import prepare
+from focuscrawl.job.url_record import key_number
+from focuscrawl.runner import start_engine
+from tests.support.pages import KEYWORDS
+
+
+def instructions_of_a_resume(folder, waiting):
+    """SQLite's, in hundreds, up to the first lease."""
+    options = {"job": str(folder), "seeds": "http://a.test/", "wordnet": "off"}
+    job, plan = prepare(options | {"keywords": KEYWORDS})
+    with job:
+        start_engine(job, plan).finish()
+        with job.transaction():
+            job.counters.add("fetched")  # a job without a page tries all its dead URLs again
+            urls = [f"http://a.test/{number}" for number in range(waiting)]
+            job.frontier.save([job.frontier.create(url, key_number(url), 1) for url in urls])
+    counted = []
+    job, plan = prepare(options)
+    with job:
+        job.database._connection.set_progress_handler(lambda: counted.append(1), 100)
+        assert start_engine(job, plan).step([]).tasks
+    return len(counted)
+
+
+def test_the_work_does_not_grow_with_the_frontier(tmp_path):
+    small, large = (instructions_of_a_resume(tmp_path / str(n), n) for n in (100, 10_000))
+    assert large < small + 20
