@@ -31,6 +31,8 @@ def mediawiki(folder, articles, settings=""):
     )
     with (folder / "LocalSettings.php").open("a") as file:
         file.write(f"$wgCacheDirectory = '{folder}'; $wgJobRunRate = 0; $wgPingback = false;\n")
+        # A page cached during the import would show its links to later pages as missing.
+        file.write("$wgParserCacheType = CACHE_NONE;\n")
         file.write(settings)
     for title, text in articles.items():
         (folder / f"{title}.txt").write_text(text, encoding="utf-8")
