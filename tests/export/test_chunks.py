@@ -75,7 +75,8 @@ def test_readers_of_chunks_follow_a_refresh(cli, web, export, records):
     best, late, on_topic = {}, {}, ("--chunk-threshold", 0.5)
     _, since = follow(best, 2000, *on_topic)
     _, late_since = follow(late, 2000, *on_topic)
-    kept, old, _ = best.values()
+    assert sorted(chunk["url"] for chunk in best.values()) == [GONE, MIXED, MIXED]
+    kept, old = (chunk for chunk in best.values() if chunk["url"] == MIXED)
     assert (kept["chunk_url"], old["headings"]) == (
         f"{MIXED}#%CF%86%CF%89%CE%BB%CE%B9%CE%AC",
         ["Notes", "On old"],
