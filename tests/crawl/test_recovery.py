@@ -151,7 +151,8 @@ def test_the_crawl_pauses_while_the_network_is_away(web, cli, serve):
     web.close()
     while "network seems to be down" not in (line := process.stdout.readline()):
         assert line
-    bird_tree(serve(port=web.server_port), 80)
+    # With its pages from the start, as the crawl may ask at once.
+    serve(port=web.server_port, routes=web.routes)
     cli.wait(process)
     assert cli.exported() == sorted(urls)
 

@@ -50,13 +50,13 @@ class Web(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self, address="127.0.0.1", port=0, tls=None):
+    def __init__(self, address="127.0.0.1", port=0, tls=None, routes=()):
         super().__init__((address, port), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.scheme = "https" if tls else "http"
         self.url = f"{self.scheme}://{address}:{self.server_port}"
-        self.routes = {}
+        self.routes = dict(routes)
         self.fallback = lambda hit: None
         self.log = []
         self.closed = threading.Event()
