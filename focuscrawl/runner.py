@@ -20,7 +20,6 @@ from focuscrawl.console.summary import summary_lines, summary_row
 from focuscrawl.console.terminal import silence_stdout, warn
 from focuscrawl.download.handler import check_guard
 from focuscrawl.engine import stops
-from focuscrawl.engine.access import sign_in
 from focuscrawl.engine.plan import Plan, prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.stops import Stop
@@ -58,10 +57,9 @@ class JobRunner:
         crawler.signals.connect(self._reporter.show, step_done)
         notify = self._reporter.notify
         with _interruptible("before the first request"):
-            job, plan = prepare(raw_options, policy, limits, notify)
+            job, plan = prepare(raw_options, policy, limits, notify, settings)
             try:
                 check_browser(settings, plan.options.render)  # the job may have stored it
-                sign_in(job, plan, settings, notify)
                 self._teacher = Teacher.if_wanted(job, plan.options, notify)
                 self.engine = start_engine(job, replace(plan, wants_records=records), notify)
                 job = self.engine.job

@@ -13,7 +13,7 @@ ROWS = [
     {"ranking"},
     {"config"},
     {"job"},
-    {"politeness"},
+    {"politeness", "guards"},
     {"analysis"},
     {"engine"},
     {"export", "search", "reports", "review", "evaluation", "console", "outputs"},

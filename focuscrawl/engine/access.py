@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from focuscrawl.engine.plan import Plan
+from focuscrawl.config.access import Access
+from focuscrawl.engine.seed_lists import SeedLists
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import UrlRecord
 from focuscrawl.records import FetchResponse
@@ -12,13 +13,17 @@ _HOPS_OF_A_COOKIE_CHECK = 4
 
 
 def sign_in(
-    job: Job, plan: Plan, settings: Mapping[str, Any], notify: Callable[[str], None]
+    job: Job,
+    access: Access,
+    seeds: SeedLists,
+    settings: Mapping[str, Any],
+    notify: Callable[[str], None],
 ) -> None:
     """Seeds given to this run get its secrets; the job's older ones, only if none is given."""
-    plan.access.bind(plan.seeds or job.seed_store.urls(), settings)
-    for line in plan.access.notices(job.metadata("signed_in", False)):
+    access.bind(seeds or job.seed_store.urls(), settings)
+    for line in access.notices(job.metadata("signed_in", False)):
         notify(line)
-    if plan.access.signs_in:
+    if access.signs_in:
         with job.transaction():
             job.set_metadata("signed_in", True)
 

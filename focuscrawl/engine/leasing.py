@@ -7,12 +7,13 @@ from focuscrawl.config.policy import BYTES_IN_FLIGHT, ROBOTS_LIFETIME
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.tasks import FetchTask
 from focuscrawl.engine.waste import WasteLearner
+from focuscrawl.guards.actions import is_action
 from focuscrawl.job.archives import ArchivedResponse
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
+from focuscrawl.job.skipped_actions import ACTION_REASON
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import REVISIT_PRIORITY, State, UrlRecord
-from focuscrawl.politeness.actions import ACTION_REASON, is_action
 from focuscrawl.politeness.robots import RulesCache
 from focuscrawl.politeness.traps import TrapDetector
 from focuscrawl.urls import host_of

@@ -10,6 +10,7 @@ from typing import Any
 from focuscrawl.config.access import Access
 from focuscrawl.config.options import NEVER_INHERITED, OPTIONS, CrawlOptions, parse_options
 from focuscrawl.config.policy import Policy
+from focuscrawl.engine.access import sign_in
 from focuscrawl.engine.context_layers import adopt_layers
 from focuscrawl.engine.job_topic import adopt_topic, stored_topic
 from focuscrawl.engine.monitor import ReadingTimer
@@ -90,6 +91,7 @@ def prepare(
     policy: Policy = Policy(),
     limits: Limits = Limits(),
     notify: Callable[[str], None] = lambda line: None,
+    settings: Mapping[str, Any] = {},
 ) -> tuple[Job, Plan]:
     """Check everything that the user gave, then open and claim the job."""
     options = parse_options(raw_options)
@@ -128,6 +130,7 @@ def prepare(
         seeds.read(reading, job)
         if not seeds and job.seed_store.is_empty():
             raise FocusCrawlError(_NO_SEEDS)
+        sign_in(job, access, seeds, settings, notify)
         if topic is None:
             options = stored_options(job, raw_options)
             joining = job.database.shared and job.database.is_claimed() and not refresh

@@ -6,8 +6,10 @@ from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.refresh import queue_revisits
 from focuscrawl.engine.reopening import is_wall_url, reopen_blocked
+from focuscrawl.guards.actions import is_action
 from focuscrawl.job.counters import with_prefix
 from focuscrawl.job.revisits import count_revisits
+from focuscrawl.job.skipped_actions import skipped_actions
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State
 from focuscrawl.politeness.robots import Rules
@@ -22,6 +24,7 @@ def prepare_frontier(
     _queue_known_sitemaps(job, queuer, plan.options)
     if alone:
         _reopen_failed(job, monitor)
+        _reopen_actions(job, plan, queuer)
         reopen_blocked(job, queuer, bool(plan.refresh))
     if plan.refresh:
         queue_revisits(job, plan.refresh == "all")
@@ -59,6 +62,14 @@ def _queue_known_sitemaps(job: Job, queuer: LinkQueuer, options: CrawlOptions) -
             for first in job.frontier.first_urls_with_robots():
                 queuer.add_sitemaps(Rules(job.origins.rules(first.origin)).sitemaps, like=first)
         job.set_metadata("sitemaps", wanted)
+
+
+def _reopen_actions(job: Job, plan: Plan, queuer: LinkQueuer) -> None:
+    """The skipped links that this run would follow."""
+    with job.transaction():
+        for entry in job.frontier.get_many(skipped_actions(job)):
+            if not (plan.access.is_signed_in(entry.url) and is_action(entry.url, entry.anchor)):
+                queuer.recheck([entry])
 
 
 def _reopen_failed(job: Job, monitor: WorkMonitor) -> None:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 
 from focuscrawl.job.corpus import Selection, count_pages
 from focuscrawl.job.revisits import failed_revisits
+from focuscrawl.job.skipped_actions import ACTION_REMEDY, skipped_actions
 from focuscrawl.job.store import Job
 from focuscrawl.job.walls import Wall
 from focuscrawl.job.yields import DRY_YIELD, RECENT_PAGES, best_pages, recent_yield
 
 _NAMED_HOSTS = 5
-_BEST_SHOWN = 5
+_BEST_SHOWN, _ACTIONS_SHOWN = 5, 20
 _FEW_PAGES, _SMALL_CRAWL = 10, 1000
 _NOTABLE_SHARE = 0.05
 _NOTABLE_WASTE = 0.25
@@ -43,6 +44,7 @@ class Finding:
     remedy: str
     count: int = 0  # of the pages or URLs that it concerns
     hosts: list[str] = field(default_factory=list)  # the most affected
+    urls: list[str] = field(default_factory=list)  # all, where each one matters
 
     def sentence(self) -> str:
         return f"{self.message} {self.remedy}"
@@ -187,10 +189,20 @@ def _closed_links(job: Job, totals: Totals) -> Iterator[Finding]:
     if (count := totals.counters["state:disallowed"]) > totals.fetched:
         remedy = "Choose other seeds, or ask the site's owner to allow `focuscrawl`."
         yield Finding("robots", f"robots.txt disallows {counted(count, 'URL')}.", remedy, count)
-    count = totals.counters["state:out_of_scope"]
+    count = totals.counters["state:out_of_scope"] - len(skipped_actions(job))
     if count > totals.fetched and job.metadata("options", {}).get("max_depth") is None:
         remedy = "Widen --scope or --allow, or narrow --deny."
         yield Finding("scope", f"The scope left out {counted(count, 'URL')}.", remedy, count)
+
+
+def _action_links(job: Job, totals: Totals) -> Iterator[Finding]:
+    if urls := list(skipped_actions(job).values()):
+        shown = urls[:_ACTIONS_SHOWN]
+        if more := len(urls) - len(shown):
+            shown.append(f"and {more:,} more, which `focuscrawl status --json` lists")
+        head = f"Skipped {counted(len(urls), 'link')} that may sign out, delete or buy:"
+        message = "\n  ".join([head, *shown])
+        yield Finding("action_links", message, ACTION_REMEDY, len(urls), urls=urls)
 
 
 def _nothing_relevant(job: Job, totals: Totals) -> Iterator[Finding]:
@@ -232,4 +244,5 @@ CHECKS: list[Callable[[Job, Totals], Iterator[Finding]]] = [
     _closed_links,
     _nothing_relevant,
     _dried_up,
+    _action_links,
 ]

@@ -91,6 +91,11 @@ class Job:
     def set_metadata(self, name: str, value: Any) -> None:
         self.set_blob(name, json.dumps(value).encode())
 
+    @property
+    def is_private(self) -> bool:
+        """Whether it may hold pages that were fetched with a sign-in."""
+        return bool(self.metadata("private") or self.metadata("signed_in"))
+
     def topic_fingerprints(self) -> list[str]:
         """Of every model that the job has had, by number. See `models.py`."""
         rows = self.database.query("SELECT fingerprint FROM topics ORDER BY seq")

@@ -13,8 +13,8 @@ from focuscrawl.config.access import cookie_site
 from focuscrawl.config.policy import ROBOTS_REDIRECTS
 from focuscrawl.download.failures import FetchError, classify
 from focuscrawl.download.handler import Fetcher
+from focuscrawl.guards.actions import is_action
 from focuscrawl.meta import LEASE, MAY_BE_PRIVATE, REFUSAL
-from focuscrawl.politeness.actions import is_action
 from focuscrawl.politeness.robots import Rules, read_rules
 from focuscrawl.records import Failure, Fault
 from focuscrawl.scheduler import FocusScheduler

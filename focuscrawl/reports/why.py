@@ -9,6 +9,7 @@ from focuscrawl.inputs.addresses import typed_url, unwrapped
 from focuscrawl.job.corpus import StoredPage, get_pages, timestamp
 from focuscrawl.job.diagnosis import Finding
 from focuscrawl.job.labels import TEACHER, get_labels
+from focuscrawl.job.skipped_actions import ACTION_REASON, ACTION_REMEDY
 from focuscrawl.job.statistics import pages_from_host
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
@@ -99,6 +100,8 @@ def explain(
         if entry.state is State.FETCHED and entry.reason:
             found.message += f" Its last revisit failed ({entry.reason}), so the record stands."
         found.parts, found.terms = models.score(job, pages[0])
+    elif entry.reason == ACTION_REASON:
+        found.message = f"Skipped: {ACTION_REASON}. {ACTION_REMEDY}"
     elif entry.state is State.WAITING:
         found.rank = job.frontier.rank_of(entry)
         found.message = _waiting(job, entry, found.rank)

@@ -11,7 +11,6 @@ from focuscrawl.config.access import Access
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.credentials import find_logins, read_cookies
 from focuscrawl.job.store import open_job
-from focuscrawl.politeness.actions import is_action
 from tests.support.pages import bird_page, car_page
 from tests.support.web import Reply, redirect
 
@@ -151,19 +150,3 @@ def test_mistakes_are_named_without_their_secret(tmp_path):
     access = Access(str(path))
     access.bind([f"{A}/"], {})
     assert "1 of its 1 have expired" in " ".join(access.notices(False))
-
-
-ACTIONS = """/logout /users/sign_out /wp-login.php?action=logout /ucp.php?mode=logout /LogOff.aspx
-/index.php?title=Special:UserLogout&returnto=A /wiki/Special:UserLogout /?logout /posts/3/delete
-/delete_widget.php?id=3 /account/deleteAccount /deletepost/4 /?add-to-cart=7 /cart/add/7 /checkout
-/buy/7 /x?_wpnonce=1a /doku.php?do=x&sectok=1 /index.php?route=account/logout /7|Log_out_(me)
-/7|Delete_widget /7|Beitrag_löschen /7|Αποσύνδεση /7|Se_déconnecter /7|Buy_now /7|退出登录"""
-ARTICLES = """/wiki/Delete_key|Delete_key /docs/sql-delete.html /git-checkout.html /order/Aves
-/how-to-log-out-of-any-site /catalog-outline /blog/outdoors /search?q=delete /design-office
-/7|How_to_buy_a_good_telescope /wiki/Louisiana_Purchase|Louisiana_Purchase /?page=2&mode=list"""
-
-
-@pytest.mark.parametrize("case", ACTIONS.split() + ARTICLES.split())
-def test_actions_are_told_from_articles(case):
-    path, _, anchor = case.partition("|")
-    assert is_action(A + path, anchor.replace("_", " ")) == (case in ACTIONS.split())

@@ -1,0 +1,1 @@
+"""What keeps a URL or a page out of a crawl."""
