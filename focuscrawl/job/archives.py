@@ -156,7 +156,9 @@ class WarcArchive:
     def _add(self, url: str, capture: Capture, fetched_at: float) -> str:
         """Returns its kind, for the user. Of an image or a script, the start is enough."""
         is_page = capture.status < 300 and _is_document(capture)
-        if is_page and (not capture.complete or len(capture.body) > self._max_bytes):
+        # What is left of a page may be too little to tell its format by.
+        is_cut = capture.status < 300 and not capture.complete
+        if is_cut or (is_page and len(capture.body) > self._max_bytes):
             return "truncated or too large, which are left out"
         body = compress(capture.body if is_page else capture.body[:_HEAD])
         head = (key_number(url), capture.status, fetched_at, url, is_page)

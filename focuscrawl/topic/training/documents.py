@@ -95,12 +95,13 @@ def _from_file(path: Path, label: bool | None, url: str = "") -> Iterator[Source
 
 def _from_warc(path: Path, label: bool | None) -> Iterator[SourceDocument]:
     found = False
-    for url, body, headers, *_ in captures(path, DEFAULT_LIMITS.max_bytes):
-        page = _page(url, body, headers)
+    for capture in captures(path, DEFAULT_LIMITS.max_bytes):
+        page = _page(capture.url, capture.body, capture.headers)
         # An archive is expected to hold images and scripts; naming them would bury the rest.
         if isinstance(page, Page) or not page.startswith("unsupported type"):
             found = True
-            yield SourceDocument(url, page, label)
+            is_cut = not capture.complete and len(capture.body) <= DEFAULT_LIMITS.max_bytes
+            yield SourceDocument(capture.url, "truncated in the archive" if is_cut else page, label)
     if not found:
         raise Unreadable("an archive without pages")
 

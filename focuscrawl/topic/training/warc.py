@@ -1,7 +1,6 @@
 """The documents in a WARC file."""
 
 import gzip
-import sys
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -9,14 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import brotli
-
 from focuscrawl.extract.errors import Unreadable
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from focuscrawl.topic.training.http_body import decode_body
 
 
 class Capture(NamedTuple):
@@ -25,7 +18,7 @@ class Capture(NamedTuple):
     headers: dict[str, str]
     status: int = 200
     captured_at: float | None = None
-    complete: bool = True  # False if the crawler that wrote it cut the body short
+    complete: bool = True  # False if the download broke off, or its crawler cut it short
 
 
 class _Unpacked(gzip.GzipFile):
@@ -87,21 +80,12 @@ def _capture(record: Any, max_bytes: int, statuses: Collection[int]) -> Capture 
         return None
     with suppress(ValueError):
         captured_at = datetime.fromisoformat(record.rec_headers.get("WARC-Date", "")).timestamp()
-    body = record.content_stream().read(max_bytes + 1)
-    body = _decoded(body, headers.get("content-encoding", "").lower(), max_bytes + 1)
-    complete = "WARC-Truncated" not in record.rec_headers
+    most = 2 * max_bytes  # with room for the chunks' sizes
+    stored = record.raw_stream.read(most + 1)
+    body, complete = decode_body(stored, headers, max_bytes + 1)
+    is_part = any(name in record.rec_headers for name in ("WARC-Truncated", "WARC-Segment-Number"))
+    complete &= len(stored) <= most and not is_part
     return Capture(url, body, headers, status, captured_at, complete)
-
-
-def _decoded(body: bytes, coding: str, most: int) -> bytes:
-    """warcio undoes only gzip and deflate. Some crawlers keep the header over a decoded body."""
-    with suppress(brotli.error, zstd.ZstdError):
-        if coding == "br":
-            decoded = brotli.Decompressor().process(body, output_buffer_limit=most)
-            return bytes(decoded[:most] or body)
-        if coding == "zstd":
-            return bytes(zstd.ZstdDecompressor().decompress(body, most))
-    return body
 
 
 def _status(http_headers: Any) -> int:
