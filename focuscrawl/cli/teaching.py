@@ -46,7 +46,7 @@ def run(job: Job, arguments: argparse.Namespace, notify: Callable[[str], None]) 
         notify(f"Teacher's labels dropped: {drop_answers(job):,}.")
     if teacher:
         teacher.start()
-        teacher.ask_the_rest()
+        teacher.ask_the_rest(delays_export=False)
         teacher.finish()
         notify(summary_row("Teacher", teacher.summary()))
     else:

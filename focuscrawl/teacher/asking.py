@@ -1,13 +1,14 @@
 """The loop that puts questions to a teacher and stores its answers."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable
 
 from focuscrawl.job.database import DatabaseAwayError
 from focuscrawl.job.questions import Question, QuestionState, store_outcome
 from focuscrawl.job.store import Job
-from focuscrawl.teacher.client import ChatClient, Completion, TeacherError
+from focuscrawl.teacher.client import TIMEOUT, ChatClient, Completion, TeacherError
 from focuscrawl.teacher.replies import read_verdict
 from focuscrawl.teacher.selection import QuestionSelector
 
@@ -17,6 +18,8 @@ _SLOW_SECONDS = 10.0
 _TICK_SECONDS = 0.1
 _GRACE_SECONDS = 1.0
 _REST_SECONDS = 10.0  # during a crawl, for each failure in a row
+# An export waits this long for a silent teacher, or three times its slowest reply.
+_EXPORT_WAIT_SECONDS = 15.0
 # In a row, before the teacher has given a usable answer in this run, and after.
 _MOST_FAILURES = (2, 6)
 _MOST_UNUSABLE = (5, 20)
@@ -33,15 +36,15 @@ class QuestionLoop:
         self.failure: str | None = None
         self.last_problem = ""
         self._client, self._model, self._budget = client, model, budget
-        self._finishing = self._cancelled = self._has_answered = False
+        self._finishing = self._cancelled = self._has_answered = self._delays_export = False
         self._failures = self._unusable = 0
         self._batch = 1
         self._sent_at = self._resting_until = 0.0
         self._in_flight: dict[asyncio.Task[Completion], Question] = {}
 
-    def finish(self) -> None:
+    def finish(self, delays_export: bool) -> None:
         """The whole budget is now due, and the loop ends when it is spent."""
-        self._finishing = True
+        self._finishing, self._delays_export = True, delays_export
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -56,6 +59,7 @@ class QuestionLoop:
                             break
                         if await self._collect(job, _TICK_SECONDS):
                             on_reply()
+                        self._give_up_if_silent(job)
                     except DatabaseAwayError:
                         if self._finishing:
                             raise
@@ -64,6 +68,18 @@ class QuestionLoop:
             finally:
                 for task in self._in_flight:
                     task.cancel()
+
+    def _give_up_if_silent(self, job: Job) -> None:
+        """A user who sets the timeout has said how long to wait."""
+        if not self._delays_export or os.environ.get(TIMEOUT):
+            return
+        silence = self._client.silent_for()
+        if silence > max(_EXPORT_WAIT_SECONDS, 3 * self._client.slowest_reply):
+            self.failure = f"it was silent for {silence:.0f} s. For a slow model, set ${TIMEOUT}"
+            while self._in_flight:
+                task, question = self._in_flight.popitem()
+                task.cancel()
+                store_outcome(job, question._replace(state=QuestionState.FAILED))
 
     def _send_more(self, selector: QuestionSelector, due: Callable[[], int]) -> bool:
         """False once the final judging is complete."""
@@ -99,7 +115,7 @@ class QuestionLoop:
             self._count_failure(error)
             return question._replace(state=QuestionState.FAILED)
         self._failures = 0
-        verdict = read_verdict(completion.text)
+        verdict = read_verdict(completion.text, completion.is_cut)
         if verdict is None:
             self._count_unusable(completion)
             return question._replace(state=QuestionState.UNUSABLE)
@@ -114,7 +130,7 @@ class QuestionLoop:
         self._batch, self.last_problem = 1, str(error)
         self._resting_until = time.monotonic() + _REST_SECONDS * self._failures
         # After an answer, even a refusal may be about one page alone.
-        is_misconfigured = error.permanent and not self._has_answered
+        is_misconfigured = error.any_page or (error.permanent and not self._has_answered)
         if is_misconfigured or self._failures >= _MOST_FAILURES[self._has_answered]:
             self.failure = self.last_problem
 

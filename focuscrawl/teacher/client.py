@@ -27,17 +27,28 @@ KEY, TIMEOUT = "FOCUS_TEACHER_KEY", "FOCUS_TEACHER_TIMEOUT"
 
 _DEFAULT_TIMEOUT = 60.0
 _BACKOFF_SECONDS = (1.0, 2.0, 4.0)
+# For a limit that names no wait. Most count by the minute, which these outlast.
+_RATE_LIMIT_SECONDS = (5.0, 20.0, 40.0)
 _LONGEST_WAIT = 65.0
 _LARGEST_BODY = 1024 * 1024
-# Room for a reasoning model to think. OpenAI's own refuse both settings, and are asked without.
-_SAMPLING = {"temperature": 0, "max_tokens": 2048}
+_SAMPLING = {"temperature": 0, "max_tokens": 2048}  # room for a reasoning model to think
+# If this is refused too, no page is to blame.
+_CONTROL_PROMPT = "Answer with one English word: yes."
+_BAD_REQUEST = (400, 413, 422)
 _HEADERS = {
     "User-Agent": f"focuscrawl/{__version__}",
     "Content-Type": "application/json",
     "Accept-Encoding": "identity",
 }
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
-_ABOUT_SAMPLING = re.compile(r"temperature|max_(?:\w+_)?tokens|in the completion|output tokens")
+_ABOUT_CAP = re.compile(r"max_(?:\w+_)?tokens|in the completion|output tokens", re.IGNORECASE)
+_CUT_OFF = re.compile(r"length|max_?tokens|filter|error|abort", re.IGNORECASE)
+# Google's RetryInfo, or the words of Gemini, Groq and Azure.
+_WAIT_IN_BODY = re.compile(
+    r"(?:retryDelay\W+|(?:retry|try again) (?:in|after) )(\d{1,9}(?:\.\d+)?) ?s", re.IGNORECASE
+)
+# Gemini names a short wait for a day's quota too.
+_QUOTA_SPENT = re.compile(r"insufficient_quota|quotaId\W+\w*PerDay")
 _ABOUT_MODEL = re.compile(
     r"(?:invalid|unknown|provide a|missing) model"
     r"|\bmodel\b.*(?:not found|not exist|required)|not a valid model",
@@ -49,15 +60,17 @@ _ABOUT_KEY = re.compile(r"api.?key", re.IGNORECASE)
 class TeacherError(Exception):
     """There was no reply. The message holds no secret."""
 
-    def __init__(self, message: str, permanent: bool = False) -> None:
+    def __init__(self, message: str, permanent: bool = False, any_page: bool = False) -> None:
         super().__init__(message)
         self.permanent = permanent
+        self.any_page = any_page  # it is certain that no other page would fare better
 
 
 class Completion(NamedTuple):
     text: str
     model: str = ""  # as the server names it
     remark: str = ""  # why the text may hold no answer
+    is_cut: bool = False
 
 
 class _HttpReply(NamedTuple):
@@ -75,8 +88,8 @@ class ChatClient:
         base = self.address.rstrip("/").removesuffix("/chat/completions")
         self._url = resolve(f"{base}/chat/completions?{parts.query}".removesuffix("?")) or base
         # As in a browser, a server on this machine is never reached through a proxy.
-        is_local = _LOOPBACK.fullmatch(parts.hostname or "")
-        self._proxy = None if is_local else ProxyChooser().choose(self._url)
+        self.is_local = bool(_LOOPBACK.fullmatch(parts.hostname or ""))
+        self._proxy = None if self.is_local else ProxyChooser().choose(self._url)
         self._timeout, key = _timeout(), _key()
         login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
         basic = base64.b64encode(login.encode()).decode() if "@" in parts.netloc else ""
@@ -87,7 +100,9 @@ class ChatClient:
         in_query = [value for _, value in parse_qsl(parts.query)]
         self._secrets = [key, basic, password, unquote(password), parts.query, *in_query]
         self._sampling: dict[str, int] = _SAMPLING
-        self._quiet_until = 0.0
+        self._quiet_until = self._heard_at = 0.0
+        self._sent_at: list[float] = []  # of the requests that are open
+        self.slowest_reply = 0.0  # in seconds; 0 until there is a completion
 
     async def __aenter__(self) -> Self:
         self._http = HttpClient(Settings({"DOWNLOAD_VERIFY_CERTIFICATES": True}))
@@ -96,34 +111,63 @@ class ChatClient:
     async def __aexit__(self, *exception: object) -> None:
         await self._http.close()
 
+    def silent_for(self) -> float:
+        """Seconds for which a request has been open with no reply to any."""
+        now = time.monotonic()
+        return now - max(min(self._sent_at, default=now), self._heard_at)
+
     async def complete(self, prompts: Sequence[str]) -> Completion:
         """The reply to the first of these prompts that the server accepts."""
-        sampling = self._sampling
-        messages = [{"role": "user", "content": prompts[0]}]
+        for prompt in prompts:
+            reply = await self._ask(prompt)
+            if reply.status == 200 and (completion := _completion(reply.body)):
+                return completion._replace(model=self.redact(completion.model))
+            message = _error_message(reply.body)
+            is_setting = _ABOUT_MODEL.search(message) or _ABOUT_KEY.search(message)
+            if reply.status not in _BAD_REQUEST or is_setting:
+                raise self._explained(reply)
+        # The same status serves for a page that moderation refuses and for an empty account.
+        control = await self._ask(_CONTROL_PROMPT)
+        if control.status != 200:
+            raise self._explained(control, any_page=control.status in _BAD_REQUEST)
+        return Completion("", remark=f"HTTP {reply.status}: {self.redact(message)}")
+
+    async def _ask(self, prompt: str) -> _HttpReply:
         named = {"model": self._model} if self._model else {}
-        reply = await self._post_with_retries(named | {"messages": messages} | sampling)
-        if reply.status == 200 and (completion := _completion(reply.body)):
-            return completion._replace(model=self.redact(completion.model))
-        message = _error_message(reply.body)
-        is_bad_request = reply.status in (400, 413, 422)
-        if is_bad_request and sampling and _ABOUT_SAMPLING.search(message):
-            self._sampling = {}
-            return await self.complete(prompts)
-        if is_bad_request and not (_ABOUT_MODEL.search(message) or _ABOUT_KEY.search(message)):
-            if len(prompts) > 1:
-                return await self.complete(prompts[1:])
-            return Completion("", remark=f"HTTP {reply.status}: {self.redact(message)}")
-        raise self._explained(reply, message)
+        request = named | {"messages": [{"role": "user", "content": prompt}]}
+        while True:
+            sampling = self._sampling
+            reply = await self._post_with_retries(request | sampling)
+            is_refused = reply.status in _BAD_REQUEST
+            adapted = _adapted(sampling, _error_message(reply.body)) if is_refused else sampling
+            if adapted == sampling:
+                return reply
+            if self._sampling == sampling:  # or another question has got further meanwhile
+                self._sampling = adapted
 
     async def _post_with_retries(self, request: dict[str, Any]) -> _HttpReply:
-        for backoff in (*_BACKOFF_SECONDS, 0.0):
+        waits = zip((*_BACKOFF_SECONDS, 0.0), (*_RATE_LIMIT_SECONDS, 0.0), strict=True)
+        for backoff, rate_limit in waits:
             while (pause := self._quiet_until - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
-            reply = await self._post(request)
+            reply = await self._timed_post(request)
             if not _may_pass(reply):
                 break
+            if reply.status == 429 and self.slowest_reply and not reply.retry_after:
+                backoff = rate_limit
             wait = max(backoff, reply.retry_after)
             self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
+        return reply
+
+    async def _timed_post(self, request: dict[str, Any]) -> _HttpReply:
+        self._sent_at.append(sent_at := time.monotonic())
+        try:
+            reply = await self._post(request)
+        finally:
+            self._sent_at.remove(sent_at)
+        self._heard_at = time.monotonic()
+        if reply.status == 200:
+            self.slowest_reply = max(self.slowest_reply, self._heard_at - sent_at)
         return reply
 
     async def _post(self, request: dict[str, Any]) -> _HttpReply:
@@ -143,7 +187,10 @@ class ChatClient:
                 headers = {name.lower(): value for name, value in response.headers.items()}
                 wait = retry_after(FetchResponse(response.status, headers, 0, b""), time.time())
                 content = _decoded(body)
-                return _HttpReply(_true_status(response.status, content), content, wait)
+                status = _true_status(response.status, content)
+                if status != 200 and not wait and (named := _WAIT_IN_BODY.search(str(content))):
+                    wait = float(named[1]) + 1  # It may be rounded down.
+                return _HttpReply(status, content, wait)
         except TimeoutError:
             advice = f"For a slow model, raise ${TIMEOUT}"
             raise TeacherError(f"it timed out after {self._timeout:g} s. {advice}") from None
@@ -151,8 +198,8 @@ class ChatClient:
             cause = classify(error, bool(self._proxy)).reason
             return _HttpReply(0, cause.removesuffix(" (see --insecure)"))  # it is for sites alone
 
-    def _explained(self, reply: _HttpReply, message: str) -> TeacherError:
-        status = reply.status
+    def _explained(self, reply: _HttpReply, any_page: bool = False) -> TeacherError:
+        status, message = reply.status, _error_message(reply.body)
         if status == 0:
             problem = "it cannot be reached" + (" through the proxy" if self._proxy else "")
             advice = "Check --teacher, and that the server is running"
@@ -165,6 +212,8 @@ class ChatClient:
         elif status in (402, 429):
             problem = "its rate limit or quota is used up"
             advice = "Check the account, or wait"
+        elif any_page:
+            problem, advice = "it refuses every question", "Check the account and its credit"
         elif status >= 500 or status == 408:
             problem, advice = "it failed", "See the server's log"
         else:
@@ -174,7 +223,9 @@ class ChatClient:
             advice = f"It asks for a wait of {reply.retry_after:.0f} s"
         details = [f"HTTP {status}" if status else "", self.redact(message)]
         cause = ": ".join(filter(None, details))
-        return TeacherError(f"{problem} ({cause}). {advice}", permanent=not _may_pass(reply))
+        permanent = not _may_pass(reply)
+        any_page |= permanent and status in (401, 402, 429)
+        return TeacherError(f"{problem} ({cause}). {advice}", permanent, any_page)
 
     def redact(self, text: str) -> str:
         """A server's words as one short line, without the secrets that it may echo."""
@@ -184,6 +235,18 @@ class ChatClient:
             text = re.sub(pattern, "***", text)
         line = " ".join(re.sub(r"//[^/\s]*@", "//", text[:2000]).split())
         return re.sub("[\0\ud800-\udfff]", "", line)[:200]
+
+
+def _adapted(sampling: dict[str, int], complaint: str) -> dict[str, int]:
+    """Without the setting that the server names. The cap is first tried under its newer name."""
+    changed = dict(sampling)
+    if "temperature" in changed and "temperature" in complaint.lower():
+        del changed["temperature"]
+    elif _ABOUT_CAP.search(complaint):
+        changed.pop("max_completion_tokens", None)
+        if "max_tokens" in changed:
+            changed["max_completion_tokens"] = changed.pop("max_tokens")
+    return changed
 
 
 def _true_status(status: int, body: Any) -> int:
@@ -201,7 +264,7 @@ def _may_pass(reply: _HttpReply) -> bool:
     if reply.retry_after > _LONGEST_WAIT:
         return False
     if reply.status == 429:
-        return "insufficient_quota" not in str(reply.body)
+        return not _QUOTA_SPENT.search(str(reply.body))
     return reply.status in (0, 408) or reply.status >= 500
 
 
@@ -216,9 +279,11 @@ def _decoded(body: bytearray) -> Any:
 def _completion(body: Any) -> Completion | None:
     match body:
         case {"choices": [{"message": dict(message)} as choice, *_]}:
-            is_cut = choice.get("finish_reason") == "length"
-            remark = "it ran out of tokens" if is_cut else ""
-            return Completion(_text(message.get("content")), str(body.get("model") or ""), remark)
+            reason = str(choice.get("finish_reason"))
+            is_cut = bool(_CUT_OFF.search(reason))
+            remark = f"it was cut off, with the reason {reason[:30]!r}" if is_cut else ""
+            text, model = _text(message.get("content")), str(body.get("model") or "")
+            return Completion(text, model, remark, is_cut)
         case {"choices": _}:
             return Completion("")
     return None

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import os
 import shlex
 import threading
 import time
@@ -27,6 +28,7 @@ from focuscrawl.teacher.pacing import questions_due
 logger = logging.getLogger(__name__)
 
 _BUDGET = "teacher_budget"
+_PRIVATE = "FOCUS_TEACHER_PRIVATE"
 _EARLY_WARNING_QUESTIONS = 10  # a good teacher, too, is sometimes wrong twice in its first few
 _FIRST_NOTICE_SECONDS, _NOTICE_SECONDS = 2.0, 10.0
 
@@ -45,6 +47,13 @@ class Teacher:
         given = options.teacher_budget
         self._budget: int = job.metadata(_BUDGET, DEFAULT_BUDGET) if given is None else given
         self._client = ChatClient(options.teacher, options.teacher_model)
+        may_see_private = self._client.is_local or os.environ.get(_PRIVATE) == "1"
+        if job.metadata("signed_in") and not may_see_private:
+            raise FocusCrawlError(
+                f"This job is signed in, so the teacher at {self._client.address} would be sent"
+                f" pages from behind a login. To allow that, set {_PRIVATE}=1. Or use a teacher on"
+                " this machine, or --teacher off."
+            )
         self._loop = QuestionLoop(self._client, options.teacher_model or "", self._budget)
         self._ended = threading.Event()
         self._started_at = time.monotonic()
@@ -80,10 +89,10 @@ class Teacher:
             self._notify("A teacher's answers come when they will, so this crawl may not repeat.")
         threading.Thread(target=self._run, name="teacher", daemon=True).start()
 
-    def ask_the_rest(self) -> None:
+    def ask_the_rest(self, delays_export: bool = True) -> None:
         """Spend the rest of the budget, until `--max-time` or Ctrl-C."""
         if self._time_used() < 1:
-            self._loop.finish()
+            self._loop.finish(delays_export)
         notice_at = time.monotonic() + _FIRST_NOTICE_SECONDS
         try:
             while self._time_used() < 1 and not self._ended.wait(0.05):

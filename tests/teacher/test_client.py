@@ -18,10 +18,10 @@ def quick(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-def ask(url, model="m"):
+def ask(url, model="m", times=1):
     async def run():
         async with ChatClient(url, model) as teacher:
-            return await teacher.complete(["long", "short"])
+            return [await teacher.complete(["long", "short"]) for _ in range(times)][-1]
 
     return asyncio.run(run())
 
@@ -68,7 +68,58 @@ def test_refused_settings_are_left_out_and_a_long_prompt_is_shortened(chat):
     chat.reply = in_turn((400, settings), (400, too_long), "yes")
     assert ask(chat.url).text == "yes"
     assert chat.prompts() == ["long", "long", "short"]
-    assert set(chat.requests[-1][2]) == {"model", "messages"}
+    assert set(chat.requests[-1][2]) == {
+        "model",
+        "messages",
+        "temperature",
+        "max_completion_tokens",
+    }
+
+
+@pytest.mark.parametrize(
+    ("refused", "sent"),
+    [
+        (["temperature"], {"max_tokens"}),
+        (["max_tokens", "temperature"], {"max_completion_tokens"}),
+        (["max_tokens", "max_completion_tokens"], {"temperature"}),
+    ],
+)
+def test_the_cap_is_dropped_only_if_refused_under_both_names(chat, refused, sent):
+    def reply(prompt):
+        named = [name for name in refused if name in chat.requests[-1][2]]
+        return (400, error(f"Unsupported parameter: '{named[0]}'")) if named else "yes"
+
+    chat.reply = reply
+    assert ask(chat.url, times=2).text == "yes"
+    assert set(chat.requests[-1][2]) - {"model", "messages"} == sent
+    assert len(chat.requests) == len(refused) + 2
+
+
+def gemini_limit(period, delay):
+    quota = {"quotaId": f"GenerateRequestsPer{period}PerProjectPerModel-FreeTier"}
+    details = [{"violations": [quota]}, {"retryDelay": delay}]
+    return 429, [error("You exceeded your current quota", code=429, details=details)]
+
+
+@pytest.mark.parametrize(
+    "limit", [gemini_limit("Minute", "0s"), (429, error("Please try again in 0.1s."))]
+)
+def test_a_wait_in_the_body_is_kept(chat, limit):
+    chat.reply = in_turn(limit, "yes")
+    started = time.monotonic()
+    assert ask(chat.url).text == "yes"
+    assert time.monotonic() - started >= 1
+
+
+def test_a_limit_that_names_no_wait_is_outlasted(chat, monkeypatch):
+    monkeypatch.setattr(client, "_RATE_LIMIT_SECONDS", (0.1, 0.2, 0.4))
+
+    def reply(prompt):
+        is_limited = len(chat.requests) > 1 and time.monotonic() - started < 0.6
+        return (429, error("Resource exhausted")) if is_limited else "yes"
+
+    chat.reply, started = reply, time.monotonic()
+    assert ask(chat.url, times=2).text == "yes"
 
 
 @pytest.mark.parametrize("failure", [error("down", code=502), {"choices": [error("", code=429)]}])
@@ -79,8 +130,9 @@ def test_a_failure_under_status_200_is_tried_again(chat, failure):
 
 @pytest.mark.parametrize(("status", "more"), [(400, {}), (403, {"flagged_input": "some words"})])
 def test_a_refused_page_is_no_failure_of_the_teacher(chat, status, more):
-    chat.reply = lambda prompt: (status, error("content filter", metadata=more))
-    assert ask(chat.url) == ("", "", "HTTP 400: content filter")
+    refusal = status, error("content filter", metadata=more)
+    chat.reply = in_turn(refusal, refusal, "yes")
+    assert ask(chat.url) == ("", "", "HTTP 400: content filter", False)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +159,10 @@ def test_only_the_content_is_the_reply(chat, message, text):
         ((307, "", {"Location": "/elsewhere"}), 1, "HTTP 307"),
         ((429, error("No credit", code="insufficient_quota")), 1, "quota"),
         ((429, error("Tomorrow"), {"Retry-After": 3600}), 1, "wait of 3600 s"),
+        (gemini_limit("Day", "9s"), 1, "quota"),
+        (gemini_limit("Minute", "3599s"), 1, "wait of 3600 s"),
+        ((400, error("Your credit balance is too low")), 3, "every question.*balance"),
+        ((400, error("账户欠费")), 3, "every question"),
         ((429, error("Slow down")), 4, "rate limit.*429"),
         ((500, error("Out of memory")), 4, "500: Out of memory"),
     ],

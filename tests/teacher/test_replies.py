@@ -55,3 +55,19 @@ def test_anything_else_is_no_verdict(reply):
 @given(st.text(), st.booleans())
 def test_thinking_never_changes_the_verdict(thoughts, verdict):
     assert read_verdict(f"<think>{thoughts}</think>{'Yes' if verdict else 'No'}") is verdict
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        ("Yes, it names birds, but wait: the user wants", None),
+        ("No. Hmm, let me read it again. The page", None),
+        ("The user asks about birds. So the answer is yes. But wait, the", None),
+        ("I must say one of:\nno", None),
+        ("Birds.</think>At first the answer is no, but", None),
+        ("Birds, so no?</think>Yes, as the page tells how they", True),
+        ("**No.**\n\nThe page is about cars, cars, cars, cars", False),
+    ],
+)
+def test_a_reply_that_was_cut_off(reply, verdict):
+    assert read_verdict(reply, is_cut=True) is verdict

@@ -4,9 +4,14 @@ from pathlib import Path
 
 import pytest
 
+from focuscrawl.cli.main import main
+from focuscrawl.config.options import parse_options
 from focuscrawl.job.labels import TEACHER, get_labels
+from focuscrawl.job.questions import get_questions
 from focuscrawl.job.store import open_job
+from focuscrawl.teacher import asking
 from focuscrawl.teacher.pacing import questions_due
+from focuscrawl.teacher.teacher import Teacher
 from tests.support.pages import bird_page, car_page
 from tests.support.web import Reply
 
@@ -98,6 +103,52 @@ def test_a_wrong_key_and_a_babbling_model_lose_nothing(cli, chat, site):
     chat.reply = answer
     output = cli.run("review", cli.job, "--teacher", chat.url, "--teacher-model", "b")
     assert "8 model-labelled" in output and len(set(chat.pages())) == 8
+
+
+def test_no_credit_silence_and_cut_thinking_cost_no_budget(cli, chat, site, monkeypatch, capfd):
+    def review(status, *words, url=chat.url):
+        assert main(["review", cli.job, "--teacher", url, "--teacher-budget=12", *words]) == status
+        return "".join(capfd.readouterr())
+
+    def states():
+        with open_job(cli.job) as job:
+            return [one.state for one in get_questions(job)]
+
+    cli.crawl(SEED)
+    answer, no_credit = chat.reply, (400, {"error": {"message": "Your credit balance is too low"}})
+    chat.reply = lambda prompt: no_credit if len(chat.requests) > 1 else answer(prompt)
+    assert "credit balance" in review(1)
+    assert states() == ["answered", *["failed"] * 4]
+
+    monkeypatch.setattr(asking, "_EXPORT_WAIT_SECONDS", 0.3)
+    chat.reply, started = chat.hang, time.monotonic()
+    with open_job(cli.job) as job:
+        teacher = Teacher(job, parse_options({"teacher": chat.url}), print)
+        teacher.start()
+        teacher.ask_the_rest()
+        teacher.finish()
+    assert time.monotonic() - started < 30 and "was silent for" in capfd.readouterr().err
+    assert states() == ["answered", *["failed"] * 5]
+
+    cut = {"message": {"content": "So the answer is yes. But wait"}, "finish_reason": "length"}
+    chat.reply = lambda prompt: (200, {"choices": [cut]})
+    assert "cut off" in review(1, "--teacher-model=thinker")
+    assert states().count("answered") == 1
+
+    # `review` has no export to delay, so it waits for a slow model.
+    delays = [0.6]
+    chat.reply = lambda prompt: time.sleep(delays.pop() if delays else 0) or answer(prompt)
+    assert "12 model-labelled" in review(0, "--teacher-model=other")
+
+    with open_job(cli.job) as job, job.transaction():
+        job.set_metadata("signed_in", True)
+    monkeypatch.setenv("http_proxy", chat.origin)
+    asked, remote = len(chat.requests), "http://teacher.test/v1"
+    assert "FOCUS_TEACHER_PRIVATE=1" in review(1, "--teacher-budget=13", url=remote)
+    assert len(chat.requests) == asked
+    assert "13 model-labelled" in review(0, "--teacher-budget=13")
+    monkeypatch.setenv("FOCUS_TEACHER_PRIVATE", "1")
+    assert "14 model-labelled" in review(0, "--teacher-budget=14", url=remote)
 
 
 def test_a_teacher_is_compared_with_examples_and_labels(cli, web, chat, site):
