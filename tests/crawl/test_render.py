@@ -251,10 +251,8 @@ def test_a_page_that_hangs_or_crashes_costs_only_itself(cli, web):
 
 @needs_browser
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("victim", "blow"),
-    [(BROWSER, signal.SIGKILL), (BROWSER, signal.SIGSTOP), (DRIVER, signal.SIGKILL)],
-)
+@pytest.mark.parametrize("victim", [BROWSER, DRIVER])
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_browser_that_dies_or_freezes_is_replaced(cli, web, victim, blow):
     urls = application(web, 3)
     web[f"{A}/text/"] = in_turn(Reply(wait=600), web.routes[f"{A}/text/"])
@@ -264,6 +262,25 @@ def test_a_browser_that_dies_or_freezes_is_replaced(cli, web, victim, blow):
     os.kill(next(pid for pid in started if victim in command_of(pid)), blow)
     cli.wait(crawl)
     assert cli.exported() == urls
+    wait_until(lambda: not any(map(command_of, started)))
+
+
+@needs_browser
+@pytest.mark.slow
+@pytest.mark.parametrize("when", ["starting", "idle"])
+def test_a_frozen_driver_does_not_keep_the_crawl_from_ending(cli, web, when):
+    web[f"{A}/"] = shell(writes("home", "/slow"))
+    web[f"{A}/slow"] = Reply(bird_page("slow"), wait=600)
+    crawl = cli.start_crawl(A, "--render", "auto")
+
+    def drivers():
+        return [pid for pid in descendants(crawl.pid) if DRIVER in command_of(pid)]
+
+    wait_until(drivers if when == "starting" else lambda: f"{A}/slow" in web.requested())
+    started = descendants(crawl.pid)
+    os.kill(drivers()[0], signal.SIGSTOP)
+    crawl.send_signal(signal.SIGINT)
+    cli.wait(crawl, status=130)
     wait_until(lambda: not any(map(command_of, started)))
 
 
