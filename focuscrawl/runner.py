@@ -15,6 +15,7 @@ from scrapy.settings import Settings
 from focuscrawl import addon
 from focuscrawl.analysis.process import tune_gc
 from focuscrawl.config.options import parse_options
+from focuscrawl.config.proxies import ProxyChooser
 from focuscrawl.console.reporter import ConsoleReporter
 from focuscrawl.console.summary import summary_lines, summary_row
 from focuscrawl.console.terminal import silence_stdout, warn
@@ -50,6 +51,8 @@ class JobRunner:
         options = parse_options(raw_options)
         check_guard(settings, options.allow_private)
         check_browser(settings, options.render)
+        if settings.getbool("HTTPPROXY_ENABLED"):
+            ProxyChooser()  # It refuses an unusable proxy before a job is made.
         self._outputs = Outputs(options, [str(uri) for uri in settings.getdict("FEEDS")])
         stream = sys.stderr if self._outputs.use_stdout else sys.stdout
         quiet = settings.getbool("FOCUS_QUIET")

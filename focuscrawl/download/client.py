@@ -4,8 +4,7 @@ import os
 import ssl
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from functools import cached_property, lru_cache
-from urllib.request import getproxies, proxy_bypass
+from functools import cached_property
 
 import aiohttp
 import certifi
@@ -14,27 +13,15 @@ from scrapy.settings import BaseSettings, Settings
 from yarl import URL
 
 from focuscrawl.analysis.timeouts import awake_timeout
+from focuscrawl.config.proxies import ProxyChooser
 from focuscrawl.download.addresses import DnsResolver, is_plainly_private
 from focuscrawl.download.connections import HEADER_BYTES, LenientConnector, SocketBudget
 from focuscrawl.download.failures import PRIVATE_ADDRESS, FetchError, classify
 from focuscrawl.records import Failure, Fault, FetchResponse
 from focuscrawl.urls import host_of, name_and_port
 
-_UNUSABLE_PROXY = Failure(Fault.PROXY, "the proxy's address must be http:// or https://")
+_UNUSABLE_PROXY = Failure(Fault.PROXY, "the proxy's address must be http://, https:// or SOCKS")
 _LEGACY_SERVER_CONNECT = 0x4  # Python 3.11 has no name for this option of OpenSSL's
-
-
-class ProxyChooser:
-    """Reads `http_proxy`, `https_proxy` and `no_proxy`. That is slow, so once for each host."""
-
-    def __init__(self) -> None:
-        self._proxies, self._bypass = getproxies(), lru_cache(10_000)(proxy_bypass)
-
-    def choose(self, url: str) -> str | None:
-        proxy = self._proxies.get(url.partition(":")[0])
-        if not proxy or self._bypass(host_of(url)) or self._bypass(name_and_port(url)[0]):
-            return None
-        return proxy if "://" in proxy else f"http://{proxy}"
 
 
 class HttpClient:
@@ -44,7 +31,7 @@ class HttpClient:
         self._settings, self._budget = settings, SocketBudget()
         self._resolvers: list[DnsResolver] = []
         # Apart, so that no unchecked DNS answer or connection can serve a guarded request.
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._sessions: dict[object, aiohttp.ClientSession] = {}
 
     @asynccontextmanager
     async def open(
@@ -62,16 +49,21 @@ class HttpClient:
         name, _ = name_and_port(url)
         if guarded and is_plainly_private(name):
             raise FetchError(PRIVATE_ADDRESS)
-        if proxy and not proxy.startswith(("http://", "https://")):
+        if proxy and not proxy.startswith(("http://", "https://", "socks")):
             raise FetchError(_UNUSABLE_PROXY)
         fields, secure = CIMultiDict(headers), url.startswith("https")
         fields.setdefault("Host", host_of(url))
+        if proxy and proxy.startswith("socks"):
+            session = self._socks_session(proxy, fields.pop("Proxy-Authorization", None))
+            proxy = None
+        else:
+            session = self._session(guarded and not proxy)
         # Inside a tunnel, the site would read the proxy's password.
         password = fields.pop("Proxy-Authorization", None) if secure or not proxy else None
         async with (
             self._budget.busy,
             awake_timeout(timeout),
-            self._session(guarded and not proxy).request(
+            session.request(
                 method,
                 URL(url, encoded=True),
                 headers=fields,
@@ -99,16 +91,15 @@ class HttpClient:
                 keepalive_timeout=60,
                 local_addr=(bind, 0) if isinstance(bind, str) else bind,
             )
-            self._sessions[guarded] = aiohttp.ClientSession(
-                connector=connector,
-                timeout=aiohttp.ClientTimeout(),
-                cookie_jar=aiohttp.DummyCookieJar(),
-                auto_decompress=False,
-                skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
-                max_field_size=HEADER_BYTES,
-                max_headers=HEADER_BYTES,
-            )
+            self._sessions[guarded] = _session_over(connector)
         return self._sessions[guarded]
+
+    def _socks_session(self, proxy: str, authorization: str | None) -> aiohttp.ClientSession:
+        if (key := (proxy, authorization)) not in self._sessions:
+            from focuscrawl.download.socks import SocksConnector  # Few crawls need its library.
+
+            self._sessions[key] = _session_over(SocksConnector(self._budget, *key))
+        return self._sessions[key]
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
@@ -135,6 +126,18 @@ class HttpClient:
             await session.close()
         for resolver in self._resolvers:
             await resolver.close()
+
+
+def _session_over(connector: LenientConnector) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=connector,
+        timeout=aiohttp.ClientTimeout(),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        auto_decompress=False,
+        skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+        max_field_size=HEADER_BYTES,
+        max_headers=HEADER_BYTES,
+    )
 
 
 async def get(url: str, headers: dict[str, str], timeout: float, most_bytes: int) -> FetchResponse:

@@ -12,6 +12,8 @@ from focuscrawl.records import Failure, Fault
 CANCELLED = Failure(Fault.CANCELLED, "cancelled")
 CONNECTION_LOST = Failure(Fault.RESPONSE, "connection lost")
 PRIVATE_ADDRESS = Failure(Fault.FORBIDDEN, "private address (see --allow-private)")
+PROXY_REFUSED = Failure(Fault.CONNECTION, "the proxy refused to connect")
+PROXY_UNREACHABLE = Failure(Fault.PROXY, "the proxy cannot be reached")
 TOO_LARGE = Failure(Fault.BODY, "body too large (DOWNLOAD_MAXSIZE)")
 
 _SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS)
@@ -61,9 +63,9 @@ def classify(error: BaseException, proxied: bool = False, answered: bool = False
         case aiohttp.ClientHttpProxyError(status=407):
             return Failure(Fault.PROXY, "the proxy wants a user and password (HTTP 407)")
         case aiohttp.ClientHttpProxyError():
-            return Failure(Fault.CONNECTION, "the proxy refused to connect")
+            return PROXY_REFUSED
         case aiohttp.ClientProxyConnectionError() | aiohttp.ClientConnectorDNSError() if proxied:
-            return Failure(Fault.PROXY, "the proxy cannot be reached")
+            return PROXY_UNREACHABLE
         case aiohttp.ClientConnectorDNSError():
             return Failure(Fault.CONNECTION, "DNS lookup failed")
         case aiohttp.ClientConnectorError() | exceptions.DownloadConnectionRefusedError():

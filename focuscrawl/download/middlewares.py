@@ -8,7 +8,7 @@ from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddlewa
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from focuscrawl.download.client import ProxyChooser
+from focuscrawl.config.proxies import ProxyChooser
 from focuscrawl.meta import REFUSAL, is_robots
 
 

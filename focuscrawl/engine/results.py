@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 from functools import partial
-from urllib.request import getproxies
 
 from focuscrawl.analysis.page import Analysis
+from focuscrawl.config.proxies import ProxyChooser
 from focuscrawl.engine.access import is_cookie_check
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.checks import SiteChecks
@@ -143,7 +143,8 @@ class ResultHandler:
         """A 407 is our proxy's, unless there is none or it has let others through since."""
         is_doubted = origin.id in self._gave_407 and not self._hosts.network.outage
         self._gave_407.add(origin.id)
-        if url.startswith("http:") and "http" in getproxies() and not is_doubted:
+        proxy = ProxyChooser().choose(url) or ""
+        if url.startswith("http:") and proxy.startswith("http") and not is_doubted:
             return Failure(Fault.PROXY, "the proxy refused our password: HTTP 407")
         return Failure(Fault.RESPONSE, "HTTP 407")
 

@@ -15,8 +15,9 @@ import aiohttp
 from scrapy.settings import Settings
 
 from focuscrawl import __version__
+from focuscrawl.config.proxies import ProxyChooser
 from focuscrawl.config.teacher import without_secrets
-from focuscrawl.download.client import HttpClient, ProxyChooser
+from focuscrawl.download.client import HttpClient
 from focuscrawl.download.failures import FetchError, classify
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.politeness.hosts import retry_after

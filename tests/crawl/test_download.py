@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import os
 import socket
 import socketserver
 import ssl
@@ -13,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import focuscrawl
-from focuscrawl.download.client import ProxyChooser, get
+from focuscrawl.download.client import get
 from focuscrawl.download.connections import repair_head
 from focuscrawl.download.failures import FetchError
 from tests.support.certificates import certificate
@@ -48,8 +49,8 @@ BROKEN = {
 @pytest.fixture
 def raw_server(monkeypatch):
     """Starts a server that calls `answer(request's head, socket)`, and gives its address."""
-    for name in ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"):
-        monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
     servers = []
 
     def start(answer):
@@ -119,14 +120,6 @@ def test_https_goes_through_a_proxy_named_without_a_scheme(cli, serve, raw_serve
     assert cli.exported() == ["https://a.test./"]
     assert all(b"Basic bWU6c2VjcmV0" in head for head in tunnels)
     assert not any("proxy-authorization" in hit.headers for hit in site.log)
-
-
-def test_no_proxy_takes_names_ports_and_addresses(monkeypatch):
-    monkeypatch.setenv("http_proxy", "proxy.test:3128")
-    monkeypatch.setenv("no_proxy", "a.test,b.test:81,::1")
-    choose = ProxyChooser().choose
-    assert not any(map(choose, ["http://www.a.test:8/", "http://b.test:81/", "http://[::1]:8/"]))
-    assert choose("http://b.test/") == "http://proxy.test:3128"
 
 
 def test_a_missing_intermediate_is_named_and_can_be_supplied(
