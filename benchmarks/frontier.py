@@ -41,7 +41,7 @@ def inflate(job: Job, web: MadeWeb, urls: int, hosts: int) -> None:
             *(last + 1, urls, 10**4 * hosts, models, hosts),
         )
         job.counters.add("state:waiting", added)
-        database.execute("UPDATE origins SET rules_at = ?", time.time())
+        database.execute("UPDATE origins SET rules_at = ?, tdm_at = ?", *[time.time()] * 2)
         for _, origin in origins:
             job.origins.queue_changed(origin)
 

@@ -27,6 +27,7 @@ class Metadata:
     canonical_url: str = ""
     license: str = ""
     opt_out: tuple[str, ...] = ()  # AI and text-mining signals, such as "noai"
+    tdm_unreserved: bool = False  # it says "tdm-reservation: 0", which supersedes tdmrep.json
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +74,7 @@ class FetchResponse:
     status: int
     headers: dict[str, str] = field(default_factory=dict)
     latency: float = 0.0
-    body: bytes = b""  # of robots.txt only
+    body: bytes = b""  # of robots.txt and tdmrep.json only
     has_cookies: bool = False  # for a redirect: whether we now hold cookies of its site
 
 

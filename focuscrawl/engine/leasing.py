@@ -6,6 +6,7 @@ from collections import Counter
 from focuscrawl.config.policy import BYTES_IN_FLIGHT, ROBOTS_LIFETIME
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.tasks import FetchTask
+from focuscrawl.engine.tdmrep import TdmrepReader
 from focuscrawl.engine.waste import WasteLearner
 from focuscrawl.guards.actions import is_action
 from focuscrawl.job.archives import ArchivedResponse
@@ -39,6 +40,7 @@ class Leaser:
         self._archives = plan.archives
         self._reused: dict[int, int] = {}  # the sizes of archived bodies in flight, by lease
         self._rules = RulesCache(job.origins)
+        self._tdmrep = TdmrepReader(job, self._rules)
         self._waste = WasteLearner(job)
         self._access = plan.access
         self.least_priority = REVISIT_PRIORITY if plan.refresh else -math.inf
@@ -81,24 +83,27 @@ class Leaser:
             has_rules = now - origin.rules_at < ROBOTS_LIFETIME
             if has_rules and self._reject(origin, entry):
                 continue
-            url = entry.url if has_rules else origin.rules_url or f"{origin.name}/robots.txt"
-            if not (
+            first = (
+                self._tdmrep.next_request(origin, now) if has_rules else (origin, origin.robots_url)
+            )
+            asked, url = first or (origin, entry.url)
+            if asked.id in passed_over or not (
                 self._site_has_room(origin, entry, site_pages)
                 and self._host_is_free(origin, host_of(url), in_flight, now)
             ):
                 passed_over.add(origin.id)
                 continue
             in_flight[host_of(url)] += 1
-            if has_rules:
+            if not first:
                 pages -= 1
                 site_pages[origin.site] += 1
                 tasks.append(
                     FetchTask(self._lease_page(origin, entry, now), self._conditions(entry))
                 )
             else:
-                tasks.append(FetchTask(self._new_lease(origin, None, url, now), {}))
-            if not has_rules or self._options.delay:
-                passed_over.add(origin.id)
+                tasks.append(FetchTask(self._new_lease(asked, None, url, now), {}))
+            if first or self._options.delay:
+                passed_over |= {origin.id, asked.id}
         self.unfinished = lookups == _LOOKUPS_PER_STEP
         self._job.leases.grant([task.lease for task in tasks])
         return tasks

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from focuscrawl.analysis.page import Analysis, PageAnalyser
 from focuscrawl.engine.monitor import WorkMonitor
+from focuscrawl.engine.opt_outs import with_opt_outs
 from focuscrawl.engine.plan import focus_options, stored_options
 from focuscrawl.engine.rebuild import needs_other_features, rebuild
 from focuscrawl.errors import FocusCrawlError
@@ -14,7 +15,7 @@ from focuscrawl.extract.fingerprint import fingerprint
 from focuscrawl.job.corpus import StoredPage, get_pages
 from focuscrawl.job.duplicates import Grouping
 from focuscrawl.job.packing import decompress
-from focuscrawl.job.pages import NO_TRAINING, AnalysedPage, without_training
+from focuscrawl.job.pages import AnalysedPage
 from focuscrawl.job.store import Job
 from focuscrawl.records import Limits
 
@@ -47,8 +48,7 @@ def reextract(job: Job, monitor: WorkMonitor) -> Counter[str]:
 
 
 def _replace(job: Job, old: StoredPage, document: AnalysedPage) -> bool:
-    if NO_TRAINING in old.metadata.opt_out:
-        document = without_training(document)
+    document = with_opt_outs(document, old.metadata.opt_out)
     new = document.page
     text = decompress(document.packed_text).decode()
     before = (old.text, old.title, old.language, old.metadata, bool(old.noindex))

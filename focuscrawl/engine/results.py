@@ -10,6 +10,7 @@ from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.checks import SiteChecks
 from focuscrawl.engine.leasing import finish_url
 from focuscrawl.engine.links import LinkQueuer, usual_sitemap
+from focuscrawl.engine.opt_outs import with_opt_outs
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.refusals import Refusals
 from focuscrawl.engine.robots import RobotsHandler
@@ -19,7 +20,6 @@ from focuscrawl.engine.walls import WallDetector
 from focuscrawl.engine.waste import WasteLearner
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
-from focuscrawl.job.pages import without_training
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import SITEMAP, State, UrlRecord
 from focuscrawl.job.walls import WALL_OF_REASON, Wall
@@ -82,6 +82,8 @@ class ResultHandler:
                 self._robots.answered(lease, origin, response, location)
             elif entry.is_probe:
                 self._probe_response(result, origin, entry, response)
+            elif isinstance(result.analysis, Analysis) and self._robots.tdmrep.must_precede(origin):
+                entry.become(State.WAITING)
             else:
                 stored = self._response(result, origin, entry, response)
                 if entry.state is State.BLOCKED and entry.reason.endswith(_CLOSED_IN_PART):
@@ -107,8 +109,10 @@ class ResultHandler:
         if wall := wall_in_headers(response.status, response.headers):
             self._dead(entry, wall.reason)
             return None
-        if archived.no_training and isinstance(analysis, Analysis):
-            analysis = replace(analysis, document=without_training(analysis.document))
+        if archived.opt_out and isinstance(analysis, Analysis):
+            analysis = replace(
+                analysis, document=with_opt_outs(analysis.document, archived.opt_out)
+            )
         stored = self._answer(origin, entry, response, analysis)
         if stored:
             job.pages.backdate(entry.id, archived.fetched_at)
@@ -120,14 +124,17 @@ class ResultHandler:
     ) -> None:
         fault, reason = failure
         now = self._job.database.now()
-        if fault is not Fault.CANCELLED:
+        is_tdmrep = self._robots.tdmrep.is_asked_by(lease, origin)
+        if fault is not Fault.CANCELLED and not is_tdmrep:
             self._job.counters.add(f"error:{reason}")
         unheard = fault in (Fault.SILENCE, Fault.CONNECTION, Fault.PROXY)
         if entry:
             entry.become(State.WAITING)
         if fault is Fault.CANCELLED or (unheard and self._hosts.is_outage(origin, failure, now)):
             return
-        if fault is Fault.FORBIDDEN:
+        if is_tdmrep:
+            self._robots.tdmrep.failed(origin, reason)
+        elif fault is Fault.FORBIDDEN:
             origin.rules_url, origin.rules_hops = "", 0
             origin.retire(reason)
         elif fault is Fault.CONNECTION:
@@ -165,7 +172,8 @@ class ResultHandler:
         job.counters.add(f"status:{status}")
         self._refusals.lift(origin, entry)
         wall = wall_in_headers(status, response.headers)
-        if not wall and status in OVERLOAD and self._refusals.diverted_to(entry):
+        is_last_try = entry.attempts >= self._plan.policy.retries
+        if not wall and status in OVERLOAD and is_last_try and self._refusals.diverted_to(entry):
             wall = OVERLOAD[status]
         if entry.anchor == SITEMAP and _is_missing_sitemap(entry, status, analysis):
             self._dead(entry, "no sitemap here", counted=False)

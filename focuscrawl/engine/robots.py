@@ -2,8 +2,10 @@
 
 from focuscrawl.config.policy import ROBOTS_REDIRECTS
 from focuscrawl.engine.links import LinkQueuer
+from focuscrawl.engine.opt_outs import SiteOptOuts, update_stored_pages
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.refusals import Refusals
+from focuscrawl.engine.tdmrep import TdmrepReader
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.job.leases import Lease
@@ -12,7 +14,7 @@ from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State
 from focuscrawl.job.walls import Wall
 from focuscrawl.politeness.hosts import OVERLOAD, HostPolicy, is_transient
-from focuscrawl.politeness.robots import Rules, read_rules
+from focuscrawl.politeness.robots import Rules, RulesCache, read_rules
 from focuscrawl.politeness.wall_signals import read_signs, wall_in_headers
 from focuscrawl.records import FetchResponse
 
@@ -28,10 +30,14 @@ class RobotsHandler:
     ) -> None:
         self._job, self._plan = job, plan
         self._queuer, self._hosts, self._refusals = queuer, hosts, refusals
+        self.tdmrep = TdmrepReader(job, RulesCache(job.origins))
 
     def answered(
         self, lease: Lease, origin: Origin, response: FetchResponse, location: str | None
     ) -> None:
+        if self.tdmrep.is_asked_by(lease, origin):
+            self.tdmrep.answered(origin, response, location)
+            return
         job, status = self._job, response.status
         is_success = 200 <= status < 300
         text = read_rules(response.body) if is_success else ""
@@ -54,9 +60,11 @@ class RobotsHandler:
             job.origins.store_rules(origin.id, text)
         if text != stored:
             self._queuer.readmit(job.frontier.rejected(origin.id, State.DISALLOWED))
-            if rules.reserves_training and origin.pages:
-                job.pages.reserve_training(origin.id, rules.allows_training, job.database.now())
+            if origin.pages:
+                old, new = (SiteOptOuts(one, origin.tdm_rules) for one in (Rules(stored), rules))
+                update_stored_pages(job, origin.id, old, new)
         origin.rules_at, origin.rules_url, origin.rules_hops = job.database.now(), "", 0
+        self.tdmrep.robots_read(origin, lease.url)
         origin.crawl_delay = rules.crawl_delay
         self._hosts.succeeded(origin)
         if origin.best_url and not self._plan.refresh:

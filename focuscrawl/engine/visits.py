@@ -5,6 +5,7 @@ from focuscrawl.analysis.scripts import ScriptNeed
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.leasing import finish_url
 from focuscrawl.engine.links import LinkQueuer
+from focuscrawl.engine.opt_outs import SiteOptOuts, with_opt_outs
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.reextraction import reads_as_before
 from focuscrawl.engine.tasks import PageResult
@@ -13,7 +14,7 @@ from focuscrawl.engine.waste import LEAST_WASTED, WasteLearner
 from focuscrawl.job.canonical import PageIdentity, may_be_version
 from focuscrawl.job.duplicates import Grouping
 from focuscrawl.job.origins import Origin
-from focuscrawl.job.pages import AnalysedPage, without_training
+from focuscrawl.job.pages import AnalysedPage
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.politeness.robots import RulesCache
@@ -125,8 +126,8 @@ class PageRecorder:
         return None if is_canary else PageResult(entry.id, entry.url, page.title, score, exported)
 
     def _with_reservation(self, origin: Origin, document: AnalysedPage) -> AnalysedPage:
-        allowed = self._rules.of(origin).allows_training(document.page.url)
-        return document if allowed else without_training(document)
+        site = SiteOptOuts(self._rules.of(origin), origin.tdm_rules)
+        return with_opt_outs(document, site.of(document.page.url))
 
     def _not_yet_counted(
         self, entry: UrlRecord, targets: list[tuple[int, UrlRecord]], is_listing: bool

@@ -1,10 +1,23 @@
 """What a page tells robots and browsers to do."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 AGENT = "focuscrawl"
 QUICK_REFRESH = 5  # seconds; a slower refresh leaves time to read the page
+
+TDM_RESERVATION = "tdm-reservation"
+# By the labels of Cloudflare's Content-Signal, and of the IETF's draft for Content-Usage.
+_USES = {
+    "ai-train": "no-ai-training",
+    "train-ai": "no-ai-training",
+    "ai-input": "no-ai-input",
+    "ai-use": "no-ai-input",
+    "search": "no-search",
+}
+SITE_OPT_OUTS = frozenset({TDM_RESERVATION, *_USES.values()})  # an origin's files can declare these
+_OPT_OUTS = ("noai", "noimageai", "noml", "noarchive", "nocache", TDM_RESERVATION, *_USES.values())
+_PREFERENCE = re.compile(rf"(?<![\w-])({'|'.join(_USES)})\s*=\s*(yes|no|y|n)\b")
 
 # These take a value after a colon; any other word before a colon names a robot.
 _WITH_VALUE = frozenset({"unavailable_after", "max-snippet", "max-image-preview"})
@@ -27,6 +40,16 @@ def robot_rules(values: Iterable[str]) -> frozenset[str]:
                 # "max-image-preview: none" is not "none".
                 rules.update(re.sub(r":\s*", ":", item).replace(";", " ").split())
     return frozenset(rules | {"noindex", "nofollow"} if "none" in rules else rules)
+
+
+def usage_preferences(value: str) -> list[tuple[str, bool]]:
+    """For each use that a Content-Signal or Content-Usage names: its opt-out, and if it is made."""
+    return [(_USES[use], said[0] == "n") for use, said in _PREFERENCE.findall(value.lower())]
+
+
+def ordered_opt_outs(names: Collection[str]) -> tuple[str, ...]:
+    """Those of the names that are opt-outs, always in one order."""
+    return tuple(dict.fromkeys(name for name in _OPT_OUTS if name in names))
 
 
 def quick_refresh(value: str) -> str:

@@ -4,11 +4,18 @@ import json
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from focuscrawl.extract.blocks import Attributes, PageBlocks
 from focuscrawl.extract.dates import iso_date
-from focuscrawl.extract.directives import AGENT, robot_rules
+from focuscrawl.extract.directives import (
+    AGENT,
+    TDM_RESERVATION,
+    ordered_opt_outs,
+    robot_rules,
+    usage_preferences,
+)
 from focuscrawl.extract.strings import one_line, unescape
 from focuscrawl.extract.targets import LinkResolver
 from focuscrawl.records import Metadata
@@ -48,7 +55,6 @@ _AUTHOR = (
 _LICENSE = ("license", "ld:license", "dcterms.license", "dc.rights", "dcterms.rights")
 _LANGUAGE = ("lang", "content-language", "og:locale", "dc.language", "language")
 
-_OPT_OUT_RULES = ("noai", "noimageai", "noml", "noarchive", "nocache")
 _MAX_LINKED_DATA = 300_000  # characters
 _LINKED_FIELDS = (
     "headline",
@@ -116,24 +122,25 @@ class Declarations:
         authors = [name for name in self.all(*_AUTHOR) if not name.startswith(("http:", "https:"))]
         if len(cited := self.all("citation_author")) > 1:
             authors = ["; ".join(cited)]
-        return Metadata(
+        return replace(
+            self.permissions(),
             description=self.description(),
             published=published,
             author=one_line(authors[0], 300) if authors else "",
             canonical_url=resolver.absolute(self.first("rel:canonical", "og:url")),
             license=resolver.absolute(self.first("rel:license"))
             or one_line(self.first(*_LICENSE), 300),
-            opt_out=self._opt_out(),
         )
 
-    def _opt_out(self) -> tuple[str, ...]:
-        signals = [rule for rule in _OPT_OUT_RULES if rule in self.rules]
-        if "1" in map(str.strip, self.all("tdm-reservation")):
-            signals.append("tdm-reservation")
-        usage = ",".join(self.all("content-usage", "content-signal")).lower().replace(" ", "")
-        if re.search(r"\b(?:train-ai|ai-train)=no?\b", usage):
-            signals.append("no-ai-training")
-        return tuple(signals)
+    def permissions(self) -> Metadata:
+        """Only the opt-outs. On TDM rights, a meta tag supersedes the header."""
+        usage = usage_preferences(",".join(self.all("content-usage", "content-signal")))
+        signals = {*self.rules, *(name for name, refuses in usage if refuses)}
+        in_tags = {"0", "1"}.intersection(map(str.strip, self.all(TDM_RESERVATION)))
+        tdm = in_tags or {"0", "1"}.intersection(self._tdm_header)
+        if "1" in tdm:
+            signals.add(TDM_RESERVATION)
+        return Metadata(opt_out=ordered_opt_outs(signals), tdm_unreserved=tdm == {"0"})
 
     def _read_markup(self, parsed: PageBlocks) -> None:
         for tag, attributes in parsed.declarations:
@@ -158,7 +165,7 @@ class Declarations:
             self.add("robots", line)
         for name in ("content-language", "refresh", "content-usage", "content-signal"):
             self.add(name, headers.get(name, ""))
-        self.add("tdm-reservation", headers.get("tdm-reservation", "").partition("\n")[0])
+        self._tdm_header = headers.get(TDM_RESERVATION, "").replace(",", " ").split()
         for href, rest in _HEADER_LINK.findall(headers.get("link", "")[:20_000]):
             pairs = _PARAMETER.findall(rest)
             self._add_link(

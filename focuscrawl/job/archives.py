@@ -13,7 +13,7 @@ from focuscrawl.extract.errors import Unreadable
 from focuscrawl.extract.formats import open_source
 from focuscrawl.inputs.textfile import typed_path
 from focuscrawl.job.packing import compress, decompress
-from focuscrawl.job.pages import NO_TRAINING, StoredResponse
+from focuscrawl.job.pages import StoredResponse
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import open_job
 from focuscrawl.job.url_record import key_number
@@ -30,7 +30,7 @@ _HEAD = 16_384  # bytes that tell a body's format
 class ArchivedResponse(NamedTuple):
     response: StoredResponse
     fetched_at: float
-    no_training: bool = False  # which its robots.txt may have said
+    opt_out: tuple[str, ...] = ()  # with those that its origin declared
 
 
 class Archive(Protocol):
@@ -101,8 +101,8 @@ class JobArchive:
             if target:
                 return ArchivedResponse(_redirect(url, target), 0)
             if fetched_at is not None and not gone:
-                no_training = NO_TRAINING in json.loads(metadata).get("opt_out", ())
-                return ArchivedResponse(self.job.pages.response(url_id), fetched_at, no_training)
+                opt_out = tuple(json.loads(metadata).get("opt_out", ()))
+                return ArchivedResponse(self.job.pages.response(url_id), fetched_at, opt_out)
             if reason in (f"HTTP {status}" for status in _GONE):
                 return ArchivedResponse(StoredResponse(url, b"", {}, int(reason[-3:])), 0)
         return None

@@ -14,7 +14,7 @@ class Lease(NamedTuple):
     worker: str
     origin: int
     site: str
-    entry: int | None  # None for robots.txt
+    entry: int | None  # None for robots.txt and tdmrep.json
     url: str
     leased_at: float
 

@@ -42,6 +42,13 @@ class Origin:
     check_url: int | None  # a probe or canary, which goes before its other URLs
     wasted: int  # fetches
     session_ids: str  # the names of those that its URLs carry
+    tdm_at: float  # when tdmrep.json was last asked for; 0 for never
+    tdm_url: str  # where to ask for it before the next page, if that is due
+    tdm_rules: str
+
+    @property
+    def robots_url(self) -> str:
+        return self.rules_url or f"{self.name}/robots.txt"
 
     def snooze(self, until: float) -> None:
         if self.state != "retired":

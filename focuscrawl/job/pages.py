@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import NamedTuple
 
 from focuscrawl.extract.fingerprint import Fingerprint
@@ -18,7 +18,6 @@ from focuscrawl.urls import site_of
 
 _HOUR = 3600.0
 FIRST_REVISIT, SOONEST_REVISIT, LATEST_REVISIT = 24 * _HOUR, _HOUR, 60 * 24 * _HOUR
-NO_TRAINING = "no-ai-training"
 _ALONE = Grouping()
 _CLEARLY_WORSE = 0.3  # in score
 _VERSIONED = {
@@ -42,13 +41,6 @@ class AnalysedPage(NamedTuple):
     category: str
     packed_text: bytes
     packed_body: bytes
-
-
-def without_training(document: AnalysedPage) -> AnalysedPage:
-    """With the opt-out that a robots.txt can declare for a page."""
-    page = document.page
-    opt_out = tuple(dict.fromkeys((*page.metadata.opt_out, NO_TRAINING)))
-    return document._replace(page=replace(page, metadata=replace(page.metadata, opt_out=opt_out)))
 
 
 class StoredResponse(NamedTuple):
@@ -276,20 +268,6 @@ class Pages:
             arrived = [row[0] for row in rows if row[0] not in found]
             found.update(dict.fromkeys(arrived))
         return list(found)[1:]
-
-    def reserve_training(self, origin_id: int, allows: Callable[[str], bool], now: float) -> None:
-        """Add an opt-out to those of an origin's pages that its robots.txt now reserves."""
-        changes = []
-        for page_id, url, metadata in self._database.query(
-            "SELECT id, pages.url, metadata FROM pages JOIN urls USING (id) WHERE origin = ?",
-            origin_id,
-        ):
-            declared = json.loads(metadata)
-            if NO_TRAINING not in declared.setdefault("opt_out", []) and not allows(url):
-                declared["opt_out"].append(NO_TRAINING)
-                changes.append((json.dumps(declared), now, page_id))
-        sql = "UPDATE pages SET metadata = ?, changed_at = ? WHERE id = ?"
-        self._database.execute_many(sql, changes)
 
     def version(self, page_id: int) -> Version | None:
         rows = self._database.query(

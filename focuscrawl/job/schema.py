@@ -213,8 +213,15 @@ CREATE SEQUENCE page_seq;
 SELECT setval('page_seq', max(seq)) FROM pages;
 """
 
-_FORMATS = (_FORMAT_1, _FORMAT_2)
-_SHARED_FORMATS = (_FORMAT_1, _FORMAT_2 + _FORMAT_2_SHARED)
+_FORMAT_3 = """
+ALTER TABLE origins ADD COLUMN tdm_at DOUBLE PRECISION NOT NULL DEFAULT 0;
+ALTER TABLE origins ADD COLUMN tdm_url TEXT NOT NULL DEFAULT '';
+ALTER TABLE origins ADD COLUMN tdm_rules TEXT NOT NULL DEFAULT '';
+UPDATE origins SET tdm_url = name || '/.well-known/tdmrep.json' WHERE rules_at > 0;
+"""
+
+_FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
+_SHARED_FORMATS = (_FORMAT_1, _FORMAT_2 + _FORMAT_2_SHARED, _FORMAT_3)
 FORMAT_VERSION = len(_FORMATS)
 
 

@@ -1,17 +1,20 @@
 """What a robots.txt says to us, after RFC 9309.
 
-protego is not used: it ranks rules by their escaped length, and ends a group at Crawl-delay.
+protego matches the paths, and reads delays and sitemaps. The groups are picked here: it takes one
+for "focus" as ours, ends one at Crawl-delay, and keeps no Content-Usage. tests/politeness shows
+each of its wrong answers.
 """
 
-import math
 import re
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
-from urllib.parse import quote, unquote_to_bytes
+from collections.abc import Iterator
+
+from protego import Protego
 
 from focuscrawl.config.policy import AGENT, ROBOTS_BYTES
+from focuscrawl.extract.directives import usage_preferences
 from focuscrawl.job.origins import Origin, Origins
+from focuscrawl.politeness.paths import PathRule, PathRules, longest_first
 
 # With the misspellings, and the missing colon, that search engines forgive.
 _LINE = re.compile(
@@ -25,11 +28,12 @@ _HEADING_LINE = re.compile(
     re.IGNORECASE,
 )
 _PRODUCT_TOKEN = re.compile(r"\*(?=\s|$)|[\w-]*")
-_AI_TRAINING = re.compile(r"\b(?:ai-train|train-ai)\s*=\s*([yn])", re.IGNORECASE)
-_PLAIN = re.compile(r"[\w./~=?&-]*", re.ASCII)
-_ESCAPED_SLASH = re.compile("%2f", re.IGNORECASE)
+_RULES = ("allow", "disallow", "usage")  # the IETF's draft makes Content-Usage a rule
+_INDEX = "/index.html"  # allowing it allows its folder's own URL, as in protego
 _CACHED_ORIGINS = 5000
 _CACHED_CHARACTERS = 2_000_000
+
+_Line = tuple[str, str]  # a field, by its name in `_LINE`, and its value
 
 
 def read_rules(body: bytes) -> str:
@@ -45,120 +49,74 @@ def read_rules(body: bytes) -> str:
     return "".join(f"{line.partition('#')[0]}\n" for line in lines if _LINE.match(line))
 
 
-class _Rule(NamedTuple):
-    length: int
-    allows: bool
-    pieces: list[str]  # the pattern, split at its wildcards
-    anchored: bool
-
-    def matches(self, target: str) -> bool:
-        """Each piece is taken at its first place, so no pattern can make this slow."""
-        first, *others = self.pieces
-        if not target.startswith(first):
-            return False
-        if not others:
-            return not self.anchored or target == first
-        at = len(first)
-        for piece in others:
-            at = target.find(piece, at)
-            if at < 0:
-                return False
-            at += len(piece)
-        return not self.anchored or target.endswith(others[-1])
-
-
 class Rules:
     """The groups that name us, or else those for "*"."""
 
     def __init__(self, text: str) -> None:
         self.size = len(text)
-        self.sitemaps: list[str] = []
-        groups = self._read_groups(text)
+        lines = list(_fields(text))
+        others = Protego.parse("".join(map(_without_paths, lines)))
+        self.sitemaps = list(others.sitemaps)
+        self.crawl_delay = others.crawl_delay(AGENT) or 0.0
+        groups = _groups(lines)
         ours = groups[AGENT if AGENT in groups else "*"]
-        self.crawl_delay = max(map(_seconds, ours["delay"]), default=0.0)
-        allowed = ours["allow"]
-        allowed += [f"{path[:-10]}$" for path in allowed if path.endswith("/index.html")]
-        self._access = _ranked(
-            [(path, True) for path in allowed] + [(path, False) for path in ours["disallow"]]
-        )
-        self._starts = tuple(rule.pieces[0] for rule in self._access)
-        # A reservation for everyone holds for us too, unless our own group has one.
-        usage = ours["usage"] or groups["*"]["usage"] or groups[""]["usage"]
-        self._training = _ranked(
-            (value.split()[0] if value.startswith("/") else "/", said[1] in "yY")
-            for value in usage
-            if (said := _AI_TRAINING.search(value))
-        )
-        self.reserves_training = not all(rule.allows for rule in self._training)
+        access = [(path, field == "disallow") for field, path in ours if field != "usage"]
+        indexes = (path for field, path in ours if field == "allow" and path.endswith(_INDEX))
+        access += [(f"{path.removesuffix(_INDEX)}/$", False) for path in indexes]
+        self._access = longest_first(access, refusal_wins_ties=False)
+        # A refusal for everyone holds for us too, unless our own group speaks of that use.
+        self._usage = _usage(groups[""]) | _usage(groups["*"]) | _usage(ours)
+        self.has_opt_outs = bool(self._usage)
 
     def allows(self, url: str) -> bool:
-        if not self._access:
-            return True
-        target = _target(url)
-        is_free = target == "/robots.txt" or not target.startswith(self._starts)
-        return is_free or _verdict(self._access, target)
+        return not self._access.refuses(url)
 
-    def allows_training(self, url: str) -> bool:
+    def opt_outs(self, url: str) -> set[str]:
         """By Content-Signal and Content-Usage lines."""
-        return not self.reserves_training or _verdict(self._training, _target(url))
+        return {name for name, rules in self._usage.items() if rules.refuses(url)}
 
-    def _read_groups(self, text: str) -> defaultdict[str, defaultdict[str, list[str]]]:
-        """The values of each field, for us, for "*", and under "" for lines above any group."""
-        groups: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        agents, has_rules = {""}, True
-        for line in text.split("\n"):
-            if not (found := _LINE.match(line)):
-                continue
+
+def _fields(text: str) -> Iterator[_Line]:
+    """Every robot but us and "*" is called "other"."""
+    for line in text.split("\n"):
+        if found := _LINE.match(line):
             field, value = str(found.lastgroup), line[found.end() :].strip()
-            if field == "sitemap":
-                self.sitemaps += [value] if value else []
-            elif field == "agent":
-                # Only a rule ends a run of User-agent lines (section 2.2.4).
-                named = {_PRODUCT_TOKEN.findall(value.lower())[0]} & {"*", AGENT}
-                agents, has_rules = named if has_rules else agents | named, False
-                for agent in named:
-                    groups[agent]["agent"].append(value)
-            else:
-                has_rules |= field in ("allow", "disallow")
-                for agent in agents if value else ():
-                    groups[agent][field].append(value)
-        return groups
+            if field == "agent":
+                token = _PRODUCT_TOKEN.findall(value.lower())[0]
+                value = token if token in ("*", AGENT) else "other"
+            yield field, value
 
 
-def _ranked(patterns: Iterable[tuple[str, bool]]) -> list[_Rule]:
-    """The longest first, and of two equally long the one that allows."""
-    rules = []
-    for pattern, allows in set(patterns):
-        pieces = [_normalised(piece) for piece in pattern.removesuffix("$").split("*")]
-        anchored = pattern.endswith("$")
-        rules.append(_Rule(len("*".join(pieces)) + anchored, allows, pieces, anchored))
-    return sorted(rules, reverse=True)
+def _without_paths(line: _Line) -> str:
+    field, value = line
+    name = {"agent": "User-agent", "delay": "Crawl-delay", "sitemap": "Sitemap"}.get(field)
+    return f"{name}: {value}\n" if name else "Allow:\n"
 
 
-def _verdict(rules: list[_Rule], target: str) -> bool:
-    return next((rule.allows for rule in rules if rule.matches(target)), True)
+def _groups(lines: list[_Line]) -> defaultdict[str, list[_Line]]:
+    """Each agent's rules, and under "" those above any group."""
+    groups: defaultdict[str, list[_Line]] = defaultdict(list)
+    agents, has_rules = {""}, True
+    for field, value in lines:
+        if field == "agent":
+            # Only a rule ends a run of User-agent lines (section 2.2.4).
+            agents, has_rules = {value} if has_rules else agents | {value}, False
+            groups.setdefault(value, [])
+        elif field in _RULES:
+            has_rules = True
+            for agent in agents if value else ():
+                groups[agent].append((field, value))
+    return groups
 
 
-def _target(url: str) -> str:
-    return _normalised("/" + url.split("/", 3)[3].partition("#")[0])
-
-
-def _normalised(text: str) -> str:
-    """One spelling for every escape. An escaped slash is no slash."""
-    if _PLAIN.fullmatch(text):
-        return text
-    parts = _ESCAPED_SLASH.split(text)
-    return "%2F".join(quote(unquote_to_bytes(part), safe="/?=&:@!$'()*+,;[]") for part in parts)
-
-
-def _seconds(value: str) -> float:
-    try:
-        seconds = float(value)
-    except ValueError:
-        return 0.0
-    return seconds if 0 < seconds < math.inf else 0.0
+def _usage(group: list[_Line]) -> dict[str, PathRules]:
+    rules: defaultdict[str, list[PathRule]] = defaultdict(list)
+    for field, value in group:
+        if field == "usage":
+            path = value.split()[0] if value.startswith("/") else ""
+            for name, refuses in usage_preferences(value.removeprefix(path)):
+                rules[name].append((path or "/", refuses))
+    return {name: longest_first(found, refusal_wins_ties=True) for name, found in rules.items()}
 
 
 class RulesCache:

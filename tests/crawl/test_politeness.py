@@ -99,7 +99,8 @@ def test_a_run_of_broken_urls_does_not_block_a_healthy_site(web, cli):
 
 def test_a_crawl_delay_too_long_to_wait_for_still_gives_pages_on_a_resume(web, cli):
     web[f"{A}/robots.txt"], web[f"{A}/"] = "User-agent: *\nCrawl-delay: 2", bird_page("home")
-    assert "FOCUS_MAX_WAIT" in cli.crawl(f"{A}/", "-s", "FOCUS_MAX_WAIT=0.5", status=1)
-    time.sleep(2)
+    for _ in ("robots.txt", "tdmrep.json"):
+        assert "FOCUS_MAX_WAIT" in cli.crawl(f"{A}/", "-s", "FOCUS_MAX_WAIT=0.5", status=1)
+        time.sleep(2)
     cli.crawl(f"{A}/", "-s", "FOCUS_MAX_WAIT=0.5")
     assert web.requested() == [f"{A}/robots.txt", f"{A}/"]

@@ -8,6 +8,7 @@ from tests.support import wikis
 from tests.support.pages import prose
 
 ARTICLES, REQUESTS = 260, 200
+SITE_FILES = ("/robots.txt", "/.well-known/tdmrep.json")
 ARTICLE = re.compile(
     r"/(?:index\.php/|index\.php\?title=|doku\.php\?id=)(?:bird\d+|main_page|start)"
 )
@@ -46,7 +47,7 @@ def test_most_requests_go_to_articles(cli, tmp_path, engine, home, settings):
         crawl = cli.start_crawl(f"{url}/", "--scope", "site", "--max-pages", REQUESTS)
         output = "".join(crawl.communicate(timeout=1200))  # PHP answers one request at a time
     assert crawl.returncode == 0, output
-    asked = [path for path in wikis.requested(folder) if path != "/robots.txt"][:REQUESTS]
+    asked = [path for path in wikis.requested(folder) if path not in SITE_FILES][:REQUESTS]
     found = {path for path in asked if ARTICLE.fullmatch(path.lower())}
     print(f"{len(found)} articles in {len(asked)} requests")
     assert len(found) >= 0.85 * REQUESTS, sorted(set(asked) - found)

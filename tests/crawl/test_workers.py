@@ -23,7 +23,7 @@ def test_workers_keep_the_delay_and_the_budget_between_them(web, cli, shared_job
         assert PASSWORD not in cli.wait(worker)
     assert len(web.fetched()) == len(set(web.fetched())) == 70
     assert len(web.requested()) == 74
-    assert min(gap for n in range(4) for gap in web.gaps(f"tree{n}.test")) >= 0.3
+    assert min(gap for n in range(4) for gap in web.gaps(f"tree{n}.test", web.every_hit)) >= 0.3
     assert cli.exported("out0.jsonl") == cli.exported("out2.jsonl") == sorted(web.fetched())
 
 

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from urllib.parse import urlsplit
 
+TDMREP_PATH = "/.well-known/tdmrep.json"
+
 
 @dataclass
 class Reply:
@@ -44,7 +46,8 @@ class Web(ThreadingHTTPServer):
     """Serves as a proxy for `.test` hosts, and directly at `self.url`.
 
     `web[url] = x`, where x is HTML, a Reply, or a function from a Hit to either. Other URLs go
-    to `web.fallback(hit)`, and get a 404 if that gives None.
+    to `web.fallback(hit)`, and get a 404 if that gives None. A tdmrep.json that has no route gets
+    a 404 at once, and is only in `web.every_hit`, not in `web.log`.
     """
 
     daemon_threads = True
@@ -58,7 +61,7 @@ class Web(ThreadingHTTPServer):
         self.url = f"{self.scheme}://{address}:{self.server_port}"
         self.routes = dict(routes)
         self.fallback = lambda hit: None
-        self.log = []
+        self.log, self.every_hit = [], []
         self.closed = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -83,8 +86,8 @@ class Web(ThreadingHTTPServer):
         """The same without robots.txt."""
         return [url for url in self.requested() if not url.endswith("/robots.txt")]
 
-    def gaps(self, host):
-        times = [hit.at for hit in self.log if hit.host == host]
+    def gaps(self, host, hits=None):
+        times = [hit.at for hit in hits or self.log if hit.host == host]
         return [later - earlier for earlier, later in pairwise(times)]
 
     def wait_for(self, pages, timeout=60):
@@ -108,6 +111,10 @@ class _Handler(BaseHTTPRequestHandler):
         if url.startswith("/"):
             url = f"{web.scheme}://{self.headers['Host']}{url}"
         hit = Hit(url, {k.lower(): v for k, v in self.headers.items()}, time.monotonic())
+        web.every_hit.append(hit)
+        if url.endswith(TDMREP_PATH) and url not in web.routes:
+            self._send(Reply("not found", 404))
+            return
         web.log.append(hit)
         reply = web.routes.get(url, web.fallback)
         reply = reply(hit) if callable(reply) else reply
