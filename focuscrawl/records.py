@@ -41,7 +41,7 @@ class Page:
     links: tuple[Link, ...] = ()  # those that may be followed, each URL once
     metadata: Metadata = Metadata()
     noindex: bool = False
-    redirect: str = ""  # the target of a quick meta refresh
+    redirect: str = ""  # the target of a quick meta refresh, or of a frame that is all there is
     is_listing: bool = False  # a sitemap or feed: links, but no document
     note: str = ""  # a limit that cut the page short
 
@@ -84,5 +84,5 @@ class Limits:
 
     max_bytes: int = 10 * 1024 * 1024
     max_nesting: int = 512
-    max_links: int = 2000
+    max_links: int = 20_000
     max_url_length: int = 2048

@@ -57,7 +57,7 @@ PAGES = {
     "body": lambda: page_ending_in(f"<script>{'x=1;' * (near(10 * MIB) // 4)}</script>"),
     "text": lambda: page_ending_in("".join(f"<p>{one}</p>" for one in paragraphs(930_000))),
     "tags": lambda: page_ending_in(
-        f"<table>{'<tr><td>owl</td></tr>' * (near(80_000) // 4)}</table>"
+        f"<table>{'<tr><td>owl</td></tr>' * (near(250_000) // 4)}</table>"
     ),
     "nesting": lambda: page_ending_in(f"{'<div>' * near(512)}owl{'</div>' * near(512)}"),
     "pieces": lambda: in_pieces(page_ending_in(f"<!--{'x' * 2 * MIB}-->"), near(20_000)),
@@ -90,6 +90,13 @@ def test_many_long_links_are_all_queued(web, cli):
     crawl(cli, A, "--max-pages", 2)
     assert len(cli.exported()) == 2
     assert cli.fate(urls[-1])[0] in ("waiting", "fetched")
+
+
+def test_the_last_link_of_a_long_directory_is_queued(web, cli):
+    urls = [f"{A}bird{number}" for number in range(near(20_000))]
+    web[A] = bird_page("home", *urls)
+    crawl(cli, A, "--max-pages", 1)
+    assert cli.fate(urls[-1])[0] == "waiting"
 
 
 def test_long_robots_rules_hold_to_their_end_and_redirects_are_followed(web, cli):

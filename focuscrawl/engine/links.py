@@ -1,5 +1,7 @@
 """Putting seeds, links and redirect targets into the frontier."""
 
+from collections.abc import Iterable
+
 from focuscrawl.analysis.page import LinkTarget
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.config.scope import Scope
@@ -33,7 +35,8 @@ class LinkQueuer:
         store = self._job.seed_store
         self._seeds = set(store.ids())
         is_bounded = self._options.scope != "web"
-        self._scope = Scope(self._options, store.urls(given_only=False) if is_bounded else ())
+        seeds = store.urls(given_only=False) if is_bounded else ()
+        self._scope = Scope(self._options, seeds, store.directories())
 
     def queue_seeds(self) -> bool:
         """Move the next chunk of seeds into the frontier. False if there was none."""
@@ -59,6 +62,7 @@ class LinkQueuer:
 
     def targets(self, source: UrlRecord, links: list[LinkTarget]) -> list[tuple[int, UrlRecord]]:
         """The entry behind each link, with the link's index. The caller saves them."""
+        self._narrow_scope(source, (url for url, _, _ in links), redirects=False)
         known = self._frontier.find_keys([key for _, key, _ in links])
         found: dict[int, tuple[int, UrlRecord]] = {}
         depth = source.depth + 1
@@ -85,6 +89,7 @@ class LinkQueuer:
         With `ask_again`, an old answer from there that gave no page is not trusted.
         """
         hops = source.hops + 1
+        self._narrow_scope(source, [url], redirects=True)
         target, is_new = self._entry_for(url, source.depth)
         if target is source and source.id in self._seeds and not self._scope.denial(url):
             self._note_seed(target.id, url, given=False)
@@ -125,6 +130,13 @@ class LinkQueuer:
             self._note_seed(entry.id, entry.url, given=False)
             if was_outside:
                 self.add_sitemaps(Rules(self._job.origins.rules(entry.origin)).sitemaps, entry)
+
+    def _narrow_scope(self, source: UrlRecord, leads_to: Iterable[str], redirects: bool) -> None:
+        if _is_start(source) and self._scope.learn_directory(source.url, leads_to, redirects):
+            self._job.seed_store.add_directory(source.id, source.url)
+            self._job.counters.add("scope_changes")
+            queued = self._frontier.rejected(source.origin, State.WAITING)  # by other seeds' links
+            self.recheck([entry for entry in queued if entry.depth])
 
     def add_canonical(self, source: UrlRecord, url: str) -> None:
         """It takes the place in the queue that the page which names it had."""

@@ -117,7 +117,7 @@ class PageRecorder:
             self._follow_canonical(entry, identity, page.metadata.canonical_url, grouping)
         languages = self._plan.options.languages
         exported = (
-            score >= self._plan.threshold
+            (score if document.word_count else 0) >= self._plan.threshold
             # A feed cannot take back the copy that this page displaces.
             and not (page.noindex or grouping.original or grouping.displaced)
             and (not languages or page.language in languages)

@@ -68,6 +68,7 @@ class PageBlocks:
     pictures: list[int] = field(default_factory=list)
     linked_data: list[str] = field(default_factory=list)
     title: str = ""
+    is_frameset: bool = False
     notes: list[str] = field(default_factory=list)  # limits that were met
     # Only if asked for, by their places in `parts`: each id, and each span of code or emphasis.
     ids: list[tuple[int, str]] = field(default_factory=list)

@@ -196,6 +196,7 @@ class BlockBuilder:
         elif tag in _FRAMES:
             frame = self._add_anchor(attributes.get(_FRAMES[tag], ""), attributes, is_frame=True)
             frame.alt = attributes.get("title") or attributes.get("name", "")
+            self.page.is_frameset |= tag == "frame"
         elif tag == "svg" and "aria-label" in attributes:
             self._box.icon = attributes["aria-label"]
         kind = attributes.get("type", "").lower() if tag == "script" else ""

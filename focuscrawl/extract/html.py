@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from focuscrawl.extract.blocks import PageBlocks
 from focuscrawl.extract.dateline import shown_date
 from focuscrawl.extract.directives import quick_refresh
+from focuscrawl.extract.frames import framed_page, has_only_a_notice
 from focuscrawl.extract.layout import TextLayout, join
 from focuscrawl.extract.links import links_of, with_declared
 from focuscrawl.extract.maintext import main_blocks, visible_blocks
@@ -37,7 +38,8 @@ def html_page(
         parsed.notes.append(f"more than {limits.max_links} links")
     title = _title(parsed, declared)
     regions = Regions(parsed, declared)
-    text = join(TextLayout(parsed).paragraphs(main_blocks(parsed, regions)))
+    blocks = [] if has_only_a_notice(parsed) else main_blocks(parsed, regions)
+    text = join(TextLayout(parsed).paragraphs(blocks))
     language = identify(text if len(text) > 200 else f"{title} {text}", declared.language())
     urls = (url, declared.first("rel:canonical", "og:url"))
     tag = declared.language() if declared.language().lower().startswith(language) else language
@@ -51,7 +53,7 @@ def html_page(
         links=tuple(links),
         metadata=declared.metadata(resolver, published),
         noindex="noindex" in declared.rules,
-        redirect=_redirect(url, declared, resolver),
+        redirect=_redirect(url, parsed, declared, resolver),
         note="; ".join(parsed.notes),
     )
 
@@ -70,7 +72,9 @@ def _title(parsed: PageBlocks, declared: Declarations) -> str:
     return one_line(title, MAX_TITLE)
 
 
-def _redirect(url: str, declared: Declarations, resolver: LinkResolver) -> str:
+def _redirect(url: str, parsed: PageBlocks, declared: Declarations, resolver: LinkResolver) -> str:
     target = resolver.page(quick_refresh(declared.first("refresh")))
+    if not target and "nofollow" not in declared.rules:
+        target = framed_page(parsed, resolver)
     # A page that reloads itself is still the page.
     return "" if target and url and key_of(target) == key_of(url) else target

@@ -12,7 +12,7 @@ from focuscrawl.extract.blocks import PageBlocks
 from focuscrawl.extract.builder import BlockBuilder, DetailedBuilder
 from focuscrawl.extract.strings import MAX_TEXT, unescape
 
-MAX_TAGS = 80_000
+MAX_TAGS = 250_000
 
 _CHUNK = 16_384
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\f"))

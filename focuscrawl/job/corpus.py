@@ -152,7 +152,8 @@ def _on_topic(job: Job, selection: Selection) -> _Clause:
     threshold = job.metadata("threshold") if selection.threshold is None else selection.threshold
     if not threshold:
         return "1 = 1", []
-    return f"coalesce({_LABEL}, CASE WHEN score >= ? THEN 1 ELSE 0 END) = 1", [threshold]
+    passes = "score >= ? AND word_count > 0"  # a title alone may score well
+    return f"coalesce({_LABEL}, CASE WHEN {passes} THEN 1 ELSE 0 END) = 1", [threshold]
 
 
 def _in_range(selection: Selection) -> Iterator[_Clause]:

@@ -67,7 +67,7 @@ def diagnose(job: Job, relevant: int | None = None) -> list[Finding]:
     )
     findings = [finding for check in CHECKS for finding in check(job, totals)]
     if totals.fetched and not (totals.relevant or findings):
-        message = "Every page fetched is gone, marked noindex, a duplicate or labelled off topic."
+        message = "Every page fetched is empty, gone, noindex, a duplicate or labelled off topic."
         remedy = "Choose other seeds; `focuscrawl why` explains each page."
         findings.append(Finding("nothing_to_export", message, remedy, totals.fetched))
     return findings
@@ -190,7 +190,8 @@ def _closed_links(job: Job, totals: Totals) -> Iterator[Finding]:
         remedy = "Choose other seeds, or ask the site's owner to allow `focuscrawl`."
         yield Finding("robots", f"robots.txt disallows {counted(count, 'URL')}.", remedy, count)
     count = totals.counters["state:out_of_scope"] - len(skipped_actions(job))
-    if count > totals.fetched and job.metadata("options", {}).get("max_depth") is None:
+    is_notable = count > (totals.fetched if totals.relevant else 0)
+    if is_notable and job.metadata("options", {}).get("max_depth") is None:
         remedy = "Widen --scope or --allow, or narrow --deny."
         yield Finding("scope", f"The scope left out {counted(count, 'URL')}.", remedy, count)
 

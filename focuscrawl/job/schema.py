@@ -218,6 +218,7 @@ ALTER TABLE origins ADD COLUMN tdm_at DOUBLE PRECISION NOT NULL DEFAULT 0;
 ALTER TABLE origins ADD COLUMN tdm_url TEXT NOT NULL DEFAULT '';
 ALTER TABLE origins ADD COLUMN tdm_rules TEXT NOT NULL DEFAULT '';
 UPDATE origins SET tdm_url = name || '/.well-known/tdmrep.json' WHERE rules_at > 0;
+CREATE TABLE seed_directories (id {id}, url TEXT NOT NULL);
 """
 
 _FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

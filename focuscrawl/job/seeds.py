@@ -29,6 +29,14 @@ class SeedStore:
             *(entry_id, url, int(given)),
         )
 
+    def add_directory(self, entry_id: int, url: str) -> None:
+        """A seed that has turned out to be a directory, though no slash ends it."""
+        sql = "INSERT INTO seed_directories VALUES (?, ?) ON CONFLICT DO NOTHING"
+        self._database.execute(sql, entry_id, url)
+
+    def directories(self) -> Iterator[str]:
+        yield from (row[0] for row in self._database.query("SELECT url FROM seed_directories"))
+
     def add_chunks(self, chunks: Iterable[bytes]) -> None:
         last = self._database.query("SELECT max(seq) FROM seed_chunks")[0][0] or 0
         rows = enumerate(chunks, last + 1)

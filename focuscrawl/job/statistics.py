@@ -115,6 +115,7 @@ def page_fates(job: Job) -> Counter[str]:
             WHEN duplicate_of IS NOT NULL THEN 'Duplicates'
             WHEN NOT ({eligible}) THEN 'In another language'
             WHEN id IN (SELECT page FROM labels WHERE kind = 'review') THEN 'Labelled off topic'
+            WHEN word_count = 0 THEN 'Without text'
             ELSE 'Off topic' END, count(*) FROM pages GROUP BY 1""",
         *(*parameters, *more),
     )

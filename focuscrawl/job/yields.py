@@ -20,6 +20,7 @@ def recent_yield(job: Job) -> float | None:
 def best_pages(job: Job, count: int) -> list[tuple[float, str]]:
     """The scores and URLs of the pages that a lower threshold would export first."""
     where, parameters = condition(job, Selection(threshold=0))
+    where += " AND word_count > 0"
     sql = f"SELECT score, url FROM pages WHERE {where} AND score < ? ORDER BY score DESC, seq"
     rows = job.database.query(f"{sql} LIMIT ?", *parameters, job.metadata("threshold"), count)
     return [(row[0], row[1]) for row in rows]

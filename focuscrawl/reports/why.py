@@ -142,6 +142,8 @@ def _describe_page(job: Job, page: StoredPage, found: Explanation) -> None:
         fate, message = "off_topic", f"Not exported: you labelled it off topic; {judged}."
     elif found.label:
         fate, message = "exported", f"Exported: you labelled it on topic; {judged}."
+    elif threshold and not page.word_count:
+        fate, message = "empty", "Not exported: it has no text."
     elif passes:
         fate, message = "exported", f"Exported: {judged}."
     else:

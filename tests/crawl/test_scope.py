@@ -3,8 +3,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.pages import bird_page, bird_site
-from tests.support.web import redirect
+from tests.support.pages import KEYWORDS, bird_page, bird_site
+from tests.support.web import Reply, redirect
 
 SEED = "http://www.a.test/docs/start.html"
 INSIDE, BESIDE = "http://www.a.test/docs/more/x", "http://www.a.test/docs-old/x"
@@ -61,3 +61,66 @@ def test_a_shorter_path_brings_deep_pages_into_reach(web, cli):
     assert cli.fate("http://a.test/3")[0] == "out_of_scope"
     cli.crawl("http://a.test/late", "--max-depth", 2)
     assert cli.records()[-1]["url"] == "http://a.test/3" and cli.records()[-1]["depth"] == 2
+
+
+def test_a_seed_without_a_final_slash_may_be_a_directory(web, cli, any_job):
+    """By host: a seed's way to its page, and which of that page's links are then in scope."""
+    cli.job = any_job
+    links = {"/docs/a", "/docs/intro/more", "/manual/a", "/blog"}
+    docs = {"/docs/a", "/docs/intro/more"}
+    cases = {
+        "slash": (["/docs", "/docs/"], docs),
+        "deeper": (["/docs", "/docs/en/latest/"], docs),
+        "index": (["/docs", "/docs/index.html"], docs),
+        "no-slash": (["/docs/", "/docs"], docs),
+        "direct": (["/docs"], docs),
+        "renamed": (["/old", "/manual/"], {"/manual/a"}),
+        "two-hops": (["/old", "/docs", "/docs/"], docs),
+        "nested": (["/docs/intro", "/docs/intro/"], {"/docs/intro/more"}),
+        # Pages, which stand for the directory that they lie in.
+        "page": (["/docs/intro"], docs),
+        "moved-page": (["/docs/old", "/docs/intro/start"], docs),
+        "top-page": (["/about"], links),
+        "home": (["/", "/docs/"], links),
+    }
+    expected = set()
+    for name, (way, followed) in cases.items():
+        urls = [f"http://{name}.test{path}" for path in way]
+        web.routes |= dict(zip(urls, map(redirect, urls[1:]), strict=False))
+        web[urls[-1]] = bird_page(name, *sorted(links))
+        expected |= {*urls, *(f"http://{name}.test{path}" for path in followed)}
+    web["http://slash.test/docs/a"] = bird_page("found on a resume", "/news")
+    seeds = [f"http://{name}.test{way[0]}" for name, (way, _) in cases.items()]
+    cli.crawl(seeds, "--scope", "directory", "--max-pages", len(seeds))
+    cli.crawl(seeds, "--scope", "directory", "--max-pages", 100)
+    assert set(web.fetched()) == expected
+
+
+def test_what_was_queued_before_a_seed_proved_a_directory_is_not_fetched(web, cli):
+    web["http://b.test/"] = bird_page("quick", "http://a.test/blog", "http://a.test/docs/a")
+    web["http://a.test/robots.txt"] = Reply(wait=3)
+    web["http://a.test/docs"], web["http://a.test/docs/"] = redirect("/docs/"), bird_page("docs")
+    cli.crawl(["http://b.test/", "http://a.test/docs"], "--scope", "directory", "--delay", 0.01)
+    assert "http://a.test/docs/a" in web.fetched() and "http://a.test/blog" not in web.fetched()
+
+
+def test_a_seed_that_only_frames_another_site_gives_that_site(web, cli):
+    urls = bird_site(web, "real.test", 2)
+    web["http://mask.test/"] = (
+        f'<title>{KEYWORDS}</title><frameset rows="100%,*"><frame src="{urls[0]}"><frame>'
+        "<noframes>Your browser shows no frames.</noframes></frameset>"
+    )
+    cli.crawl("http://mask.test/", "--scope", "site")
+    assert cli.exported() == sorted(urls)
+
+
+def test_an_empty_page_is_no_record_and_its_remedy_works(web, cli):
+    urls = bird_site(web, "real.test", 2)
+    web["http://mask.test/menu"] = "<title>Menu</title>"
+    web["http://mask.test/"] = (
+        f'<title>{KEYWORDS}</title><frameset cols="20%,*"><frame src=menu><frame src="{urls[0]}">'
+    )
+    assert "Widen --scope" in cli.crawl("http://mask.test/", "--scope", "site")
+    assert cli.exported() == [] and "no text" in cli.run("why", cli.job, "http://mask.test/")
+    cli.crawl("http://mask.test/", "--scope", "web")
+    assert cli.exported() == sorted(urls)
