@@ -129,6 +129,7 @@ class LinkQueuer:
             was_outside = self._scope.refusal(entry.url, 0)
             self._note_seed(entry.id, entry.url, given=False)
             if was_outside:
+                self.recheck(self._frontier.rejected(entry.origin, State.OUT_OF_SCOPE))
                 self.add_sitemaps(Rules(self._job.origins.rules(entry.origin)).sitemaps, entry)
 
     def _narrow_scope(self, source: UrlRecord, leads_to: Iterable[str], redirects: bool) -> None:

@@ -38,6 +38,14 @@ def test_only_a_seeds_redirect_widens_the_scope(web, cli):
     assert not any(hit.host == "b.test" for hit in web.log)
 
 
+def test_links_to_a_seeds_new_site_count_though_they_came_first(web, cli):
+    web["http://a.test/"] = bird_page("quick", "http://new.test/in", ELSEWHERE)
+    web["http://old.test/"] = Reply(status=301, headers={"Location": "http://new.test/"}, wait=3)
+    web["http://new.test/"], web["http://new.test/in"] = bird_page("home"), bird_page("in")
+    cli.crawl(["http://a.test/", "http://old.test/"], "--scope", "site")
+    assert "http://new.test/in" in cli.exported() and ELSEWHERE not in web.fetched()
+
+
 def test_pages_per_site(web, cli):
     seeds = [bird_site(web, host, 12)[0] for host in ("a.test", "www.a.test", "b.test")]
     cli.crawl(seeds, "--max-pages-per-site", 5)
