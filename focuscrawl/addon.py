@@ -49,6 +49,7 @@ DEFAULTS: dict[str, Any] = {
     "FOCUS_BROWSER": "",
     "FOCUS_RENDER_TIMEOUT": 30,
     "FOCUS_HEADER_HOST": "",
+    "FOCUS_COOKIE_SITES": "",
     "FOCUS_QUIET": False,
 }
 

@@ -11,6 +11,31 @@ from pathlib import Path
 
 from focuscrawl.errors import FocusCrawlError
 
+_private_blocks = 0
+
+
+@contextmanager
+def private_files(wanted: bool = True) -> Iterator[None]:
+    """Meanwhile, whatever the process writes is for its user alone."""
+    global _private_blocks
+    if not wanted:
+        yield
+        return
+    before = os.umask(0o077)
+    _private_blocks += 1
+    try:
+        yield
+    finally:
+        _private_blocks -= 1
+        os.umask(before)
+
+
+def close_to_others(path: Path) -> None:
+    """Within `private_files`. One that only a group can read was shared on purpose, and stays."""
+    with suppress(OSError):
+        if _private_blocks and path.is_file() and (mode := path.stat().st_mode) & 0o007:
+            path.chmod(mode & 0o700)
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -24,6 +49,7 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         with suppress(OSError):  # A private file stays private.
             shutil.copymode(path, scratch)
+        close_to_others(scratch)
         scratch.replace(path.resolve())
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.export.run import check_output, export
-from focuscrawl.files import check_writable
+from focuscrawl.files import check_writable, close_to_others
 from focuscrawl.topic.file import save_model
 
 _STDOUT = {"-", "stdout:", "/dev/stdout"}
@@ -24,6 +24,11 @@ class Outputs:
             check_output(options.output, inputs, options.job)
         for path in filter(None, [options.save_model, *map(_local_path, feeds)]):
             check_writable(Path(path))
+
+    def protect_feeds(self) -> None:
+        """Scrapy writes into the file that is there, which keeps its permissions."""
+        for path in filter(None, map(_local_path, self._feeds)):
+            close_to_others(Path(path))
 
     def write(
         self, engine: CrawlEngine, notify: Callable[[str], None]

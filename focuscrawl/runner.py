@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +25,7 @@ from focuscrawl.engine.plan import Plan, prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.stops import Stop
 from focuscrawl.errors import FocusCrawlError
+from focuscrawl.files import private_files
 from focuscrawl.job.store import Job
 from focuscrawl.job.summary import summarise
 from focuscrawl.meta import step_done
@@ -58,10 +59,12 @@ class JobRunner:
         quiet = settings.getbool("FOCUS_QUIET")
         self._reporter = ConsoleReporter(None if quiet else stream, options.max_pages)
         crawler.signals.connect(self._reporter.show, step_done)
-        notify = self._reporter.notify
+        notify, self._privacy = self._reporter.notify, ExitStack()
         with _interruptible("before the first request"):
             job, plan = prepare(raw_options, policy, limits, notify, settings)
             try:
+                self._privacy.enter_context(private_files(job.is_private))
+                self._outputs.protect_feeds()
                 check_browser(settings, plan.options.render)  # the job may have stored it
                 self._teacher = Teacher.if_wanted(job, plan.options, notify)
                 self.engine = start_engine(job, replace(plan, wants_records=records), notify)
@@ -75,6 +78,7 @@ class JobRunner:
                     self._teacher.start()
             except BaseException:
                 job.close()
+                self._privacy.close()
                 raise
         addon.apply_options(settings, plan.options, policy)
 
@@ -97,6 +101,7 @@ class JobRunner:
             self.engine.job.close()
             if archives := self.engine.plan.archives:
                 archives.close()
+            self._privacy.close()
         if stop.failed:
             warn(f"focuscrawl: {stop.sentence}")
         return stop

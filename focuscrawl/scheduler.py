@@ -27,6 +27,7 @@ from focuscrawl.engine.tasks import FetchResult, FetchTask, PageResult
 from focuscrawl.errors import OUT_OF_MEMORY, FocusCrawlError
 from focuscrawl.job.database import ConflictError, DatabaseAwayError
 from focuscrawl.job.leases import Lease
+from focuscrawl.job.typed_seeds import typed_seeds
 from focuscrawl.meta import ARCHIVED, LEASE, MAY_BE_PRIVATE, abort_downloads, step_done
 from focuscrawl.urls import host_of, origin_of
 
@@ -60,7 +61,7 @@ class FocusScheduler(BaseScheduler):
         self.stop: Stop | None = None
         self._crawler, self._engine, self._make_request = crawler, engine, make_request
         self.plan, self._options = engine.plan, engine.plan.options
-        self._seed_origins = set(map(origin_of, engine.job.seed_store.urls()))
+        self._seed_origins = set(map(origin_of, typed_seeds(engine.job)))
         # SQLite answers faster than a thread could be handed the question.
         self._thread = ThreadPoolExecutor(1, "job") if engine.job.database.shared else None
         self._step_results = sys.maxsize if self._thread else _STEP_RESULTS

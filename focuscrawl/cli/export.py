@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterator
 
+from focuscrawl.cli.inspecting import opened_job
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.filters import exact_time
@@ -10,7 +11,7 @@ from focuscrawl.export.options import NAMES, TEXTS, ExportOptions, parse_export_
 from focuscrawl.export.progress import ExportProgress
 from focuscrawl.export.run import export
 from focuscrawl.job.corpus import Selection, count_pages, read_pages
-from focuscrawl.job.store import Job, open_job
+from focuscrawl.job.store import Job
 from focuscrawl.text.keyterms import corpus_key_terms
 
 _KEY_TERMS = 30
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise FocusCrawlError(f"--key-terms takes a number, 1 or more, not {arguments.key_terms}.")
     if arguments.key_terms and arguments.output == "-":
         raise FocusCrawlError("--key-terms prints to standard output. Give -o a file.")
-    with open_job(arguments.job) as job:
+    with opened_job(arguments.job) as job:
         if arguments.output is not None or not arguments.key_terms:
             _export(job, "-" if arguments.output is None else arguments.output, options)
         if arguments.key_terms:

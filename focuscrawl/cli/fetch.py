@@ -26,18 +26,9 @@ def access_words(arguments: argparse.Namespace, urls: list[str]) -> list[str]:
     """A crawl's arguments for --cookies, --header, -s and the passwords in label files' URLs."""
     settings = dict(pair.partition("=")[::2] for pair in arguments.set)
     access = Access(arguments.cookies, tuple(arguments.header))
-    access.bind(urls, settings)
-    # Example pages come from strangers' sites too, which must not all be handed one secret.
-    if len(set(map(host_of, urls))) > 1:
-        header = access.has_secret_header and not settings.get("FOCUS_HEADER_HOST")
-        if header or access.logins:
-            secret, name = (
-                ("--header", "FOCUS_HEADER_HOST") if header else ("password", "HTTPAUTH_DOMAIN")
-            )
-            raise FocusCrawlError(
-                f"The URLs are on several hosts. Say which gets the {secret}: -s {name}=HOST."
-            )
-    for line in access.notices(was_signed_in=False):
+    # Example pages come from strangers' hosts, which must not all be handed one secret.
+    access.bind(urls, settings, owner_of=host_of)
+    for line in access.notices():
         warn(line)
     words = [f"--header={header}" for header in arguments.header]
     words += [f"--set={pair}" for pair in arguments.set]

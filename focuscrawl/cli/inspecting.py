@@ -3,11 +3,15 @@
 import argparse
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from focuscrawl.console.terminal import printable
 from focuscrawl.export.target import Target
+from focuscrawl.files import private_files
+from focuscrawl.job.store import Job, open_job
 
 
 def add_job_argument(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +20,13 @@ def add_job_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_json_argument(parser: argparse.ArgumentParser, help: str = "print it as JSON") -> None:
     parser.add_argument("--json", action="store_true", help=help)
+
+
+@contextmanager
+def opened_job(location: str) -> Iterator[Job]:
+    """What is written while a signed-in job is open is as private as the job."""
+    with open_job(location) as job, private_files(job.is_private):
+        yield job
 
 
 def say_json(value: Any) -> None:

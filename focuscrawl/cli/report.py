@@ -2,9 +2,8 @@
 
 import argparse
 
-from focuscrawl.cli.inspecting import add_job_argument, output_file
+from focuscrawl.cli.inspecting import add_job_argument, opened_job, output_file
 from focuscrawl.console.terminal import say, warn
-from focuscrawl.job.store import open_job
 from focuscrawl.reports.page import render_report
 
 
@@ -16,11 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_job(arguments.job) as job:
+    with opened_job(arguments.job) as job:
         target = output_file(arguments.output)
         page = render_report(job)
-    with target.open(warn) as file:
-        file.write(page.encode(errors="replace"))
+        with target.open(warn) as file:
+            file.write(page.encode(errors="replace"))
     if target.path:
         say(f"Wrote {target.path}.")
     return 0

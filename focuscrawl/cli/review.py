@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from focuscrawl.cli import teaching
-from focuscrawl.cli.inspecting import add_job_argument, output_file
+from focuscrawl.cli.inspecting import add_job_argument, opened_job, output_file
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.audit import keep_old_sample, remove_bad_pages
 from focuscrawl.job.labels import get_labels
 from focuscrawl.job.models import current_model, keep_model, recipe_of
-from focuscrawl.job.store import Job, open_job
+from focuscrawl.job.store import Job
 from focuscrawl.reports.models import model_lines
 from focuscrawl.review.label_files import import_labels, write_labels
 from focuscrawl.review.launch import open_browser
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise FocusCrawlError("--model says which model --save-model writes. Give that too.")
     values = [arguments.import_labels, arguments.export_labels, arguments.save_model]
     flags = [arguments.retrain, arguments.remove_bad, arguments.list_models]
-    with open_job(arguments.job) as job:
+    with opened_job(arguments.job) as job:
         job.topic()  # fails for a job that has not started
         keep_old_sample(job)
         if (number := current_model(job)) > 1:

@@ -4,10 +4,15 @@ import argparse
 import os
 import sys
 
-from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, one_line, say_json
+from focuscrawl.cli.inspecting import (
+    add_job_argument,
+    add_json_argument,
+    one_line,
+    opened_job,
+    say_json,
+)
 from focuscrawl.console.terminal import printable, say, warn
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.store import open_job
 from focuscrawl.reports.addresses import readable
 from focuscrawl.search.run import SearchHit, search
 
@@ -27,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.limit < 1:
         raise FocusCrawlError(f"--limit takes a whole number, 1 or more, not {arguments.limit}.")
     query = " ".join(arguments.query)
-    with open_job(arguments.job) as job:
+    with opened_job(arguments.job) as job:
         results = search(job, query, arguments.limit, arguments.all, on_progress=_progress)
     for number, hit in enumerate(results.hits, 1):
         if arguments.json:

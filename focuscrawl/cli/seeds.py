@@ -12,11 +12,12 @@ from focuscrawl.discovery.metasearch import MetaSearch
 from focuscrawl.discovery.queries import topic_queries
 from focuscrawl.discovery.seed_file import format_list, write_list
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.files import check_writable
+from focuscrawl.files import check_writable, private_files
 from focuscrawl.inputs.naming import list_path
+from focuscrawl.inputs.seeds import FOUND_HEADING
 from focuscrawl.topic.lookup import find_topic
 from focuscrawl.topic.model import TopicModel
-from focuscrawl.urls import site_of
+from focuscrawl.urls import origin_of, site_of
 
 DEFAULT_COUNT = 30
 MAX_COUNT = 1000
@@ -59,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
     topic, notice = find_topic(arguments.topic, arguments.keywords)
     _check_destination(path, arguments.force)
     say(notice)
-    _search(topic, engines, arguments.count, path)
+    say(_search(topic, engines, arguments.count, path))
     given = {"--topic": arguments.topic, "--keywords": arguments.keywords, "--seeds": str(path)}
     words = [word for option, value in given.items() if value for word in (option, value)]
     say(f"Look it over, then: focuscrawl crawl {shlex.join(words)} --max-pages 500")
@@ -71,11 +72,11 @@ def find_seeds(topic: TopicModel, arguments: argparse.Namespace) -> Path:
     names = (getattr(arguments, option, None) for option in ("topic", "keywords", "concept"))
     path = list_path(next(filter(None, names), topic.name))
     if path.exists():
-        say(f"{path} exists, so no engine was asked. `focuscrawl seeds --force` replaces it.")
+        warn(f"{path} exists, so no engine was asked. `focuscrawl seeds --force` replaces it.")
         return path
     engines = _engines(arguments)
     check_writable(path)
-    _search(topic, engines, DEFAULT_COUNT, path)
+    warn(_search(topic, engines, DEFAULT_COUNT, path))
     return path
 
 
@@ -91,7 +92,8 @@ def _engines(arguments: argparse.Namespace) -> list[Engine]:
     return list({engine.url: engine for engine in engines}.values())
 
 
-def _search(topic: TopicModel, engines: list[Engine], count: int, path: Path) -> None:
+def _search(topic: TopicModel, engines: list[Engine], count: int, path: Path) -> str:
+    """Write the list, and return a line that says so."""
     queries = topic_queries(topic)
     if not queries:
         raise FocusCrawlError("This topic has no words to search for. Add some with --keywords.")
@@ -100,14 +102,16 @@ def _search(topic: TopicModel, engines: list[Engine], count: int, path: Path) ->
     if not hits:
         advice = "See above." if search.failed else "Try broader words, or another engine."
         raise FocusCrawlError(f"No seeds were found, so {path} was not written. {advice}")
-    write_list(path, {f"Found by searching for: {'; '.join(search.queries)}": hits})
+    typed = {origin_of(engine.url) for engine in engines}
+    write_list(path, {f"{FOUND_HEADING} {'; '.join(search.queries)}": hits}, typed)
     sites = len({site_of(hit.url) for hit in hits})
-    say(f"Wrote {_several(len(hits), 'URL')} on {_several(sites, 'site')} to {path}.")
+    return f"Wrote {_several(len(hits), 'URL')} on {_several(sites, 'site')} to {path}."
 
 
 def _list_hubs(arguments: argparse.Namespace, path: Path | None) -> int:
     from focuscrawl.discovery.hubs import rank_job
     from focuscrawl.job.store import open_job
+    from focuscrawl.job.typed_seeds import typed_seeds
 
     if arguments.searxng or arguments.mediawiki or arguments.wikipedia:
         raise FocusCrawlError("--from-job asks no search engine. Give one or the other.")
@@ -115,6 +119,7 @@ def _list_hubs(arguments: argparse.Namespace, path: Path | None) -> int:
         if path:
             _check_destination(path, arguments.force)
         hubs, authorities = rank_job(job, arguments.count)
+        typed, is_private = set(map(origin_of, typed_seeds(job))), job.is_private
     if not hubs:
         raise FocusCrawlError(f"The job {job.name} has no links to relevant pages yet. Crawl on.")
     sections = {
@@ -122,10 +127,11 @@ def _list_hubs(arguments: argparse.Namespace, path: Path | None) -> int:
         "Authorities: pages on the topic that good hubs link to": authorities,
     }
     if path:
-        write_list(path, sections)
+        with private_files(is_private):
+            write_list(path, sections, typed)
         say(f"Wrote {_several(len(hubs) + len(authorities), 'URL')} to {path}.")
     else:
-        say(format_list(sections).rstrip())
+        say(format_list(sections, typed).rstrip())
     return 0
 
 

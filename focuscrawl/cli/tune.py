@@ -8,14 +8,14 @@ from itertools import count
 from pathlib import Path
 
 from focuscrawl.cli import replaying
-from focuscrawl.cli.inspecting import say_json
+from focuscrawl.cli.inspecting import opened_job, say_json
 from focuscrawl.cli.sources import counted, path
 from focuscrawl.config.options import parse_options
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.evaluation.tuning import Trial, Tuner, Tuning
 from focuscrawl.files import check_writable
-from focuscrawl.job.store import Job, open_job
+from focuscrawl.job.store import Job
 from focuscrawl.ranking.interface import DEFAULT_STRATEGY
 from focuscrawl.topic.file import save_model
 from focuscrawl.topic.lookup import MODELS, SUFFIX
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     rows = replaying.labelled_rows(arguments)
     if arguments.output:
         _check_new(arguments.output)
-    with open_job(arguments.job) as job:
+    with opened_job(arguments.job) as job:
         topic, options = job.topic(), replaying.replay_options(job, arguments)
         if options.strategy != DEFAULT_STRATEGY:
             warn(f"The weights are for the default strategy; this job uses {options.strategy}.")

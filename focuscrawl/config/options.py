@@ -201,6 +201,7 @@ class CrawlOptions:
     render: str = _option("off", _render, "WHEN", "use a browser: auto, always or off (default)")
     cookies: str | None = _option(None, _text, "FILE", "sign in with a Netscape cookies.txt")
     header: tuple[str, ...] = _option((), _headers, '"NAME: VALUE"', "for the seeds' hosts alone")
+    sign_out: bool = _flag("go on without the credentials that the job has used")
     refresh: str | None = _option(None, _refresh, "WHICH", "revisit the pages that are due, or all")
 
     @property
@@ -209,7 +210,7 @@ class CrawlOptions:
 
     def lasting(self) -> dict[str, Any]:
         """What a job stores. Its own location is left out, as that may hold a password."""
-        left_out = (*_NEVER_STORED, *_SECRETS)
+        left_out = (*_NEVER_STORED, *_SIGN_IN)
         stored = {name: getattr(self, name) for name in OPTIONS if name not in left_out}
         stored["reuse"] = [str(Path(one).resolve()) for one in self.reuse if "://" not in one]
         return stored | {"teacher": self.teacher and without_secrets(self.teacher)}
@@ -219,7 +220,7 @@ OPTIONS = {option.name: option for option in fields(CrawlOptions)}
 REPEATED = ("seeds", "reuse", "allow", "deny", "header")
 _TOPIC_OPTIONS = ("topic", "keywords", "ontology", "concept")
 _NEVER_STORED = ("job", "layers_from", "output", "refresh", "review", "save_model", "seeds")
-_SECRETS = ("cookies", "header")
+_SIGN_IN = ("cookies", "header", "sign_out")
 # The job holds the topic itself, and a limit belongs to the run that it was given for.
 _LIMITS = ("max_pages", "max_time", "min_yield", "teacher_budget")
 NEVER_INHERITED = (*_TOPIC_OPTIONS, "exclude", *_LIMITS)

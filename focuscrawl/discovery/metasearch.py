@@ -83,7 +83,7 @@ def spread(ranking: Sequence[Hit], count: int) -> list[Hit]:
 
 
 def _is_usable(url: str, engine_url: str) -> bool:
-    """A seed opens its host to the crawl even if that is private: no outside engine may do so."""
+    """A private address from an outside engine is no result, and a crawl would refuse it."""
     if len(url) > Limits().max_url_length:
         return False
     return not _is_private(url) or _is_private(engine_url)

@@ -12,6 +12,7 @@ from focuscrawl.analysis.timeouts import awake_timeout
 from focuscrawl.download.failures import PRIVATE_ADDRESS, FetchError
 
 _DNS_THREADS = 64  # asyncio's own few would all be held by names that never answer
+_LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".home.arpa", ".lan")
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
 
@@ -34,7 +35,7 @@ def is_plainly_private(name: str) -> bool:
     try:
         return not is_public(ip_address(name))
     except ValueError:
-        return name == "localhost" or name.endswith(".localhost")
+        return "." not in name or name.endswith(_LOCAL_SUFFIXES)
 
 
 class DnsResolver(AbstractResolver):

@@ -1,8 +1,11 @@
 """The downloader middleware that returns a site's cookies and sends the user's credentials."""
 
+import re
 from collections import OrderedDict
+from collections.abc import Iterator
 from email.message import Message
 from http.cookiejar import CookieJar, DefaultCookiePolicy
+from itertools import chain
 from types import SimpleNamespace
 from typing import Self
 from urllib.request import Request as UrlRequest
@@ -11,13 +14,15 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from focuscrawl.config.access import Access, cookie_site
+from focuscrawl.config.access import Access, cookie_site, secret_headers
+from focuscrawl.config.secrets import cookie_pairs, cookie_secrets, header_secrets, names_a_secret
+from focuscrawl.download.redaction import Redactor
 from focuscrawl.meta import HAS_COOKIES
 from focuscrawl.scheduler import FocusScheduler
 
 _MOST_SITES = 10_000
 _COOKIE_BYTES_PER_SITE = 7000  # servers commonly refuse a header of 8 KiB
-_REDACTED = b"REDACTED"
+_RENEWING_HEADER = re.compile("token|jwt|session|^authorization$", re.IGNORECASE)
 
 
 class _BrowserPolicy(DefaultCookiePolicy):
@@ -37,6 +42,9 @@ class SessionMiddleware:
     def __init__(self, access: Access, keeps_cookies: bool) -> None:
         self._access, self._keeps_cookies = access, keeps_cookies
         self._jars: OrderedDict[str, CookieJar] = OrderedDict()
+        # By site, as what another site's links lost would tell it a secret.
+        self._redactors: dict[str, Redactor] = {}
+        self._ids: set[str] = set()
         self._user_jars = {site: CookieJar(_BrowserPolicy()) for site in access.cookies}
         for site, jar in self._user_jars.items():
             for cookie in access.cookies[site]:
@@ -66,17 +74,39 @@ class SessionMiddleware:
             self._store(url, lines)
         if 300 <= response.status < 400:
             request.meta[HAS_COOKIES] = bool(self._jar(url))
-        if not self._access.is_signed_in(url):
+        if self._access.is_signed_in(url):
+            self._learn_secrets(request, response)
+            for name in ("Cookie", *self._access.headers_for(url)):
+                request.headers.pop(name, None)
+        if not self._redactors or not (redactor := self._redactors.get(cookie_site(url))):
             return response
-        for name in ("Cookie", *self._access.headers_for(url)):
-            request.headers.pop(name, None)
-        body, headers = response.body, response.headers.copy()
-        headers.pop("Set-Cookie", None)
-        for token in self._access.tokens_for(url):
-            body = body.replace(token, _REDACTED)
-            for field, values in headers.items():
-                headers.setlist(field, [value.replace(token, _REDACTED) for value in values])
-        return response.replace(body=body, headers=headers)
+        headers = {
+            name: list(map(redactor.redact, values))
+            for name, values in response.headers.items()
+            if name != b"Set-Cookie"
+        }
+        return response.replace(body=redactor.redact(response.body), headers=headers)
+
+    def _learn_secrets(self, request: Request, response: Response) -> None:
+        """The user's own, those that were sent, and any that the site has just renewed."""
+        url, secrets = request.url, set[str]()
+        site, given = cookie_site(url), secret_headers(self._access.headers_for(url))
+        cookies = [
+            (cookie.name, cookie.value or "", cookie.has_nonstandard_attr("HttpOnly"))
+            for cookie in chain(self._access.cookies.get(site, ()), self._jar(url) or ())
+        ]
+        for line in response.headers.getlist("Set-Cookie")[:50]:
+            pairs = cookie_pairs(line[:5000].decode(errors="replace"))
+            cookies += [(*pair, b"httponly" in line.lower()) for pair in pairs[:1]]
+        for name, value, http_only in cookies:
+            found = cookie_secrets(name, value, http_only)
+            if not names_a_secret(name):  # One that a URL holds is the id of a page or project.
+                self._ids.update(secret for secret in found if secret in url)
+            secrets |= found
+        for name, value in [*given.items(), *_fields(response)]:
+            if name.title() in given or _RENEWING_HEADER.search(name):
+                secrets |= header_secrets(name, value)
+        self._redactors.setdefault(site, Redactor()).learn(secrets, but=self._ids)
 
     def _jar(self, url: str) -> CookieJar | None:
         if not (self._jars or self._user_jars):
@@ -109,3 +139,8 @@ class SessionMiddleware:
                 room -= len(cookie.name) + len(cookie.value or "") + len(cookie.path) + 30
                 if room < 0:
                     jar.clear(*key)
+
+
+def _fields(response: Response) -> Iterator[tuple[str, str]]:
+    for name, values in response.headers.items():
+        yield from ((name.decode("latin-1"), value.decode(errors="replace")) for value in values)

@@ -19,6 +19,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.credentials import read_logins
 from focuscrawl.inputs.naming import list_path, slug
 from focuscrawl.job.archives import Archives
+from focuscrawl.job.privacy import make_private
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job, is_database_url, open_job
 from focuscrawl.ranking.interface import FocusOptions
@@ -114,6 +115,7 @@ def prepare(
         seeds.read(reading, job=None)
     else:
         seeds.read_all(reading)
+        access.bind(seeds.typed(), settings)  # A mistake here should leave no job behind.
     focus = focus_options(options)
     if topic:
         _check_focus(topic, focus, notify)
@@ -130,7 +132,6 @@ def prepare(
         seeds.read(reading, job)
         if not seeds and job.seed_store.is_empty():
             raise FocusCrawlError(_NO_SEEDS)
-        sign_in(job, access, seeds, settings, notify)
         if topic is None:
             options = stored_options(job, raw_options)
             joining = job.database.shared and job.database.is_claimed() and not refresh
@@ -143,7 +144,10 @@ def prepare(
             focus = focus_options(options)
             current = stored_topic(job, options.exclude, notify)
             _check_focus(current, focus, notify)
-        else:
+        if archives and archives.are_private:
+            make_private(job)
+        sign_in(job, options, access, seeds, settings, notify)
+        if topic:
             current = adopt_topic(job, topic, options, notify)
         if archives and raw_options.get("reuse") and not options.offline:
             _name_lifted_bounds(options, archives, notify)

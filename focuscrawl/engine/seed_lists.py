@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from focuscrawl.inputs.seeds import stream_seeds
+from focuscrawl.inputs.seeds import FoundSeed, stream_seeds
 from focuscrawl.inputs.textfile import exists, typed_path
 from focuscrawl.job.seeds import PER_CHUNK, pack_urls, unpack_urls
 from focuscrawl.job.store import Job
@@ -14,21 +14,29 @@ _CHUNKS_PER_LINE = 250
 
 
 class SeedLists:
-    """Files and single URLs, or URLs from elsewhere. Iterating gives them all."""
+    """Files and single URLs, or URLs from elsewhere."""
 
     def __init__(self, sources: Sequence[str] = (), urls: Sequence[str] = ()) -> None:
         self._unread = {source: _digest_if_long(source) for source in sources}
-        self._chunks = list(_chunks(urls))
+        self.found: list[str] = []  # those that the user did not type
+        self._chunks = list(_chunks(self._set_found_aside(urls)))
         self._digests: list[str] = []
 
     def __bool__(self) -> bool:
-        return bool(self._chunks or self._unread)
+        return bool(self._chunks or self.found or self._unread)
 
-    def __iter__(self) -> Iterator[str]:
+    def typed(self) -> Iterator[str]:
         for chunk in self._chunks:
             yield from unpack_urls(chunk)
         for source in self._unread:
-            yield from stream_seeds(source)
+            yield from (url for url in stream_seeds(source) if not isinstance(url, FoundSeed))
+
+    def _set_found_aside(self, urls: Iterable[str]) -> Iterator[str]:
+        for url in urls:
+            if isinstance(url, FoundSeed):
+                self.found.append(str(url))
+            else:
+                yield url
 
     def read(self, notify: Callable[[str], None], job: Job | None) -> None:
         """Raises at any mistake. A long file that the job may have had waits until it is open."""
@@ -46,14 +54,15 @@ class SeedLists:
             if digest:
                 notify(f"Reading the seeds in {source}.")
                 self._digests.append(digest)
-        for number, chunk in enumerate(_chunks(chain.from_iterable(map(stream_seeds, wanted))), 1):
+        typed = self._set_found_aside(chain.from_iterable(map(stream_seeds, wanted)))
+        for number, chunk in enumerate(_chunks(typed), 1):
             self._chunks.append(chunk)
             if number % _CHUNKS_PER_LINE == 0:
                 notify(f"Reading seeds: {number * PER_CHUNK:,} so far.")
 
     def store(self, job: Job) -> None:
-        if self._chunks:
-            job.seed_store.add_chunks(self._chunks)
+        if self._chunks or self.found:
+            job.seed_store.add_chunks(chain(self._chunks, _chunks(self.found)))
             job.counters.add("scope_changes")
         if self._digests:
             job.set_metadata("seed_files", [*job.metadata("seed_files", []), *self._digests])

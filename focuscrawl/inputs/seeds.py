@@ -37,6 +37,13 @@ _RESOLVED = re.compile(
 _TITLE_ROWS = 1000
 _SAMPLE_LINES = 200
 _WHAT_TO_DO = "Give an http(s) URL, or start the line with # to skip it."
+FOUND_MARK = "[found]"
+FOUND_HEADING = "Found by searching for:"
+_FOUND = re.compile(rf"\s#\s*{re.escape(FOUND_MARK)}", re.IGNORECASE)
+
+
+class FoundSeed(str):
+    """A URL that others chose, such as a search engine, and that the user did not type."""
 
 
 def stream_seeds(file_or_url: str) -> Iterator[str]:
@@ -58,6 +65,10 @@ def stream_seeds(file_or_url: str) -> Iterator[str]:
     separator = _separator(_COMMENT_LINE.sub("", head), is_spreadsheet)
     lines = ("" if _COMMENT_LINE.match(line) else line for line in split_lines(path, blocks))
     found = _from_table(path, lines, separator) if separator else _from_list(path, lines)
+    if (
+        head.startswith(f"# {FOUND_HEADING}") and FOUND_MARK not in head
+    ):  # Release 1.0 made no marks.
+        found = map(FoundSeed, found)
     if (first := next(found, None)) is None:
         raise FocusCrawlError(f"{path} has no URLs. Put one start URL on each line.")
     yield first
@@ -71,12 +82,13 @@ def _from_list(path: Path, lines: Iterable[str]) -> Iterator[str]:
             started = True
             yield line
             continue
+        kind = FoundSeed if _FOUND.search(line) else str
         line = _BULLET.sub("", _COMMENT.sub("", line).strip())
         if not line.strip(SEPARATORS):
             continue
         if urls := _urls_in_line(line):
             started = True
-            yield from urls
+            yield from map(kind, urls)
         elif any(map(has_scheme, line.split())) and len(line.split()) > 1:
             raise mistake_at(
                 path,
@@ -163,7 +175,7 @@ def _from_table(path: Path, lines: Iterable[str], separator: str) -> Iterator[st
                 f"more cells than the header has. Quote any cell that holds {separator!r}.",
             )
         if url:
-            yield url
+            yield FoundSeed(url) if _FOUND.search(row.cell(column)) else url
         elif cell or any(map(has_scheme, row.cells)):
             raise mistake_at(
                 path, row.line, f"{quoted(cell)} in column {column + 1} is not a URL. {_WHAT_TO_DO}"

@@ -11,15 +11,17 @@ from typing import Any, NamedTuple, Protocol
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.extract.formats import open_source
+from focuscrawl.inputs.seeds import FoundSeed
 from focuscrawl.inputs.textfile import typed_path
 from focuscrawl.job.packing import compress, decompress
 from focuscrawl.job.pages import StoredResponse
 from focuscrawl.job.sqlite import FILE_NAME
-from focuscrawl.job.store import open_job
+from focuscrawl.job.store import Job, open_job
+from focuscrawl.job.typed_seeds import found_origins
 from focuscrawl.job.url_record import key_number
 from focuscrawl.records import Limits
 from focuscrawl.topic.training.warc import Capture, captures, is_warc
-from focuscrawl.urls import resolve
+from focuscrawl.urls import origin_of, resolve
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _GONE = (404, 410)
@@ -71,12 +73,22 @@ class Archives:
 
     def job_options(self) -> dict[str, dict[str, Any]]:
         """Those of each earlier job's last run, by its name."""
-        jobs = [one.job for one in self._archives if isinstance(one, JobArchive)]
-        return {job.name: job.metadata("options", {}) for job in jobs}
+        return {job.name: job.metadata("options", {}) for job in self._jobs()}
+
+    def _jobs(self) -> list[Job]:
+        return [one.job for one in self._archives if isinstance(one, JobArchive)]
+
+    @property
+    def are_private(self) -> bool:
+        return any(job.is_private for job in self._jobs())
 
     def seeds(self, every_page: bool) -> list[str]:
         urls = (one.page_urls() if every_page else one.seeds() for one in self._archives)
-        return list(dict.fromkeys(url for some in urls for url in some))
+        typed = set[str]()
+        for job in self._jobs():
+            typed |= set(map(origin_of, job.seed_store.given_urls())) - found_origins(job)
+        seeds = dict.fromkeys(url for some in urls for url in some)
+        return [url if origin_of(url) in typed else FoundSeed(url) for url in seeds]
 
     def close(self) -> None:
         for archive in self._archives:

@@ -56,7 +56,11 @@ def test_secrets_reach_their_own_host_alone_and_are_never_kept(web, cli):
     web[f"{B}/"] = bird_page("b", "http://a.test:81/", "http://sub.a.test/")
     (cli.folder / "cookies.txt").write_text(COOKIE_LINE)
     words = ["--cookies", "cookies.txt", "--header", f"X-Key: {TOKEN}", "-s", "LOG_LEVEL=DEBUG"]
-    output = cli.crawl(f"http://{LOGIN}@a.test/", *words)
+    (cli.folder / "out.jsonl").touch(0o644)
+    output = cli.crawl(f"http://{LOGIN}@a.test/", *words, "--save-model", "model.joblib")
+    output += cli.run("report", cli.job)
+    for name in ("job", "job/job.sqlite", "out.jsonl", "model.joblib", "report.html"):
+        assert not (cli.folder / name).stat().st_mode & 0o077, name
     assert cli.exported() == [f"{A}/", f"{A}/2", f"{B}/"]
     own = {url.removeprefix(A) for url in web.fetched() if url.startswith(f"{A}/")}
     assert own == {"/", "/2", "/away", "/hop"} and f"{B}/logout" in web.fetched()
@@ -76,7 +80,9 @@ def test_secrets_reach_their_own_host_alone_and_are_never_kept(web, cli):
         kept += repr(job.pages.response(job.frontier.find(f"{A}/").id)).encode()
     assert b"You sent" in kept
     assert not [s for s in (SESSION, TOKEN, PASSWORD, LOGIN, BASIC) if s.encode() in kept]
-    assert "give your credentials again" in cli.crawl(f"{A}/")
+    asked = len(web.log)
+    refusal = cli.run("refresh", cli.job, "--all", "-o", "out.jsonl", status=1)
+    assert "--sign-out" in refusal and len(web.log) == asked and len(cli.records()) == 3
 
 
 def test_train_signs_in_but_hands_no_secret_to_every_host(web, cli):
@@ -149,4 +155,4 @@ def test_mistakes_are_named_without_their_secret(tmp_path):
     path.write_text(COOKIE_LINE.replace("\t0\t", "\t1\t"))
     access = Access(str(path))
     access.bind([f"{A}/"], {})
-    assert "1 of its 1 have expired" in " ".join(access.notices(False))
+    assert "1 of its 1 have expired" in " ".join(access.notices())

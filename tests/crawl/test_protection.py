@@ -26,7 +26,8 @@ def lookups(cli):
 PRIVATE_HOSTS = (
     "127.1 2130706433 0x7f.0.0.1 0177.0.0.1 0.0.0.0 10.0.0.1 172.16.0.1 192.168.0.1 169.254.0.1 "
     "100.64.0.1 224.0.0.1 [::1] [::] [::ffff:127.0.0.1] [::127.0.0.1] [fe80::1] [fc00::1] "
-    "[64:ff9b::7f00:1] [2002:7f00:1::] LOCALHOST localhost. app.localhost ①②⑦.0.0.1"
+    "[64:ff9b::7f00:1] [2002:7f00:1::] LOCALHOST localhost. app.localhost ①②⑦.0.0.1 "
+    "printer nas.local db.internal"
 )
 
 

@@ -41,7 +41,7 @@ def check_signed_in_crawl(cli, site, seed):
     assert not [path for path in requested(site) if re.search("(?i)logout|=delete|sectok=.", path)]
     assert prose(NAMES[0]) in curl(cli, seed)  # still signed in
 
-    signed_out = cli.start("refresh", cli.job, "--all").communicate(timeout=180)
+    signed_out = cli.start("refresh", cli.job, "--all", "--sign-out").communicate(timeout=180)
     assert "demand to log in" in "".join(signed_out)
     cli.run("export", cli.job, "-o", "out.jsonl")
     texts = "".join(record["text"] for record in cli.records())
