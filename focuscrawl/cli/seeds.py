@@ -21,6 +21,7 @@ from focuscrawl.urls import origin_of, site_of
 
 DEFAULT_COUNT = 30
 MAX_COUNT = 1000
+_STDOUT = Path("/dev/stdout")
 
 _NO_ENGINE = """No search engine was chosen, so nothing was sent. Add one or more of:
   --wikipedia LANG   Wikipedia in that language, such as en or el; needs no set-up
@@ -52,6 +53,8 @@ def add_engine_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     name = arguments.topic or arguments.keywords
     path = arguments.output or (list_path(name) if name else None)
+    if str(path) == "-":
+        path = _STDOUT
     if arguments.from_job:
         return _list_hubs(arguments, path)
     if not name or not path:
@@ -59,8 +62,11 @@ def run(arguments: argparse.Namespace) -> int:
     engines = _engines(arguments)
     topic, notice = find_topic(arguments.topic, arguments.keywords)
     _check_destination(path, arguments.force)
-    say(notice)
-    say(_search(topic, engines, arguments.count, path))
+    tell = warn if path == _STDOUT else say
+    tell(notice)
+    tell(_search(topic, engines, arguments.count, path))
+    if path == _STDOUT:
+        return 0
     given = {"--topic": arguments.topic, "--keywords": arguments.keywords, "--seeds": str(path)}
     words = [word for option, value in given.items() if value for word in (option, value)]
     say(f"Look it over, then: focuscrawl crawl {shlex.join(words)} --max-pages 500")
@@ -103,7 +109,11 @@ def _search(topic: TopicModel, engines: list[Engine], count: int, path: Path) ->
         advice = "See above." if search.failed else "Try broader words, or another engine."
         raise FocusCrawlError(f"No seeds were found, so {path} was not written. {advice}")
     typed = {origin_of(engine.url) for engine in engines}
-    write_list(path, {f"{FOUND_HEADING} {'; '.join(search.queries)}": hits}, typed)
+    sections = {f"{FOUND_HEADING} {'; '.join(search.queries)}": hits}
+    if path == _STDOUT:
+        say(format_list(sections, typed).rstrip())
+    else:
+        write_list(path, sections, typed)
     sites = len({site_of(hit.url) for hit in hits})
     return f"Wrote {_several(len(hits), 'URL')} on {_several(sites, 'site')} to {path}."
 
@@ -126,7 +136,7 @@ def _list_hubs(arguments: argparse.Namespace, path: Path | None) -> int:
         "Hubs: pages that link to many good pages on the topic": hubs,
         "Authorities: pages on the topic that good hubs link to": authorities,
     }
-    if path:
+    if path and path != _STDOUT:
         with private_files(is_private):
             write_list(path, sections, typed)
         say(f"Wrote {_several(len(hubs) + len(authorities), 'URL')} to {path}.")
@@ -136,6 +146,8 @@ def _list_hubs(arguments: argparse.Namespace, path: Path | None) -> int:
 
 
 def _check_destination(path: Path, force: bool) -> None:
+    if path == _STDOUT:
+        return
     if path.is_file() and not force:
         raise FocusCrawlError(f"{path} exists. Add --force to replace it, or name another with -o.")
     check_writable(path)

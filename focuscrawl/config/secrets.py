@@ -21,6 +21,7 @@ _ORDINARY = re.compile(
 _PIECE = re.compile(r"[A-Za-z0-9+/_-]{12,}")
 _CHANGE_OF_KIND = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z])")
 _JOINED_WORDS = re.compile(r"(?:[A-Z][a-z]{2,12})+\d{0,4}")
+_UNBROKEN = re.compile(r"[A-Za-z0-9]{20}|[0-9a-f]{16}|[0-9A-F]{16}")
 _SHORTEST = 8  # A shorter one turns up in text by chance.
 
 
@@ -73,4 +74,5 @@ def _looks_random(piece: str) -> bool:
     """By its length without a break, or its changes between digits, capitals and small letters."""
     if _ORDINARY.fullmatch(piece) or _JOINED_WORDS.fullmatch(piece):
         return False
-    return len(_CHANGE_OF_KIND.findall(piece)) >= 4 or bool(re.search(r"[^\W_]{20}", piece))
+    changes = len(_CHANGE_OF_KIND.findall(piece))
+    return changes >= (4 if len(piece) < 16 else 3) or bool(_UNBROKEN.search(piece))

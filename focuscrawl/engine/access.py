@@ -53,7 +53,7 @@ def sign_in(
     ]
     # A job of an earlier release knows only that it was signed in.
     if missing or (stays_signed_in and not given):
-        raise _signed_out(job, missing, access if options.cookies else None)
+        raise _signed_out(job, options, access, missing)
     for line in access.notices():
         notify(line)
     with job.transaction():
@@ -61,12 +61,16 @@ def sign_in(
         job.set_metadata("signed_in", bool(earlier or given))
 
 
-def _signed_out(job: Job, missing: list[str], with_cookie_file: Access | None) -> FocusCrawlError:
+def _signed_out(
+    job: Job, options: CrawlOptions, access: Access, missing: list[str]
+) -> FocusCrawlError:
     lacks = ", ".join(missing[:3]) + ", and more" * (len(missing) > 3) or "its credentials"
     advice = "A job keeps no secrets, so give your credentials again: --cookies, --header, or the"
     advice += " seed with its password."
-    if with_cookie_file and all("cookie" in one for one in missing):
-        advice = with_cookie_file.lack_of_cookies()
+    if options.cookies and all("cookie" in one for one in missing):
+        advice = access.lack_of_cookies()
+    elif options.header:
+        advice += " -s FOCUS_HEADER_HOST=A,B sends a header to hosts other than this run's seeds."
     return FocusCrawlError(
         f"The job {job.name} is signed in, and this run lacks {lacks}. Nothing was fetched."
         f" {advice} To go on without, add --sign-out; pages that need the sign-in may then be lost."

@@ -62,7 +62,7 @@ def is_action(url: str, anchor: str = "") -> bool:
         if signs < needed:
             return True
     if _COMPLETE.search(label) or (_COMMAND.fullmatch(label) and re.search("this|my", label)):
-        return signs < 2 and not is_title
+        return not is_title and signs < 1 + bool(is_name or any(ids))
     # A verb that the page's name repeats has been judged above.
     name = _words(" ".join([path, *(value for key, value in fields if key in ("id", "title"))]))
     is_new = not set(re.findall(rf"\b{_VERB}\b", label)) & set(name.split())

@@ -7,6 +7,8 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.sqlite import FILE_NAME
 from focuscrawl.job.store import Job
 
+_FILES = (f"{FILE_NAME}*", "search-*.sqlite*", "crawl.lock")
+
 
 def make_private(job: Job) -> None:
     """For good, as its pages stay when it is signed out. PostgreSQL has its own permissions."""
@@ -17,7 +19,7 @@ def make_private(job: Job) -> None:
     folder = Path(job.name).resolve()
     # A folder such as /tmp or the working one is not the job's to close.
     is_own = not (folder.stat().st_mode & stat.S_ISVTX or Path.cwd().is_relative_to(folder))
-    files = [*folder.glob(f"{FILE_NAME}*"), *folder.glob("search-*.sqlite*")]
+    files = [file for pattern in _FILES for file in folder.glob(pattern)]
     for path in [*files, folder] if is_own else files:
         try:
             if (mode := path.stat().st_mode) & 0o077:

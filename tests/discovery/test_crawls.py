@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from focuscrawl.cli.main import main
 from focuscrawl.discovery.engines import Hit
 from focuscrawl.discovery.seed_file import format_list
 from focuscrawl.inputs.seeds import FOUND_HEADING
@@ -86,3 +87,10 @@ def test_a_list_s_marks_say_which_seeds_were_typed(tmp_path, is_old):
             assert set(typed_seeds(job)) == {own} and found in job.seed_store.urls()
         access = worker.engine.plan.access
         assert access.headers_for(own) and not access.headers_for(found)
+
+
+def test_a_list_on_standard_output_comes_alone(web, capsys):
+    web.fallback = lambda hit: json.dumps({"results": [{"url": "http://owls.test/"}]})
+    assert main(["seeds", "barn owl", "--searxng", web.url, "--delay", "0", "-o", "-"]) == 0
+    lines = [line for line in capsys.readouterr().out.splitlines() if not line.startswith("#")]
+    assert lines == ["http://owls.test/  # [found]"]

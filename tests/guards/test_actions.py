@@ -34,7 +34,8 @@ DOCUMENTS = """/wiki/Delete_key|Delete_key /docs/sql-delete.html /git-checkout.h
 /help/how-to-log-out|How_to_log_out /help/delete-account|Delete_account /docs/16/delete.html
 /doku.php?id=sql:delete|delete /index.php?title=DELETE|DELETE /python/dedupe|Remove_duplicates
 /questions/123/remove-duplicates|Remove_duplicates /blog/2024/05/buy-a-telescope|Buy_a_telescope
-/reference/users/delete|Delete_a_user /sql/dml/delete.html /functions/exit|exit /wiki/Delete"""
+/reference/users/delete|Delete_a_user /sql/dml/delete.html /functions/exit|exit /wiki/Delete
+/library/imaplib.html|IMAP4.logout()"""
 
 
 @pytest.mark.parametrize("case", ACTIONS.split() + DOCUMENTS.split())
