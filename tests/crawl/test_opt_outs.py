@@ -1,6 +1,13 @@
+import gzip
 import json
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
 
+from focuscrawl.job.packing import compress
 from focuscrawl.job.store import open_job
+from tests.support.commands import CHECKOUT
 from tests.support.pages import bird_page, bird_site
 from tests.support.web import TDMREP_PATH, Reply, in_turn, redirect
 
@@ -128,3 +135,20 @@ def test_refusals_in_robots_txt_and_in_headers_add_up(web, cli):
     cli.crawl([f"{A}/", f"{B}/", f"{B}/yes"])
     expected = {f"{A}/": ["no-ai-training", "no-ai-input"], f"{B}/": ["no-ai-input"]}
     assert opt_outs(cli) == expected | {f"{B}/yes": []}
+
+
+def test_rules_that_a_release_stored_hold_and_their_opt_outs_reach_its_pages(cli, web):
+    packed = (CHECKOUT / "tests/released/format-2/job.sqlite.gz").read_bytes()
+    Path(cli.job).mkdir()
+    (path := Path(cli.job, "job.sqlite")).write_bytes(gzip.decompress(packed))
+    rules = b"USER-AGENT:* \ndisallow:/closed\nContent-Signal: ai-input=no\n"
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE robots SET rules = ?", [compress(rules)])
+        database.execute("UPDATE origins SET rules_at = ?", [time.time()])
+    site = "http://tree0.test"
+    web[site + TDMREP_PATH] = tdmrep(("/p0", 1))
+    cli.crawl([f"{site}/closed", f"{site}/open"], keywords=None)
+    assert f"{site}/open" in web.fetched()
+    assert not {f"{site}/closed", f"{site}/robots.txt"} & set(web.requested())
+    found = opt_outs(cli)
+    assert (found[f"{site}/p0"], found[f"{site}/p8"]) == ([*TDM, "no-ai-input"], ["no-ai-input"])
