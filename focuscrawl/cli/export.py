@@ -9,7 +9,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.filters import exact_time
 from focuscrawl.export.options import NAMES, TEXTS, ExportOptions, parse_export_options
 from focuscrawl.export.progress import ExportProgress
-from focuscrawl.export.run import export
+from focuscrawl.export.run import JOB_TIMEOUT, export
 from focuscrawl.job.corpus import Selection, count_pages, read_pages
 from focuscrawl.job.store import Job
 from focuscrawl.text.keyterms import corpus_key_terms
@@ -59,6 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.key_terms and arguments.output == "-":
         raise FocusCrawlError("--key-terms prints to standard output. Give -o a file.")
     with opened_job(arguments.job) as job:
+        job.database.timeout = JOB_TIMEOUT
         if arguments.output is not None or not arguments.key_terms:
             _export(job, "-" if arguments.output is None else arguments.output, options)
         if arguments.key_terms:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -13,7 +14,7 @@ from opensearchpy import helpers
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.corpus import stable_id
-from focuscrawl.job.sink import JOB, PAGE, VERSION, Rejections, SinkRow, SinkUnavailable
+from focuscrawl.job.sink import JOB, PAGE, VERSION, ForeignRow, Rejections, SinkRow, SinkUnavailable
 
 _FORM = "opensearch[+https]://USER:PASSWORD@HOST:PORT/INDEX"
 # Lucene refuses a term of over 32,766 bytes.
@@ -44,11 +45,12 @@ class IndexSink:
         except (opensearchpy.ImproperlyConfigured, OSError) as error:
             raise FocusCrawlError(f"Cannot use {self.name}: {error}") from None
         self._key, self._has_written = "", False
+        self._unsourced: list[str] = []  # the user's fields that `_source` does not hold
 
     def fields(self) -> set[str]:
-        return set(self._properties() or ())
+        return set((self._mappings() or {}).get("properties", ()))
 
-    def _properties(self) -> dict[str, Any] | None:
+    def _mappings(self) -> dict[str, Any] | None:
         with self._explained():
             try:
                 found = self._client.indices.get_mapping(index=self._index)
@@ -56,10 +58,19 @@ class IndexSink:
                 return None
             if len(found) != 1:
                 raise FocusCrawlError(f"{self.name} stands for {len(found)} indexes. Name one.")
-            return dict(found.popitem()[1]["mappings"].get("properties", {}))
+            return dict(found.popitem()[1]["mappings"])
 
     def prepare(self, columns: dict[str, type], key: str) -> None:
-        self._key, present = key, self._properties()
+        self._key, mappings = key, self._mappings()
+        present = None if mappings is None else mappings.get("properties", {})
+        source = (mappings or {}).get("_source", {})
+        if needed := [name for name in (key, JOB, PAGE, VERSION) if not _in_source(name, source)]:
+            raise FocusCrawlError(
+                f"{self.name} leaves {', '.join(needed)} out of _source, where an export must read"
+                " them. Name another index."
+            )
+        theirs = _paths({name: one for name, one in (present or {}).items() if name not in columns})
+        self._unsourced = [path for path in theirs if not _in_source(path, source)]
         wanted = {name: _MAPPINGS.get(name, _TYPES[kind]) for name, kind in columns.items()}
         missing = {name: kind for name, kind in wanted.items() if name not in (present or ())}
         with self._explained():
@@ -73,21 +84,33 @@ class IndexSink:
 
     def rows(self, job: str, after: int, last: int) -> list[SinkRow]:
         filters = [{"term": {JOB: job}}, {"range": {PAGE: {"gt": after, "lte": last}}}]
-        names = [self._key, PAGE, VERSION]
-        query = {"query": {"bool": {"filter": filters}}, "_source": names}
+        names = [self._key, PAGE, VERSION, JOB]
+        return [SinkRow(*values) for values in self._search({"bool": {"filter": filters}}, names)]
+
+    def count_foreign(self, job: str) -> int:
         with self._explained():
-            hits = helpers.scan(self._client, query, index=self._index)
-            return [SinkRow(*map(hit["_source"].get, names)) for hit in hits]
+            query = _of_other_jobs(job)
+            return int(self._client.count(index=self._index, body={"query": query})["count"])
+
+    def foreign_rows(self, job: str, urls: list[str]) -> list[ForeignRow]:
+        names = [self._key, PAGE, VERSION, JOB, "url", "model", "fetched_at"]
+        found = self._search(_of_other_jobs(job, {"terms": {"url": urls}}), names)
+        return [ForeignRow(SinkRow(*one[:4]), *one[4:]) for one in found if None not in one]
+
+    def _search(self, query: dict[str, Any], names: list[str]) -> list[list[Any]]:
+        with self._explained():
+            hits = helpers.scan(self._client, {"query": query, "_source": names}, index=self._index)
+            return [[*map(hit["_source"].get, names)] for hit in hits]
 
     def apply(
-        self, job: str, records: list[dict[str, Any]], deletions: list[SinkRow]
+        self, job: str, records: list[dict[str, Any]], deletions: list[SinkRow], inherited: set[str]
     ) -> Rejections:
         pending: dict[str, dict[str, Any] | SinkRow] = {row[self._key]: row for row in records}
         pending |= {row.key: row for row in deletions}
         rejections = Rejections(set(), {})
         with self._explained():
             while pending:
-                actions = self._actions(job, pending, rejections.foreign)
+                actions = self._actions(job, pending, inherited, rejections)
                 delayed = self._bulk(actions, rejections.refused)
                 if len(delayed) == len(pending):
                     cause = next(iter(delayed.values()))
@@ -96,11 +119,16 @@ class IndexSink:
         return rejections
 
     def _actions(
-        self, job: str, pending: dict[str, dict[str, Any] | SinkRow], foreign: set[str]
+        self,
+        job: str,
+        pending: dict[str, dict[str, Any] | SinkRow],
+        inherited: set[str],
+        rejections: Rejections,
     ) -> dict[str, dict[str, Any]]:
-        """Each holds only if the document is still as it is read here."""
         ids = [key if len(key.encode()) <= _MAX_ID else stable_id(key) for key in pending]
-        found = self._client.mget(index=self._index, body={"ids": ids})
+        found = self._client.mget(
+            index=self._index, body={"ids": ids}, _source_includes=[JOB, VERSION]
+        )
         actions = {}
         for (key, change), stored in zip(pending.items(), found["docs"], strict=True):
             if "error" in stored:
@@ -110,14 +138,23 @@ class IndexSink:
             if not stored["found"]:
                 if isinstance(change, dict):
                     actions[key] = action | {"_op_type": "create", "_source": change}
+            elif isinstance(change, SinkRow):
+                if (change.job, change.version) == (source.get(JOB), source.get(VERSION)):
+                    as_read = {f"if{name}": stored[name] for name in ("_seq_no", "_primary_term")}
+                    actions[key] = action | as_read | {"_op_type": "delete"}
+            elif source.get(JOB) != job and key not in inherited:
+                rejections.foreign.add(key)
+            elif change[VERSION] == source.get(VERSION):
                 continue
-            action |= {f"if{name}": stored[name] for name in ("_seq_no", "_primary_term")}
-            if source.get(JOB) != job:
-                foreign.add(key)
-            elif isinstance(change, dict) and change[VERSION] != source.get(VERSION):
-                actions[key] = action | {"_source": source | change}  # with the user's own fields
-            elif isinstance(change, SinkRow) and change.version == source.get(VERSION):
-                actions[key] = action | {"_op_type": "delete"}
+            elif self._unsourced:
+                rejections.refused[key] = (
+                    f"an update would erase {', '.join(self._unsourced)}, which the index's mapping"
+                    " leaves out of _source; use an index without that rule, or delete the document"
+                )
+            else:
+                # The server merges, as it may hold vectors that it does not show. In a bulk request
+                # only an upsert passes the index's ingest pipeline.
+                actions[key] = action | {"_op_type": "update", "doc": change, "doc_as_upsert": True}
         return actions
 
     def _bulk(self, actions: dict[str, dict[str, Any]], refused: dict[str, str]) -> dict[str, str]:
@@ -176,6 +213,29 @@ class IndexSink:
             raise FocusCrawlError(
                 f"{self.name} does not answer as a search server does. Check the host and port."
             ) from None
+
+
+def _of_other_jobs(job: str, *filters: dict[str, Any]) -> dict[str, Any]:
+    has_job = {"exists": {"field": JOB}}
+    return {"bool": {"filter": [has_job, *filters], "must_not": {"term": {JOB: job}}}}
+
+
+def _paths(properties: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for name, mapping in properties.items():
+        if "properties" in mapping:
+            yield from _paths(mapping["properties"], f"{prefix}{name}.")
+        elif mapping.get("type") != "alias":
+            yield prefix + name
+
+
+def _in_source(path: str, rules: dict[str, Any]) -> bool:
+    """By a mapping's own `_source` rules. What they leave out, the server loses at an update."""
+
+    def matches(patterns: list[str]) -> bool:
+        return any(fnmatchcase(path, one) or fnmatchcase(path, f"{one}.*") for one in patterns)
+
+    is_included = rules.get("enabled", True) and matches(rules.get("includes") or ["*"])
+    return bool(is_included) and not matches(rules.get("excludes", []))
 
 
 def _cause(reply: dict[str, Any]) -> str:

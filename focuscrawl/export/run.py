@@ -12,11 +12,13 @@ from focuscrawl.export.options import ExportOptions, parse_export_options
 from focuscrawl.export.records import Records, columns_of
 from focuscrawl.export.sync import SinkSync, prepare_sink, retrying
 from focuscrawl.export.target import Target, target_named
+from focuscrawl.job.corpus import Selection, count_pages, read_deletions
 from focuscrawl.job.models import mixed_scores
 from focuscrawl.job.sink import Sink
 from focuscrawl.job.store import Job, open_job
 
 Notify = Callable[[str], None]
+JOB_TIMEOUT = 120.0  # seconds for an answer from a job's server, which may be frozen
 
 
 class Exported(NamedTuple):
@@ -43,7 +45,7 @@ def export(
     job: Job, name: str, options: ExportOptions | None = None, *, notify: Notify = lambda line: None
 ) -> Exported:
     """A crawl gives no options. A table or index then gets those of the last export to it."""
-    target = target_named(name)
+    target, job.database.timeout = target_named(name), JOB_TIMEOUT
     if warning := mixed_scores(job):
         notify(f"Warning: {warning}")
     if isinstance(target, Target):
@@ -86,6 +88,9 @@ def _to_file(job: Job, target: Target, options: ExportOptions, notify: Notify) -
     records = Records(job, options, notify, target.writer.fields, progress=notify)
     with target.open(notify) as file:
         target.writer(file, columns_of(options), notify, target.compressed).write(records)
+        is_empty = not records.records and options.selection.changed_since is None
+        if is_empty and target.may_hold_data():
+            _refuse_to_empty(job, target.name)
     _report(records, records.deletions, f"{_unit(options).title()}s marked as deleted", notify)
     amount = _counted(records.pages, "page")
     if options.chunks:
@@ -98,12 +103,16 @@ def _to_sink(job: Job, sink: Sink, options: ExportOptions, notify: Notify) -> Ex
     prepare_sink(sink, options)
     _remember_options(job, sink, options, notify)
     sync, unit = SinkSync(job, sink, options, records), _unit(options)
-    sync.run()
+    sync.write()
+    if sync.has_deletions and not sync.held:
+        _refuse_to_empty(job, sink.name)
+    sync.delete()
     _report(records, sync.deletions, f"{unit.title()}s deleted", notify)
     if sync.foreign:
         notify(
             f"Not written, as {sink.name} already has them from another job or program:"
-            f" {_counted(sync.foreign, unit)}. Delete those there, or name another table or index."
+            f" {_counted(sync.foreign, unit)}. Only a job on the same topic takes"
+            " them over. Delete those there, or name another table or index."
         )
     if sync.refused:
         key, cause = next(iter(sync.refused.items()))
@@ -113,8 +122,24 @@ def _to_sink(job: Job, sink: Sink, options: ExportOptions, notify: Notify) -> Ex
         )
     if sync.unchanged:
         notify(f"{unit.title()}s already up to date: {sync.unchanged:,}.")
-    held = sync.sent + sync.unchanged + sync.foreign
-    return Exported(sink.name, held, _counted(sync.sent, unit), False)
+    if sync.superseded:
+        notify(f"{unit.title()}s that another job has fetched no earlier: {sync.superseded:,}.")
+    if sync.others > 0:
+        notify(
+            f"{unit.title()}s of other jobs, left as they are: {sync.others:,}. A page that is gone"
+            " is deleted only by a refresh of the job that wrote it."
+        )
+    return Exported(sink.name, sync.held, _counted(sync.sent, unit), False)
+
+
+def _refuse_to_empty(job: Job, place: str) -> None:
+    """A mistyped filter or a failed crawl must not wipe a corpus. Pages that have all left may."""
+    if count_pages(job) or not any(read_deletions(job, Selection(changed_since=0))):
+        available = count_pages(job, Selection(threshold=0, any_language=True))
+        raise FocusCrawlError(
+            f"Nothing was selected, so {place} is left as it was. With --all and no other filter,"
+            f" the job has {_counted(available, 'page')}. To have it empty, delete it."
+        )
 
 
 def _last_options(job: Job, sink: Sink) -> ExportOptions:

@@ -13,12 +13,29 @@ from typing import TypeVar
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.options import ExportOptions
 from focuscrawl.export.records import Record, Records, columns_of
-from focuscrawl.job.corpus import StoredPage, deletion_reasons, last_seq, page_batches, stable_id
-from focuscrawl.job.sink import JOB, PAGE, TRACKING, VERSION, Sink, SinkRow, SinkUnavailable
+from focuscrawl.job.corpus import (
+    StoredPage,
+    deletion_reasons,
+    last_seq,
+    page_batches,
+    stable_id,
+    timestamp,
+)
+from focuscrawl.job.sink import (
+    JOB,
+    PAGE,
+    TRACKING,
+    VERSION,
+    ForeignRow,
+    Sink,
+    SinkRow,
+    SinkUnavailable,
+)
 from focuscrawl.job.store import Job
 
 _T = TypeVar("_T")
 _RETRY_SECONDS = (0.5, 1, 2, 4, 8)
+_LAST_RETRY_SECONDS = 45  # where each try is itself a long wait
 _BATCH_RECORDS = 500
 _SWEPT_PAGES = 2000  # in one request for a sink's rows, which bounds the memory that they take
 _NO_END = 2**62
@@ -39,7 +56,11 @@ def _key_field(options: ExportOptions) -> str:
 
 
 class SinkSync:
-    """Compares the job with a prepared sink, a range of pages at a time, and sends the rest."""
+    """Compares the job with a prepared sink, a range of pages at a time, and sends the rest.
+
+    Call `write`, then `delete`. Deletions come last, so that a row whose page has only been given
+    another place in the job is updated, and keeps what the user has added to it.
+    """
 
     def __init__(self, job: Job, sink: Sink, options: ExportOptions, records: Records) -> None:
         self._job, self._sink, self._options, self._records = job, sink, options, records
@@ -50,18 +71,37 @@ class SinkSync:
         model = job.topic_number() if options.chunks else None
         self._shape = options.text, options.annotate, options.chunks, options.chunk_threshold, model
         self._outgoing: list[Record] = []
-        self._stale: dict[SinkRow, str] = {}  # the reason to delete each
-        self.sent = self.unchanged = self.foreign = 0
+        self._stale: dict[str, tuple[SinkRow, str]] = {}  # by key, with the reason to delete it
+        self._inherited: set[str] = set()  # keys among the outgoing
+        self.sent = self.unchanged = self.foreign = self.superseded = 0
+        self.others = 0  # rows that other jobs wrote and that stay theirs
         self.deletions: Counter[str] = Counter()
         self.refused: dict[str, str] = {}
 
-    def run(self) -> None:
+    @property
+    def held(self) -> int:
+        """The selected records, whoever wrote their rows."""
+        return self.sent + self.unchanged + self.foreign + self.superseded + len(self.refused)
+
+    @property
+    def has_deletions(self) -> bool:
+        return bool(self._stale)
+
+    def write(self) -> None:
+        self.others = self._retrying(self._sink.count_foreign, self._job_id)
         done = 0
         for pages in page_batches(self._job, self._options.selection):
             done = self._compare_up_to(done, pages[-1].seq, pages)
         done = self._compare_up_to(done, last_seq(self._job), [])
         self._compare(done, _NO_END, [])
-        self._flush()
+
+    def delete(self) -> None:
+        stale = list(self._stale.values())
+        for start in range(0, len(stale), _BATCH_RECORDS):
+            reasons = dict(stale[start : start + _BATCH_RECORDS])
+            _, refused = self._retrying(self._sink.apply, self._job_id, [], [*reasons], set())
+            self.deletions.update(why for row, why in reasons.items() if row.key not in refused)
+            self.refused |= refused
 
     def _compare_up_to(self, done: int, last: int, pages: list[StoredPage]) -> int:
         for after in range(done, last, _SWEPT_PAGES):
@@ -72,14 +112,26 @@ class SinkSync:
     def _compare(self, after: int, last: int, pages: list[StoredPage]) -> None:
         """`pages` are all that are selected in the range."""
         stored: dict[int, list[SinkRow]] = defaultdict(list)
-        for row in retrying(lambda: self._sink.rows(self._job_id, after, last), self._notify):
+        for row in self._retrying(self._sink.rows, self._job_id, after, last):
             stored[row.page].append(row)
+        foreign: dict[str, list[ForeignRow]] = defaultdict(list)
+        if self.others and pages:
+            urls = [page.url for page in pages]
+            for one in self._retrying(self._sink.foreign_rows, self._job_id, urls):
+                foreign[one.url].append(one)
         for page in pages:
-            self._update(page, stored.pop(page.seq, []))
+            rows = stored.pop(page.seq, [])
+            # Of several jobs on one topic, such as nightly crawls, the latest fetch has the row.
+            rivals = [one for one in foreign[page.url] if _topic(one.model) == _topic(page.model)]
+            if all(one.fetched_at < timestamp(page.fetched_at) for one in rivals):
+                self.others -= len(rivals)
+                self._update(page, rows + [one.row for one in rivals])
+            else:
+                self.superseded += len(rivals)
             self._records.progress.advance()
         reasons = deletion_reasons(self._job, self._options.selection, list(stored))
         for seq, rows in stored.items():
-            self._stale |= {row: reasons.get(seq, "gone") for row in rows}
+            self._stale |= {row.key: (row, reasons.get(seq, "gone")) for row in rows}
         self._flush()
 
     def _update(self, page: StoredPage, rows: list[SinkRow]) -> None:
@@ -96,32 +148,46 @@ class SinkSync:
         self._outgoing += [one | tracking for one in records if one[self._key] not in current]
         for row in rows:
             if row.key not in keys:
-                self._stale[row] = "off topic" if row.key in existing else "changed"
+                self._stale[row.key] = row, "off topic" if row.key in existing else "changed"
+            elif row.job != self._job_id:
+                self._inherited.add(row.key)
         if len(self._outgoing) >= _BATCH_RECORDS:
             self._flush()
 
     def _flush(self) -> None:
         records, self._outgoing = self._outgoing, []
-        keys = {record[self._key] for record in records}
-        stale, self._stale = {r: why for r, why in self._stale.items() if r.key not in keys}, {}
-        if records or stale:
-            apply = partial(self._sink.apply, self._job_id, records, [*stale])
-            foreign, refused = retrying(apply, self._notify)
-            rejected = foreign | refused.keys()
-            self.sent += len(keys - rejected)
-            self.foreign += len(keys & foreign)
-            self.deletions.update(why for row, why in stale.items() if row.key not in rejected)
+        inherited, self._inherited = self._inherited, set()
+        if records:
+            keys = {record[self._key] for record in records}
+            foreign, refused = self._retrying(
+                self._sink.apply, self._job_id, records, [], inherited
+            )
+            for key in keys:
+                self._stale.pop(key, None)
+            self.sent += len(keys - foreign - refused.keys())
+            self.foreign += len(foreign)
             self.refused |= refused
+
+    def _retrying(self, call: Callable[..., _T], *arguments: object) -> _T:
+        return retrying(partial(call, *arguments), self._notify)
+
+
+def _topic(model: str) -> str:
+    return model.rpartition("@")[0]
 
 
 def retrying(call: Callable[[], _T], notify: Callable[[str], None]) -> _T:
+    started = time.monotonic()
     for seconds in _RETRY_SECONDS:
         try:
             return call()
         except SinkUnavailable as error:
-            if seconds > 1:
+            waited = time.monotonic() - started
+            if seconds > 1 or waited > 10:
                 notify(f"{error} Trying again in {seconds} s.")
             time.sleep(seconds)
+            if waited > _LAST_RETRY_SECONDS:
+                break
     try:
         return call()
     except SinkUnavailable as error:

@@ -41,6 +41,11 @@ class Target:
     def can_be_replaced(self) -> bool:
         return bool(self.remote or (self.path and not is_stream(self.path)))
 
+    def may_hold_data(self) -> bool:
+        if self.remote:
+            return self.remote.may_hold_data()
+        return bool(self.path and self.path.is_file() and self.path.stat().st_size)
+
     def check(self, inputs: Iterable[str | None] = ()) -> None:
         """Fail now if it could not be written, or if it is one of these inputs."""
         if self.writer.requires:

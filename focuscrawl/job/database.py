@@ -24,6 +24,7 @@ class Database(Protocol):
     types: dict[str, str]  # its words for the placeholders in `schema`
     shared: bool  # whether several workers may crawl it at once
     next_seq: str  # an expression for the `seq` of a new page
+    timeout: float | None  # seconds to wait for a server's answer; None for as long as it takes
 
     def query(self, sql: str, *parameters: Any) -> list[Row]: ...
 

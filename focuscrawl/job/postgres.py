@@ -16,6 +16,7 @@ from focuscrawl.job import schema
 from focuscrawl.job.database import ConflictError, DatabaseAwayError, Row
 from focuscrawl.job.leases import LEASE_SECONDS
 from focuscrawl.job.statement_queue import StatementQueue
+from focuscrawl.job.watchdog import time_limit
 
 CLOCK = "CAST(extract(epoch FROM clock_timestamp()) AS DOUBLE PRECISION)"
 
@@ -64,6 +65,7 @@ class PostgresDatabase:
     shared = True
     types = _TYPES
     next_seq = "nextval('page_seq')"
+    timeout: float | None = None
 
     def __init__(self, url: str, create: bool = False) -> None:
         self.url, (self._options, job) = url, _parse(url)
@@ -194,7 +196,7 @@ class PostgresDatabase:
             return cursor.mogrify(sql.replace("?", "%s"), parameters)
 
     def _send(self, statements: list[str]) -> list[_Reply]:
-        with self._cursor() as cursor:
+        with self._cursor() as cursor, time_limit(cursor.connection, self.timeout):
             sent = time.time()
             cursor.execute(";\n".join(statements))
             received, replies = time.time(), []

@@ -17,6 +17,16 @@ class SinkRow(NamedTuple):
     key: str  # the URL or the chunk's id
     page: int
     version: str
+    job: str
+
+
+class ForeignRow(NamedTuple):
+    """One that another job wrote."""
+
+    row: SinkRow
+    url: str
+    model: str
+    fetched_at: str  # as in a record
 
 
 class Rejections(NamedTuple):
@@ -25,8 +35,8 @@ class Rejections(NamedTuple):
 
 
 class Sink(Protocol):
-    """Rows under a unique key. It changes only those of the given job, and any call may be
-    repeated without harm."""
+    """Rows under a unique key. It changes only those of the given job and those that it is told
+    to take over, and any call may be repeated without harm."""
 
     name: str  # safe to show and to store: it holds no password
 
@@ -39,9 +49,18 @@ class Sink(Protocol):
     def rows(self, job: str, after: int, last: int) -> list[SinkRow]:
         """The job's rows for the pages in this range."""
 
+    def count_foreign(self, job: str) -> int:
+        """The rows of other jobs."""
+
+    def foreign_rows(self, job: str, urls: list[str]) -> list[ForeignRow]:
+        """Other jobs' rows for these pages."""
+
     def apply(
-        self, job: str, records: list[dict[str, Any]], deletions: list[SinkRow]
+        self, job: str, records: list[dict[str, Any]], deletions: list[SinkRow], inherited: set[str]
     ) -> Rejections:
-        """Add or replace the records, and delete those rows that still have that version."""
+        """Add or update the records, and delete those rows that are still as given.
+
+        The rows under the `inherited` keys become this job's.
+        """
 
     def close(self) -> None: ...

@@ -28,6 +28,7 @@ class SqliteDatabase:
     shared = False
     types = _TYPES
     next_seq = "(SELECT coalesce(max(seq), 0) + 1 FROM pages)"
+    timeout: float | None = None  # It has no server.
 
     def __init__(self, folder: Path | None, create: bool = False) -> None:
         """With no folder, the job lives in memory."""

@@ -12,7 +12,9 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.sql import SQL, Composed, Identifier, Placeholder
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.sink import JOB, PAGE, VERSION, Rejections, SinkRow, SinkUnavailable
+from focuscrawl.job.corpus import timestamp
+from focuscrawl.job.sink import JOB, PAGE, VERSION, ForeignRow, Rejections, SinkRow, SinkUnavailable
+from focuscrawl.job.watchdog import time_limit
 
 _FORM = "postgresql://USER:PASSWORD@HOST/DATABASE?table=NAME"
 _TABLE_PARAMETER = re.compile(r"(?<=[?&])table=([^&]*)&?")
@@ -20,6 +22,10 @@ _TYPES = {str: "text", float: "double precision", int: "bigint", list: "text[]"}
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _MAX_NAME = 63  # bytes; the server would cut a longer name without a word
 _DEFAULTS: dict[str, Any] = {"connect_timeout": 10, "tcp_user_timeout": 60_000}
+_ANSWER_SECONDS, _ROW_SECONDS = 30.0, 0.2  # for a transaction, and more for each row it writes
+# A frozen export must not keep its locks, and no export waits for ever on another session's.
+_SETTINGS = {"idle_in_transaction_session_timeout": "30s", "lock_timeout": "15s"}
+_BLOCKED = (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected)
 # These concern one row, so the others can still be written.
 _BAD_ROW = (
     psycopg.DataError,
@@ -64,13 +70,15 @@ class TableSink:
         types = {name: _TYPES[kind] for name, kind in columns.items()}
         types |= {"fetched_at": "timestamptz", key: "text PRIMARY KEY"}
         with self._transaction() as cursor:
-            # Two exports may start at once.
-            cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [JOB])
+            if types.keys() - self._fields(cursor):  # Two exports may start at once.
+                cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [JOB])
             present = self._fields(cursor)
             missing = [f'"{name}" {kind}' for name, kind in types.items() if name not in present]
             if not present:
                 cursor.execute(self._sql(f"CREATE TABLE {{table}} ({', '.join(missing)})"))
                 cursor.execute(self._sql("CREATE INDEX ON {table} ({job}, {page})"))
+                if key != "url":
+                    cursor.execute(self._sql("CREATE INDEX ON {table} USING hash (url)"))
             elif JOB not in present:
                 raise FocusCrawlError(
                     f"{self.name} exists, and focuscrawl did not make it. Name a new table."
@@ -78,19 +86,36 @@ class TableSink:
             elif missing:
                 cursor.execute(self._sql(f"ALTER TABLE {{table}} ADD {', ADD '.join(missing)}"))
             # Planning a statement checks the privileges and the key that it needs.
-            cursor.execute(SQL("EXPLAIN ") + self._upsert(), [None] * len(columns))
+            cursor.execute(SQL("EXPLAIN ") + self._upsert(), [None] * (len(columns) + 1))
             cursor.execute(self._sql("EXPLAIN DELETE FROM {table}"))
 
     def rows(self, job: str, after: int, last: int) -> list[SinkRow]:
         select = self._sql(
-            "SELECT {key}, {page}, {version} FROM {table}"
+            "SELECT {key}, {page}, {version}, {job} FROM {table}"
             " WHERE {job} = %s AND {page} > %s AND {page} <= %s"
         )
         with self._transaction() as cursor:
             return [SinkRow(*row) for row in cursor.execute(select, [job, after, last])]
 
+    def count_foreign(self, job: str) -> int:
+        # Unlike "<>", this can use the index.
+        count = self._sql("SELECT count(*) FROM {table} WHERE {job} < %s OR {job} > %s")
+        with self._transaction() as cursor:
+            return int(cursor.execute(count, [job, job]).fetchall()[0][0])
+
+    def foreign_rows(self, job: str, urls: list[str]) -> list[ForeignRow]:
+        select = self._sql(
+            "SELECT {key}, {page}, {version}, {job}, url, model, fetched_at FROM {table}"
+            " WHERE url = ANY(%s) AND {job} <> %s AND model IS NOT NULL AND fetched_at IS NOT NULL"
+        )
+        with self._transaction() as cursor:
+            return [
+                ForeignRow(SinkRow(*row), url, model, timestamp(fetched_at.timestamp()))
+                for *row, url, model, fetched_at in cursor.execute(select, [urls, job])
+            ]
+
     def apply(
-        self, job: str, records: list[dict[str, Any]], deletions: list[SinkRow]
+        self, job: str, records: list[dict[str, Any]], deletions: list[SinkRow], inherited: set[str]
     ) -> Rejections:
         rows = {
             record[self._key]: [_storable(record[name]) for name in self._columns]
@@ -100,10 +125,10 @@ class TableSink:
             "SELECT {key} FROM {table} WHERE {key} = ANY(%s) AND {job} IS DISTINCT FROM %s"
         )
         delete = self._sql("DELETE FROM {table} WHERE {key} = %s AND {job} = %s AND {version} = %s")
-        with self._transaction() as cursor:
-            foreign = {key for (key,) in cursor.execute(owners, [list(rows), job])}
-            own = {key: row for key, row in rows.items() if key not in foreign}
-            stale = {row.key: [row.key, job, row.version] for row in deletions}
+        with self._transaction(len(rows) + len(deletions)) as cursor:
+            foreign = {key for (key,) in cursor.execute(owners, [list(rows), job])} - inherited
+            own = {key: [*row, key in inherited] for key, row in rows.items() if key not in foreign}
+            stale = {row.key: [row.key, row.job, row.version] for row in deletions}
             refused = _execute_each(cursor, delete, stale)
             return Rejections(foreign, refused | _execute_each(cursor, self._upsert(), own))
 
@@ -115,7 +140,7 @@ class TableSink:
         return self._sql(
             "INSERT INTO {table} AS stored ({columns}) VALUES ({values})"
             " ON CONFLICT ({key}) DO UPDATE SET ({columns}) = ROW({excluded})"
-            " WHERE stored.{job} = excluded.{job}"
+            " WHERE (stored.{job} = excluded.{job} OR %s)"
             " AND stored.{version} IS DISTINCT FROM excluded.{version}"
         )
 
@@ -130,15 +155,21 @@ class TableSink:
         )
 
     @contextmanager
-    def _transaction(self) -> Iterator["psycopg.Cursor[Any]"]:
+    def _transaction(self, rows: int = 0) -> Iterator["psycopg.Cursor[Any]"]:
         try:
             if self._connection is None or self._connection.closed:
                 options: dict[str, Any] = _DEFAULTS | self._options | {"client_encoding": "UTF8"}
                 self._connection = psycopg.connect(
                     **options, autocommit=True, prepare_threshold=None
                 )
-            with self._connection.transaction():
-                yield self._connection.cursor()
+            seconds = _ANSWER_SECONDS + rows * _ROW_SECONDS
+            with time_limit(self._connection, seconds), self._connection.transaction():
+                settings = (f"SET LOCAL {name} = '{value}'" for name, value in _SETTINGS.items())
+                yield self._connection.execute("; ".join(settings))
+        except _BLOCKED:
+            raise SinkUnavailable(
+                f"Another session keeps {self.name} locked. Find it in pg_stat_activity."
+            ) from None
         except psycopg.Error as error:
             if self._connection is None or self._connection.closed:
                 raise SinkUnavailable(

@@ -223,3 +223,26 @@ def test_a_reader_may_stop_early(job, cli):
     process = cli.start("export", job)
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == ("", 0)
+
+
+def test_an_export_of_nothing_empties_no_file(job, export):
+    path = Path("a.jsonl")
+    export(job, "--site=c.test", "-o", path)
+    assert path.read_text() == ""
+    export(job, "-o", path)
+    whole = path.read_text()
+    assert "left as it was" in export(job, "--site=c.test", "-o", path, status=1).err
+    barren = shutil.copytree(job, "barren")
+    with open_job(barren) as opened, opened.transaction():
+        opened.database.execute("UPDATE pages SET score = 0, changed_at = added_at")
+    assert "left as it was" in export(barren, "-o", path, status=1).err
+    assert path.read_text() == whole
+
+    # No changes, and a corpus whose pages have all gone, are results.
+    export(job, "--since=2999", "-o", path)
+    assert path.read_text() == ""
+    path.write_text(whole)
+    with open_job(barren) as opened, opened.transaction():
+        opened.database.execute("UPDATE pages SET gone = 1, changed_at = changed_at + 1")
+    export(barren, "-o", path)
+    assert path.read_text() == ""

@@ -1,7 +1,10 @@
 import gzip
 import json
+import os
 import re
 import shlex
+import shutil
+import signal
 import sys
 from collections import Counter
 from pathlib import Path
@@ -11,8 +14,9 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 from focuscrawl import read_job
-from focuscrawl.export import sync
+from focuscrawl.export import run, sync
 from focuscrawl.export.records import FIELDS
+from focuscrawl.job.store import open_job
 from tests.support import sinks
 from tests.support.commands import CHECKOUT
 from tests.support.pages import bird_page, bird_site, car_page, html, prose
@@ -88,7 +92,8 @@ def test_a_table_follows_a_job(cli, web, postgres, sql, export, records):
     assert "--chunks 200" in again and reasons(again)["changed"] == 1
     wanted = {one["chunk_id"]: one["text"] for one in records(*chunks[:3])}
     assert dict(sql('SELECT chunk_id, text FROM "Chunks"')) == wanted
-    assert reasons(export(*chunks, "--chunk-threshold", 1).err) == {"off topic": len(wanted)}
+    assert "left as it was" in export(*chunks, "--chunk-threshold", 1, status=1).err
+    assert dict(sql('SELECT chunk_id, text FROM "Chunks"')) == wanted
     assert "holds chunks" in export(cli.job, "-o", chunks[-1], status=1).err
     assert holds_no_password(cli, told, again)
 
@@ -104,11 +109,119 @@ def test_a_table_keeps_what_others_wrote_and_gets_what_it_refused(job, postgres,
     sql("ALTER TABLE shared DROP CONSTRAINT picky")
     sql("DELETE FROM shared WHERE url = 'http://b.test/greek'")
     assert "Wrote 2 pages" in export(job, "-o", target).err
-    assert reasons(export(job, "--site", "c.test", "-o", target).err) == {"filtered": 5}
-    assert list(sql("SELECT url, title FROM shared")) == [(old, "Theirs")]
+    assert "left as it was" in export(job, "--site", "c.test", "-o", target, status=1).err
+    assert reasons(export(job, "--site", "blog.a.test", "-o", target).err) == {"filtered": 4}
+    assert list(sql("SELECT url, title FROM shared WHERE url !~ 'blog'")) == [(old, "Theirs")]
 
     sql("CREATE TABLE accounts (url text)")
     assert "did not make it" in export(job, "-o", table_url(postgres, "accounts"), status=1).err
+
+
+def change(job, statement):
+    with open_job(job) as opened, opened.transaction():
+        opened.database.execute(statement)
+
+
+def another_job(job, name, later_by, topic=None):
+    """As if the same pages had been crawled anew, in another order."""
+    shutil.copytree(job, name)
+    change(name, f"UPDATE pages SET fetched_at = fetched_at + {later_by}, seq = 100 - seq")
+    if topic:
+        change(name, f"UPDATE pages SET model = '{topic}@1'")
+    with open_job(name) as opened, opened.transaction():
+        opened.set_metadata("started_at", later_by)
+    return name
+
+
+def test_a_nightly_crawl_without_a_job_updates_its_rows(cli, web, postgres, sql, export):
+    front, edited, unreached = bird_site(web, "a.test", 2)
+    pages, chunks = table_url(postgres, "nightly"), table_url(postgres, "nightly_chunks")
+
+    def night():
+        words = ("--keywords=bird, nest", "--seeds", front, "--delay=0", "--wordnet=off")
+        told = cli.run("crawl", *words, "-o", pages)
+        job = max((cli.folder / "crawls").iterdir())
+        export(job, "--chunks=500", "-o", chunks)
+        return job, told
+
+    first, _ = night()
+    sql("ALTER TABLE nightly ADD mine text; UPDATE nightly SET mine = url")
+    web[front], web[edited] = bird_page(front, edited), html("Birds", f"Edited. {prose('new')}")
+    _, told = night()
+    assert "2 pages sent" in told and "of other jobs, left as they are: 1." in told
+    assert "fetched no earlier: 2." in export(first, "-o", pages).err
+    export(first, "--chunks=500", "-o", chunks)
+    assert (
+        "Only a job on the same" in export(another_job(first, "cars", 999, "cars"), "-o", pages).err
+    )
+    for table in ("nightly", "nightly_chunks"):
+        rows = sorted(sql(f"SELECT url, text ~ 'Edited' FROM {table}"))
+        assert rows == sorted([(front, False), (edited, True), (unreached, False)])
+    assert list(sql("SELECT count(*) FROM nightly WHERE mine = url")) == [(3,)]
+
+
+def test_rows_that_left_come_back(job, postgres, sql, export, monkeypatch):
+    job, target = shutil.copytree(job, "copy"), table_url(postgres, "returned")
+    export(job, "-o", target)
+    change(job, "UPDATE pages SET gone = 1, changed_at = changed_at + 1")
+    assert reasons(export(job, "-o", target).err) == {"gone": 6}
+    change(job, "UPDATE pages SET gone = 0")
+    assert "Wrote 6 pages" in export(job, "-o", target).err
+
+    # A page that was withdrawn and is stored again has a new place in the job.
+    sql("ALTER TABLE returned ADD mine text; UPDATE returned SET mine = url")
+    change(job, "UPDATE pages SET seq = seq + 50")
+    monkeypatch.setattr(sync, "_SWEPT_PAGES", 20)
+    assert "deleted" not in export(job, "-o", target).err
+    assert list(sql("SELECT count(*) FROM returned WHERE mine = url")) == [(6,)]
+
+
+@pytest.fixture
+def freeze_once(sql, monkeypatch):
+    """Suspends the server's process for the session of that name, in the middle of an export."""
+    update, frozen = sync.SinkSync._update, []
+
+    def arm(name):
+        def freeze(self, page, rows):
+            if not frozen:
+                query = "SELECT pid FROM pg_stat_activity WHERE application_name = %s"
+                frozen.extend(pid for (pid,) in sql(query, [name]))
+                os.kill(frozen[0], signal.SIGSTOP)
+            update(self, page, rows)
+
+        monkeypatch.setattr(sync.SinkSync, "_update", freeze)
+
+    yield arm
+    os.kill(frozen[0], signal.SIGCONT)
+
+
+def test_a_table_s_frozen_session_is_replaced(job, postgres, export, freeze_once, monkeypatch):
+    monkeypatch.setattr("focuscrawl.job.table_sink._ANSWER_SECONDS", 2)
+    freeze_once("frozen")
+    target = f"{table_url(postgres, 'frozen')}&application_name=frozen"
+    assert "Wrote 6 pages" in export(job, "-o", target).err
+
+
+def test_a_job_s_frozen_session_fails_the_export(
+    crawled, postgres, export, freeze_once, monkeypatch
+):
+    job = f"{crawled(postgres.url('export'))}&application_name=reader"
+    monkeypatch.setattr(run, "JOB_TIMEOUT", 2)
+    freeze_once("reader")
+    assert "no answer for 2 s" in export(job, "-o", table_url(postgres, "unread"), status=1).err
+
+
+def test_another_session_s_lock_is_not_waited_for(job, postgres, sql, export, monkeypatch):
+    from focuscrawl.job import table_sink
+
+    monkeypatch.setitem(table_sink._SETTINGS, "lock_timeout", "50ms")
+    monkeypatch.setattr(sync, "_RETRY_SECONDS", [0])
+    target = table_url(postgres, "locked")
+    export(job, "-o", target)
+    sql("BEGIN; UPDATE locked SET title = 'Mine'")
+    assert "Another session keeps" in export(job, "--text=markdown", "-o", target, status=1).err
+    sql("ROLLBACK")
+    assert "Wrote 6 pages" in export(job, "--text=markdown", "-o", target).err
 
 
 def test_a_table_is_filled_across_a_restart(either_job, postgres, export, monkeypatch):
@@ -215,12 +328,15 @@ def test_a_bad_url_is_refused_without_its_password(job, export, tmp_path, target
     [
         ("fsspec", "s3://bucket/a.jsonl", "s3"),
         ("fsspec", "gs://bucket/a.jsonl", "gcs"),
+        ("paramiko", "sftp://127.0.0.1/a.jsonl", "sftp"),
         ("psycopg", "postgresql://127.0.0.1/a?table=a", "postgres"),
         ("opensearchpy", "elasticsearch://127.0.0.1/a", "opensearch"),
     ],
 )
 def test_a_sink_s_missing_extra_is_named(job, export, monkeypatch, module, target, extra):
     monkeypatch.setitem(sys.modules, module, None)
+    for name in ("filesystem", "sftp"):
+        monkeypatch.delitem(sys.modules, f"focuscrawl.export.stores.{name}", raising=False)
     assert f"'{extra}' extra" in export(job, "-o", target, status=1).err
 
 
@@ -248,6 +364,26 @@ def test_s3(cli, web, records):
         lines = gzip.decompress(store.cat("corpus/birds.jsonl.gz")).splitlines()
         whole = json.loads(store.cat("corpus/new/a.json"))
         assert list(map(json.loads, lines)) == whole == records(cli.job)
+
+        put = {"Effect": "Allow", "Principal": "*", "Action": "s3:PutObject"}
+        policy = {
+            "Version": "2012-10-17",
+            "Statement": [put | {"Resource": "arn:aws:s3:::corpus/*"}],
+        }
+        store.call_s3("put_bucket_policy", Bucket="corpus", Policy=json.dumps(policy))
+        keys = {"key": "writer", "secret": PASSWORD}
+        with pytest.raises(PermissionError):
+            s3fs.S3FileSystem(**keys, endpoint_url=environment["AWS_ENDPOINT_URL"]).ls("corpus")
+        writer = f"s3://writer:{PASSWORD}@"
+        cli.run("export", cli.job, "-o", f"{writer}corpus/put/b.json")
+        told = cli.run(
+            "export", cli.job, "--site=c.test", "-o", f"{writer}corpus/put/b.json", status=1
+        )
+        assert "left as it was" in told and store.find("corpus/put") == ["corpus/put/b.json"]
+        assert json.loads(store.cat("corpus/put/b.json")) == whole
+        store.mkdir("other")
+        told = cli.crawl(urls[0], "-o", f"{writer}other/b.json", status=1)
+        assert "Cannot write s3://other/b.json" in told and "Fetched" not in told
 
 
 @pytest.mark.slow
@@ -305,8 +441,35 @@ def test_an_index_follows_a_job(cli, web, job, export, records, monkeypatch):
             url: {name: hit["_source"][name] for name in FIELDS} for url, hit in found.items()
         } == {record["url"]: record for record in records(job) if record["url"] != old}
         sinks.request(port, "POST", f"/pages/_update/{quote(greek, '')}", {"doc": {"mine": 1}})
+        pipeline = {"processors": [{"uppercase": {"field": "title", "target_field": "loud"}}]}
+        sinks.request(port, "PUT", "/_ingest/pipeline/loud", pipeline)
+        sinks.request(port, "PUT", "/pages/_settings", {"index.default_pipeline": "loud"})
+        relay.hidden = "mine"
         assert "Wrote 5 pages" in export(job, "--text=markdown", "-o", target).err
-        assert documents("pages")[greek]["_source"]["mine"] == 1
+        source = documents("pages")[greek]["_source"]
+        assert (source["mine"], source["loud"]) == (1, source["title"].upper())
+        tomorrow = another_job(job, "tomorrow", 86_400)
+        assert "Wrote 5 pages" in export(tomorrow, "-o", target).err
+        assert "fetched no earlier: 5." in export(job, "-o", target).err
+        updated = documents("pages")[greek]["_source"]
+        assert updated["mine"] == 1 and updated["fetched_at"] > source["fetched_at"]
+        change(tomorrow, f"UPDATE pages SET gone = 1 WHERE url = '{greek}'")
+        assert reasons(export(tomorrow, "-o", target).err) == {"gone": 1}
+        change(tomorrow, "UPDATE pages SET gone = 0")
+        assert "Wrote 1 page " in export(tomorrow, "-o", target).err
+
+        # The server itself loses, at any update, what a mapping keeps out of `_source`.
+        lean = f"opensearch://127.0.0.1:{port}/lean"
+        rules = {"_source": {"excludes": ["text", "min*"]}}
+        sinks.request(port, "PUT", "/lean", {"mappings": rules})
+        export(job, "-o", lean)
+        assert "Wrote 6 pages" in export(job, "--text=markdown", "-o", lean).err
+        vector = {"doc": {"mine": {"vector": [0.5, 1.5]}}}
+        sinks.request(port, "POST", f"/lean/_update/{quote(greek, '')}?refresh=true", vector)
+        assert "would erase mine.vector" in export(job, "-o", lean, status=1).err
+        assert list(documents("lean", {"exists": {"field": "mine.vector"}})) == [greek]
+        sinks.request(port, "PUT", "/bare", {"mappings": {"_source": {"enabled": False}}})
+        assert "out of _source" in export(job, "-o", lean.replace("lean", "bare"), status=1).err
         assert list(documents("pages", {"range": {"published": {"gte": "2024"}}})) == [
             "http://blog.a.test/new"
         ]

@@ -20,8 +20,8 @@ from tests.support.postgres import PASSWORD
 
 
 def _program(name, package):
-    if not (found := shutil.which(name)):
-        pytest.skip(f"{name} is not on the PATH; conda-forge's {package} has it")
+    if not (found := shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")):
+        pytest.skip(f"{name} is not on the PATH; the package {package} has it")
     return Path(found)
 
 
@@ -62,8 +62,51 @@ def _running(command, folder, is_ready, **popen):
 
 
 @contextmanager
+def _file_server(command, port, largest_file):
+    """Its writes fail past that size, as on a full disk."""
+    limited = ["sh", "-c", f'trap "" XFSZ; exec prlimit --fsize={largest_file} "$@"', "-", *command]
+
+    def is_ready():
+        with socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    with tempfile.TemporaryDirectory() as folder, _running(limited, folder, is_ready):
+        yield port
+
+
+def vsftpd(folder, password, largest_file, **settings):
+    """Yields its port. The user is "ftp", and paths are this machine's."""
+    program, (port,) = _program("vsftpd", "vsftpd"), _free_ports(1)
+    (folder / "passwords").write_text(f"{password}\n")
+    enabled = "listen run_as_launching_user anonymous_enable secure_email_list_enable write_enable"
+    enabled += " anon_upload_enable anon_mkdir_write_enable anon_other_write_enable"
+    settings = dict.fromkeys(enabled.split(), "YES") | settings
+    settings |= {"listen_address": "127.0.0.1", "listen_port": port, "delay_failed_login": 0}
+    settings |= {"email_password_file": folder / "passwords", "anon_world_readable_only": "NO"}
+    config = folder / "vsftpd.conf"
+    config.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+    return _file_server([program, config], port, largest_file)
+
+
+def sshd(keys, largest_file):
+    """Yields its port. It leaves two host keys in that folder, and the client's `id_ed25519`."""
+    program, (port,) = _program("sshd", "openssh-server"), _free_ports(1)
+    for name in ("ed25519", "ecdsa", "id_ed25519"):
+        kind = name.removeprefix("id_")
+        subprocess.run(["ssh-keygen", "-qN", "", "-t", kind, "-f", keys / name], check=True)
+    if os.geteuid() == 0:
+        Path("/run/sshd").mkdir(exist_ok=True)
+    (keys / "sshd_config").write_text(
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {keys}/ed25519\nHostKey {keys}/ecdsa\n"
+        f"AuthorizedKeysFile {keys}/id_ed25519.pub\nStrictModes no\nPidFile none\n"
+        "PasswordAuthentication no\nSubsystem sftp internal-sftp\n"
+    )
+    return _file_server([program, "-Def", keys / "sshd_config"], port, largest_file)
+
+
+@contextmanager
 def seaweedfs():
-    """Yields the environment of an S3 client."""
+    """Yields the environment of an S3 client. The key "writer" has no rights of its own."""
     weed = _program("weed", "seaweedfs")
     parts = ("master", "volume", "filer", "s3")
     names = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
@@ -75,11 +118,22 @@ def seaweedfs():
         command += ["-volume.minFreeSpace=10MiB", "-s3.port.iceberg=0"]
         command += [f"-{part}.localSocket={folder}/{part}.sock" for part in ("filer", "s3")]
         command += [f"-{name}={port}" for name, port in ports.items()]
+        rights = {"crawler": ["Admin"], "writer": []}
+        users = [
+            {
+                "name": name,
+                "credentials": [{"accessKey": name, "secretKey": PASSWORD}],
+                "actions": allowed,
+            }
+            for name, allowed in rights.items()
+        ]
+        Path(folder, "s3.json").write_text(json.dumps({"identities": users}))
+        command += [f"-s3.config={folder}/s3.json"]
 
         def is_ready():
             return request(ports["s3.port"], "GET", "/healthz")[0] == 200
 
-        with _running(command, folder, is_ready, env=keys):
+        with _running(command, folder, is_ready, env={}):
             yield keys | {
                 "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
                 "AWS_EC2_METADATA_DISABLED": "true",
@@ -134,6 +188,7 @@ class BulkRelay(ThreadingHTTPServer):
         self.upstream = port
         self.refuse = lambda document_id: None  # may return a status for that item
         self.after_bulk = lambda: True  # False loses the reply
+        self.hidden = None  # a field that reads do not show, like a vector in Elasticsearch 9.2
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def bulk(self, path, body):
@@ -161,6 +216,11 @@ class _RelayHandler(BaseHTTPRequestHandler):
                 return
         else:
             status, reply = request(self.server.upstream, self.command, self.path, body)
+        if self.server.hidden and "_mget" in self.path:
+            found = json.loads(reply)
+            for document in found["docs"]:
+                document.get("_source", {}).pop(self.server.hidden, None)
+            reply = json.dumps(found).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
