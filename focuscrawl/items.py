@@ -1,5 +1,6 @@
 """Giving a job's pages to the spider, and so to Scrapy's pipelines and feeds."""
 
+import asyncio
 import inspect
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -15,17 +16,18 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.utils.misc import load_object
 
 from focuscrawl.engine.monitor import WorkMonitor
-from focuscrawl.engine.step import CrawlEngine, StepResult
+from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import PageResult
 from focuscrawl.job.corpus import get_deletions, get_pages
 from focuscrawl.job.deliveries import DeliveryLog
 from focuscrawl.job.pages import StoredResponse
-from focuscrawl.meta import RECORD, step_done
+from focuscrawl.meta import RECORD
 from focuscrawl.scheduler import FocusScheduler
 
 logger = logging.getLogger(__name__)
 Callback = Callable[[Any, dict[str, Any]], Any]
 _BATCH = 20
+_CHECKPOINT_SECONDS, _SHARED_CHECKPOINT_SECONDS = 0.2, 5.0  # It locks a shared job for all workers.
 
 
 class ItemSource:
@@ -46,25 +48,46 @@ class ItemSource:
     ) -> None:
         self._crawler, self._engine, self._on_arrival = crawler, engine, on_arrival
         self._parse_relevant, self._parse_change = parse_relevant, parse_change
-        self._log = DeliveryLog(engine.job, crawler.spidercls.name, on_arrival)
+        self._log = DeliveryLog(engine.job, crawler.spidercls.name)
         self._monitor = WorkMonitor(notify)
-        self._not_taken: list[str] = []
-        crawler.signals.connect(self._note_step, step_done)
-
-    def _note_step(self, step: StepResult) -> None:
-        self._log.note_arrivals(page.page_id for page in step.pages.values())
+        self._not_taken: set[str] = set()
+        # A kill can lose any part of a feed, so a feed's pages count only when the run ends.
+        self._has_feed = bool(crawler.settings.getdict("FEEDS"))
+        self._unlogged: dict[Request, tuple[int, str]] = {}  # each page's id and URL
+        self._checkpoints: asyncio.Task[None] | None = None
 
     def arrived(self, response: Response, page: PageResult) -> Any:
         """What the spider makes of a page that has just been stored."""
         if not (self._on_arrival and page.record):
             return None
+        if not self._has_feed and response.request:
+            self._unlogged[response.request] = page.page_id, page.record["url"]
+            if not self._checkpoints:
+                scheduler = FocusScheduler.from_crawler(self._crawler)
+                work = partial(self._log_finished_pages, scheduler)
+                self._checkpoints = asyncio.ensure_future(scheduler.attempt(work))
         if self._log.deliver(page.page_id) or not self._parse_change:
             return self._parse_relevant(response, page.record)
         return self._parse_change(response, page.record)
 
+    async def _log_finished_pages(self, scheduler: FocusScheduler) -> None:
+        is_shared = self._engine.job.database.shared
+        while True:
+            await asyncio.sleep(_SHARED_CHECKPOINT_SECONDS if is_shared else _CHECKPOINT_SECONDS)
+            slot = self._crawler.engine.scraper.slot
+            if slot is None or not self._crawler.crawling:
+                return
+            finished = [self._unlogged.pop(one) for one in self._unlogged.keys() - slot.active]
+            if ids := [page for page, url in finished if url not in self._not_taken]:
+                await scheduler.call(partial(self._log.checkpoint, ids))
+
+    def stop_checkpoints(self) -> None:
+        if self._checkpoints:
+            self._checkpoints.cancel()
+
     def take_back(self, record: dict[str, Any]) -> None:
         """The item did not reach its reader, so the next run must send it again."""
-        self._not_taken.append(record["url"])
+        self._not_taken.add(record["url"])
 
     async def finish(self, scheduler: FocusScheduler) -> None:
         """Call it after the final scores are in, and before the pipelines close."""
@@ -91,7 +114,7 @@ class ItemSource:
         await scheduler.call(commit)
         if not (is_last or self._on_arrival):
             self._monitor.notify("The pages go to the feed of the worker that stops last.")
-        elif self._log.held_before and self._crawler.settings["FEEDS"] and not parse_change:
+        elif self._log.held_before and self._has_feed and not parse_change:
             self._monitor.notify(
                 f"The feed leaves out the {self._log.held_before:,} pages of earlier runs."
                 " `focuscrawl export` gives the whole job."

@@ -7,6 +7,8 @@ from focuscrawl.job.corpus import Selection, condition
 from focuscrawl.job.packing import pack_ids, unpack_ids
 from focuscrawl.job.store import Job
 
+_MOST_RECENT = 2000  # ids noted apart, so that a checkpoint need not rewrite them all
+
 
 class Changes(NamedTuple):
     """Page ids, in order of fetching."""
@@ -20,27 +22,28 @@ class Changes(NamedTuple):
 class DeliveryLog:
     """The pages that one spider holds, kept in the job under the spider's name.
 
-    A worker stores them when it leaves. A killed one cannot, so the log also has the time since
-    which pages have been given out `on_arrival`: those that arrived relevant count as given.
+    A worker stores them when it leaves, and at each `checkpoint`. What a killed one had given out
+    since then is given again.
     """
 
-    def __init__(self, job: Job, spider: str, on_arrival: bool) -> None:
+    def __init__(self, job: Job, spider: str) -> None:
         self._job, self._name = job, f"delivered:{spider}"
-        self._arrived: set[int] = set()
         self._given: set[int] = set()  # in this run, in their present version
         self._owes_changes = False
         now = job.database.committed_time()
         with job.transaction():
             if job.metadata(self._name) is None:  # as in a job of release 1.0
-                self._save(set(self._select(Selection())), None, now)
-            self._held, since, checked_at = self._load()
-            if on_arrival and since is None:
-                job.set_metadata(self._name, (now, checked_at))
+                self._save(set(self._select(Selection())), now)
+            self._held, _ = self._load()
         self.held_before = len(self._held)
 
-    def note_arrivals(self, pages: Iterable[int]) -> None:
-        """This worker has stored these, relevant or not."""
-        self._arrived.update(pages)
+    def checkpoint(self, pages: Iterable[int]) -> None:
+        """These have passed the pipelines."""
+        with self._job.transaction():
+            recent = self._ids("recent").union(pages)
+            self._job.set_blob(f"{self._name}:recent", pack_ids(sorted(recent)))
+            if len(recent) > _MOST_RECENT:
+                self._save(*self._load())
 
     def deliver(self, page: int) -> bool:
         """Note that the spider is given this page. False if it held an earlier version."""
@@ -59,7 +62,7 @@ class DeliveryLog:
         now = self._job.database.committed_time()
         if not is_last:
             return Changes([], [], [], now)
-        self._held, _, checked_at = self._load()
+        self._held, checked_at = self._load()
         held, exported = self._held | self._given, self._select(Selection())
         added = [page for page in exported if page not in held]
         altered = "changed_at > added_at AND changed_at >= ?"
@@ -71,25 +74,22 @@ class DeliveryLog:
         """Without `told_changes`, the changed and removed pages stay owed."""
         told_changes = told_changes and not self._owes_changes
         with self._job.transaction():
-            held, since, checked_at = self._load()
+            held, checked_at = self._load()
             if is_last and (told_changes or not (changes.changed or self._owes_changes)):
                 checked_at = changes.as_of
             held = (held | self._given).difference(changes.removed if told_changes else ())
-            self._save(held, None if is_last else since, checked_at)
+            self._save(held, checked_at)
 
-    def _load(self) -> tuple[set[int], float | None, float]:
-        job = self._job
-        since, checked_at = job.metadata(self._name)
-        held = set(unpack_ids(job.blob(f"{self._name}:ids") or b""))
-        if since is not None:
-            clause = "added_at >= ? AND first_score >= ?"
-            found = self._select(Selection(0), clause, since, job.metadata("threshold"))
-            held.update(page for page in found if page not in self._arrived)
-        return held, since, checked_at
+    def _load(self) -> tuple[set[int], float]:
+        return self._ids("ids") | self._ids("recent"), self._job.metadata(self._name)[1]
 
-    def _save(self, held: set[int], since: float | None, checked_at: float) -> None:
-        self._job.set_metadata(self._name, (since, checked_at))
+    def _ids(self, part: str) -> set[int]:
+        return set(unpack_ids(self._job.blob(f"{self._name}:{part}") or b""))
+
+    def _save(self, held: set[int], checked_at: float) -> None:
+        self._job.set_metadata(self._name, (None, checked_at))  # the form that jobs have stored
         self._job.set_blob(f"{self._name}:ids", pack_ids(sorted(held)))
+        self._job.set_blob(f"{self._name}:recent", pack_ids([]))
 
     def _select(self, among: Selection, clause: str = "1 = 1", *values: object) -> list[int]:
         where, parameters = condition(self._job, among)

@@ -114,6 +114,7 @@ class FocusedSpider(Spider):
 
     async def _send_last_items(self) -> None:
         scheduler = self.focus_scheduler
+        self.focus_items.stop_checkpoints()
         await scheduler.finish()
         await scheduler.attempt(lambda: self.focus_items.finish(scheduler))
 

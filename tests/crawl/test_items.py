@@ -1,6 +1,7 @@
 """What reaches Scrapy's feeds and pipelines."""
 
 import signal
+import time
 
 import pytest
 
@@ -112,18 +113,40 @@ def test_a_feed_that_is_not_stored_fails_the_command(web, cli):
     assert "could not store the feed" in output
 
 
-def test_a_killed_subclass_is_not_given_its_pages_again(web, cli):
-    urls = bird_tree(web, 40, wait=0.05)
-    (cli.folder / "birds.py").write_text(SPIDER)
-    process = cli.start(
-        "runspider", "birds.py", "-LERROR", *arguments(cli, urls[0]), program="scrapy"
-    )
-    web.wait_for(20)
+PIPELINE = """
+import asyncio, os, pathlib
+
+class Slow:
+    async def process_item(self, item):
+        if item["url"] == os.environ.get("STUCK"):
+            pathlib.Path("stuck").touch()
+            await asyncio.sleep(600)
+        with open("piped", "a") as file:
+            print(item["url"], file=file)
+        return item
+
+Birds.custom_settings["ITEM_PIPELINES"] = {Slow: 100}
+"""
+
+
+@pytest.mark.parametrize("feed", [[], ["-Oitems.jsonl"]])
+def test_a_kill_loses_no_item_that_was_in_a_pipeline(web, cli, feed):
+    urls = bird_site(web, "a.test", 6)
+    (cli.folder / "birds.py").write_text(SPIDER + PIPELINE)
+    words = ["runspider", "birds.py", "-LERROR", *feed, *arguments(cli, urls[0])]
+    cli.environment["STUCK"], piped = urls[3], cli.folder / "piped"
+    piped.touch()
+    process = cli.start(*words, program="scrapy")
+    while not ((cli.folder / "stuck").exists() and len(piped.read_text().split()) == 6):
+        assert process.poll() is None
+        time.sleep(0.05)
+    time.sleep(1.5)  # for a checkpoint
     process.kill()
     cli.wait(process, -signal.SIGKILL)
-    before = [record["url"] for record in read_job(cli.job)]
-    after = [item["url"] for item in run_own(cli, SPIDER, *arguments(cli, urls[0]))[0]]
-    assert before and sorted(before + after) == sorted(urls)
+    del cli.environment["STUCK"]
+    piped.unlink()
+    cli.run(*words, program="scrapy")
+    assert sorted(piped.read_text().split()) == (sorted(urls) if feed else [urls[3]])
 
 
 def test_the_hook_hears_why_each_page_went(web, cli, any_job):
