@@ -17,7 +17,7 @@ from focuscrawl.topic.outline import read_outline
 from focuscrawl.topic.skos import rdf_format, read_skos
 from focuscrawl.topic.taxonomy import INSIDE, Concept, Taxonomy
 
-MOST_CONCEPTS = 10_000  # the nearest are kept with the topic
+MOST_CONCEPTS = 30_000  # the nearest are kept with the topic
 _STEP_DOWN = 0.8  # what a step down leaves of the weight above INSIDE
 _STEP_AWAY = 0.4  # what any other step leaves of the whole weight
 _SUGGESTIONS = 8
@@ -29,11 +29,11 @@ def read_taxonomy(
     """The taxonomy around the concept, and the concept's name."""
     announce_if_large(path, notify)
     with _without_collection():
-        return _around(path, _read_entries(path, ReadingProgress(path, notify)), concept)
+        return _around(path, _read_entries(path, ReadingProgress(path, notify)), concept, notify)
 
 
 def _around(
-    path: Path, entries: list[DeclaredConcept], concept: str | None
+    path: Path, entries: list[DeclaredConcept], concept: str | None, notify: Callable[[str], None]
 ) -> tuple[Taxonomy, str]:
     roots = _find(path, entries, (concept or "").strip())
     # Classes are named in the language that the user named the concept in.
@@ -51,6 +51,13 @@ def _around(
     )
     if not taxonomy.phrases:
         raise FocusCrawlError(f"In {path}, {concept} and the classes below it have no labels.")
+    inside = (at for at, weight in weights.items() if round(weight, 6) > INSIDE)
+    count = len({label for at in inside for label in entries[at].labels})
+    if count > len(taxonomy.phrases):
+        notify(
+            f"{concept} has {count:,} labels, and only the nearest {len(taxonomy.phrases):,} are"
+            " keywords. To use them all, crawl its narrower concepts one by one."
+        )
     return taxonomy, first.name(language) if len(roots) == 1 and first.names else str(concept)
 
 

@@ -10,7 +10,7 @@ from focuscrawl.records import Page
 from focuscrawl.text.analyser import stop_terms, terms
 
 INSIDE = 0.5  # the topic's concept and those below it weigh more than this; all others, less
-MOST_PHRASES = 1000
+MOST_PHRASES = 30_000
 _TITLE_MENTIONS = 3  # what a mention in a page's title counts for
 _OUTSIDE_SHARE = 0.3  # of a mention, when choosing a page's class
 _CHARACTERS_READ = 20_000

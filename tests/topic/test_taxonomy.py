@@ -157,3 +157,14 @@ def test_any_outline_gives_phrases_or_a_message(tmp_path_factory, pieces, name, 
         assert read(tmp_path_factory.getbasetemp(), "".join(pieces), concept, name).phrases
     except FocusCrawlError as error:
         assert name in str(error)
+
+
+def test_a_large_class_keeps_its_labels_or_says_how_many_it_lost(tmp_path, monkeypatch):
+    outline = "Birds\n" + "".join(f"  Finch f{number}\n" for number in range(2000)) + "Cars\n"
+    assert "Finch f1999" in read(tmp_path, outline, "Birds").phrases
+    told = []
+    read_taxonomy(tmp_path / "taxonomy.txt", "Birds", told.append)
+    assert told == []
+    monkeypatch.setattr("focuscrawl.topic.ontology.MOST_CONCEPTS", 100)
+    read_taxonomy(tmp_path / "taxonomy.txt", "Birds", told.append)
+    assert "2,001 labels, and only the nearest 100" in told[0]
