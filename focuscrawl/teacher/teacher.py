@@ -48,7 +48,7 @@ class Teacher:
         self._budget: int = job.metadata(_BUDGET, DEFAULT_BUDGET) if given is None else given
         self._client = ChatClient(options.teacher, options.teacher_model)
         may_see_private = self._client.is_local or os.environ.get(_PRIVATE) == "1"
-        if job.metadata("signed_in") and not may_see_private:
+        if job.is_private and not may_see_private:
             raise FocusCrawlError(
                 f"This job is signed in, so the teacher at {self._client.address} would be sent"
                 f" pages from behind a login. To allow that, set {_PRIVATE}=1. Or use a teacher on"
