@@ -81,7 +81,7 @@ def _run_steps(job: Job, arguments: argparse.Namespace) -> int:
         if not get_labels(job):
             raise FocusCrawlError("There are no labels to export. Label some pages first.")
         with labels_file.open(warn) as file:
-            count = write_labels(job, file, as_json)
+            count = write_labels(job, file, as_json, warn)
         notify(f"Wrote {count:,} label{'s' * (count != 1)} to {labels}.")
     if model_file:
         topic = _numbered_topic(job, arguments.model)

@@ -1,7 +1,9 @@
 """A job's report and datasheet, as one HTML page."""
 
+import re
 import time
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from focuscrawl.config.options import OPTIONS
@@ -19,6 +21,9 @@ from focuscrawl.reports.teacher_agreement import agreement
 from focuscrawl.text.keyterms import corpus_key_terms
 
 _ALWAYS_SHOWN = ("strategy", "tunnel", "scope", "delay")
+# A report is made to be passed on, so it names no person, server or folder of the user's.
+_WITHHELD = ("contact", "teacher")
+_PATHS = ("topic", "ontology", "reuse", "wordnet", "encoder")
 _SITES, _HUBS = 11, 7  # the two tables stand side by side, equally tall
 _KEY_TERMS, _KEY_TERM_PAGES = 36, 500
 _SAMPLES, _SEEDS = 5, 10
@@ -45,6 +50,7 @@ def render_report(job: Job) -> str:
     return render(
         "report.html",
         summary=summary,
+        job_name=re.split(r"/|\?job=", job.name.rstrip("/"))[-1],
         taught=[one for one in get_questions(job) if one.answer is not None and one.page >= 0],
         agreement=agreement(job, job.topic(0)),
         topic=job.topic(),
@@ -85,6 +91,13 @@ def _settings(stored: dict[str, Any]) -> list[tuple[str, str]]:
         default = OPTIONS[name].default if name in OPTIONS else None
         values = tuple(value) if isinstance(value, list) else value
         if values != default or name in _ALWAYS_SHOWN:
-            text = ", ".join(map(str, values)) if isinstance(values, tuple) else str(value)
+            parts = map(str, values if isinstance(values, tuple) else [value])
+            text = ", ".join(map(_without_folder, parts) if name in _PATHS else parts)
+            if name in _WITHHELD and text != "off":
+                text = "given"
             shown.append((f"--{name.replace('_', '-')}", "yes" if value is True else text))
     return shown
+
+
+def _without_folder(value: str) -> str:
+    return Path(value).name if value.startswith(("/", "~")) else value

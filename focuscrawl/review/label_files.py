@@ -1,7 +1,7 @@
 """Review labels to and from a file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,11 +19,16 @@ _LINES_NAMED = 5
 _WANTED_ADVICE = re.compile(r"(?<=\. )[^.]*--wanted[^.]*\.$")
 
 
-def write_labels(job: Job, file: BinaryIO, as_json: bool = False) -> int:
+def write_labels(
+    job: Job,
+    file: BinaryIO,
+    as_json: bool = False,
+    notify: Callable[[str], None] = lambda line: None,
+) -> int:
     """With each page's text, so that `train` needs to fetch nothing. Returns their number."""
     labels = get_labels(job)
     columns: dict[str, type] = {"label": int, "url": str, "title": str, "text": str}
-    (JsonLinesWriter if as_json else CsvWriter)(file, columns).write(_records(job, labels))
+    (JsonLinesWriter if as_json else CsvWriter)(file, columns, notify).write(_records(job, labels))
     return len(labels)
 
 

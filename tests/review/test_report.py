@@ -46,3 +46,23 @@ def test_a_job_without_pages_has_a_report(cli, run):
     with open_job(cli.job) as job:
         assert "0 relevant pages" in text_of(job)
     assert "No page matches" in run("search", cli.job, "bird")
+
+
+def test_only_an_earlier_report_is_replaced_unasked(run, folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run("report", folder)
+    run("report", folder)
+    (tmp_path / "report.html").write_text("<title>My thesis</title>")
+    assert "Name the file with -o" in run("report", folder, status=1)
+    assert "thesis" in (tmp_path / "report.html").read_text()
+    run("report", folder, "-o", "report.html")
+    assert "Datasheet" in (tmp_path / "report.html").read_text()
+
+
+def test_it_names_no_person_folder_or_server(job):
+    private = {"contact": "ann@a.test", "teacher": "http://ann.test/v1", "reuse": ["/ann/earlier"]}
+    with job.transaction():
+        job.set_metadata("options", job.metadata("options") | private)
+    text = text_of(job)
+    assert job.name not in text and "--reuseearlier" in text
+    assert not any(word in text for word in ("ann@", "ann.test", "/ann"))
