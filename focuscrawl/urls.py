@@ -16,13 +16,13 @@ _UNRESERVED = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz012
 # Servers read these alike, escaped or not; "+", "/", "&", "=" and ";" they do not.
 _HARMLESS = _UNRESERVED | frozenset("!*(),:@$")
 _INDEX_PAGE = re.compile(r"/index\.html?$", re.IGNORECASE)
-_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*", re.IGNORECASE)
+_HOME = re.compile(r"(?:/[a-z]{2}(?:[-_]\w{2,4})?)?(?:/(?:index|default|home)(?:\.\w+)?)?/?", re.I)
+# Only names that belong to one product. A "sid" or "session_id" may number a story or a talk.
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _NOISE_PARAMETER = re.compile(
     r"(?:utm_\w+|[gd]clid|gclsrc|[gw]braid|fbclid|msclkid|yclid|twclid|ttclid|igshid|srsltid"
     r"|mc_[ce]id|_ga|_gl|_hs(?:enc|mi)|mkt_tok|(?:pk|mtm)_(?:campaign|kwd|source|medium)"
-    r"|jsessionid|phpsessid|aspsessionid\w*|session_?id|sessid|oscsid|zenid|cfid|cftoken)(?:=|$)"
-    # A short "sid" or "session" often numbers a story or a talk; a long one is a session.
-    r"|(?:sid|session)=(?=.*\d)[\w-]{16,}$",
+    r"|jsessionid|phpsessid|aspsessionid\w*|oscsid|zenid|cftoken)(?:=|$)",
     re.IGNORECASE,
 )
 
@@ -78,6 +78,11 @@ def key_of(url: str) -> str:
 def _plain_escape(match: re.Match[str]) -> str:
     code = int(match[1], 16) if match[1] else ord(match[0])
     return chr(code) if chr(code) in _HARMLESS else f"%{code:02X}"
+
+
+def is_home(url: str) -> bool:
+    _, _, path, query = split(url)
+    return not query and _HOME.fullmatch(path) is not None
 
 
 def host_of(url: str) -> str:

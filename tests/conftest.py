@@ -6,6 +6,7 @@ import pytest
 
 from focuscrawl.topic.encoder import EXAMPLE
 from tests.support.commands import Commands
+from tests.support.in_process import Crawler
 from tests.support.postgres import Postgres, find_programs
 from tests.support.web import Web
 
@@ -37,6 +38,12 @@ def cli(tmp_path, web):
     commands = Commands(tmp_path, web.url)
     yield commands
     commands.stop_all()
+
+
+@pytest.fixture(params=[0, 1], ids=["at once", "in turn"])
+def crawler(request, tmp_path, monkeypatch):
+    """Crawls in this process, without a delay and with one."""
+    return Crawler(tmp_path, monkeypatch, delay=request.param)
 
 
 @pytest.fixture(scope="session")

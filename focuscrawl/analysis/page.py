@@ -1,7 +1,6 @@
 """Everything that can be worked out from one response alone, for a worker process to do."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,17 +11,15 @@ from focuscrawl.analysis.scripts import ScriptNeed, script_need
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.extract.fingerprint import Fingerprint, fingerprint
-from focuscrawl.job.packing import compress, decompress
+from focuscrawl.guards.signs import WallSigns, read_signs
+from focuscrawl.job.packing import compress
 from focuscrawl.job.pages import AnalysedPage, StoredResponse
 from focuscrawl.job.url_record import key_number
-from focuscrawl.politeness.signature import ROUTINE_PAGES, SAMPLED_LINKS, page_signature
-from focuscrawl.politeness.wall_signals import WallSigns, read_signs
 from focuscrawl.ranking.features import FeatureExtractor
 from focuscrawl.ranking.interface import FocusOptions, PageFeatures
 from focuscrawl.records import Limits, Link, Page
 from focuscrawl.text.language import wanted_language
 from focuscrawl.topic.model import TopicModel
-from focuscrawl.urls import origin_of
 
 # Scripts written without spaces: kana, Han, Thai, Lao, Khmer, Myanmar.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f]+")
@@ -42,15 +39,10 @@ class Analysis:
     targets: list[LinkTarget]  # one for each of the page's links
     signs: WallSigns
     script_need: ScriptNeed = ScriptNeed.NONE
-    ready_signature: bytes | None = None
 
-    def signature(self) -> bytes:
-        """For the trap detector, which asks for few of a large, healthy site's pages."""
-        if self.ready_signature is not None:
-            return self.ready_signature
-        links = tuple(Link(url) for url, _, _ in self.targets[:SAMPLED_LINKS])
-        text = decompress(self.document.packed_text).decode()
-        return page_signature(replace(self.document.page, text=text, links=links))
+    @property
+    def needs_scripts(self) -> bool:
+        return self.script_need is ScriptNeed.LIKELY
 
 
 class PageAnalyser:
@@ -61,7 +53,6 @@ class PageAnalyser:
         self._limits, self._languages = limits, options.languages
         self._key_number = lru_cache(_CACHED_KEYS)(key_number)
         self._fetched: set[str] = set()
-        self._origin_pages = Counter[str]()
 
     def analyse(self, response: StoredResponse) -> Analysis | str:
         """The analysis, or the reason that the response cannot be read."""
@@ -103,16 +94,7 @@ class PageAnalyser:
         targets = [(link.url, self._key_number(link.url), link.anchor) for link in page.links]
         signs = read_signs(page, response.body, response.status, document.word_count)
         need = script_need(page, response.body, document.word_count)
-        is_wanted = self._is_early(page.url) or signs.hashes or "?" in page.url
-        signature = page_signature(page) if is_wanted else None
-        return Analysis(document, features, targets, signs, need, signature)
-
-    def _is_early(self, url: str) -> bool:
-        """Whether it seems to be among the first pages of its origin."""
-        if len(self._origin_pages) >= _CACHED_KEYS:
-            self._origin_pages.clear()
-        self._origin_pages[origin := origin_of(url)] += 1
-        return self._origin_pages[origin] <= ROUTINE_PAGES
+        return Analysis(document, features, targets, signs, need)
 
     def _without_needless_context(self, page: Page) -> Page:
         """Many links lead to pages already fetched, and nothing will be ranked by their words."""

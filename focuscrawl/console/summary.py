@@ -2,6 +2,7 @@
 
 from focuscrawl.job.diagnosis import Finding
 from focuscrawl.job.summary import Summary
+from focuscrawl.job.walls import Wall
 from focuscrawl.job.yields import RECENT_PAGES
 
 _ERRORS_SHOWN = 8
@@ -12,6 +13,7 @@ _STATES_SHOWN = {
     "out_of_scope": "out of scope",
     "disallowed": "disallowed by robots.txt",
     "trap": "in traps",
+    "skipped": "skipped as files or aliases",
     "dead": "dead",
     "failed": "failed",
     "blocked": "blocked",
@@ -40,6 +42,7 @@ def summary_lines(summary: Summary) -> list[str]:
         if lately is None
         else f"{lately:.0%} of the last {RECENT_PAGES} were relevant",
         "URLs left": ", ".join(f"{urls[s]:,} {name}" for s, name in states.items() if s in urls),
+        "Walls": _counts([(Wall(name).reason, count) for name, count in summary.walls.items()]),
         "Statuses": _counts(sorted(summary.statuses.items())),
         "Errors": _counts(errors[:_ERRORS_SHOWN] + ([("others", others)] if others else [])),
         "Retired": "; ".join(f"{host}: {why}" for host, why in summary.retired_hosts.items()),

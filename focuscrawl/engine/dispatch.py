@@ -11,6 +11,8 @@ from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.scoring import JobScorer
 from focuscrawl.engine.stops import Stop
 from focuscrawl.engine.tasks import FetchTask
+from focuscrawl.guards.checks import SiteChecks
+from focuscrawl.guards.missing import DeadLinks, MissingPages
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.revisits import count_revisits
 from focuscrawl.job.store import Job
@@ -47,6 +49,8 @@ class Dispatcher:
         self._job, self._plan, self._network = job, plan, network
         self._ranker, self._scorer, self._queuer = ranker, scorer, queuer
         self._leaser = Leaser(job, plan, worker)
+        self._missing = MissingPages(job, SiteChecks(job, plan.options))
+        self._has_sampled_dead_links = False
         self._started_at, self._probed_at = job.database.now(), 0.0
         self.revisiting = bool(plan.refresh)
         self.max_pages = math.inf
@@ -81,7 +85,11 @@ class Dispatcher:
                 return Dispatch(pause=min(_LONGEST_PAUSE, wait or _LONGEST_PAUSE))
         tasks = lease()
         if not (tasks or active or self._leaser.unfinished or self.wait_for_hosts()):
-            if self._queuer.queue_seeds() or self._follow_new_links(fetched):
+            if (
+                self._queuer.queue_seeds()
+                or self._missing.send_canaries()
+                or self._follow_new_links(fetched)
+            ):
                 return Dispatch(pause=0)
             tasks = [] if self.revisiting else self._last_resorts(lease, pages)
             if not (tasks or self._leaser.unfinished or self.wait_for_hosts()):
@@ -123,14 +131,19 @@ class Dispatcher:
             tasks = leaser.lease_archived(min(pages, self._plan.policy.concurrency))
         if not (tasks or leaser.unfinished):
             leaser.unfinished = self._queuer.release_postponed()
+        if not (tasks or leaser.unfinished or self._has_sampled_dead_links):
+            self._has_sampled_dead_links, leaser.unfinished = True, DeadLinks(job).sample()
         return tasks
 
     def _final_stop(self, fetched: int, now: float) -> Stop:
         job = self._job
         if not fetched:
             return stops.nothing_fetched(job)
-        if self._plan.refresh and (refused := stops.refresh_refused(job, self._started_at)):
-            return refused
+        if self._plan.refresh:
+            refused = stops.refresh_refused(job, self._started_at)
+            self._missing.note_silent_origins(self._started_at)
+            if refused:
+                return refused
         if long_wait := self._next_wait(now)[1]:
             return long_wait
         if self.revisiting:

@@ -7,16 +7,16 @@ from focuscrawl.config.policy import BYTES_IN_FLIGHT, ROBOTS_LIFETIME
 from focuscrawl.engine.plan import Plan
 from focuscrawl.engine.tasks import FetchTask
 from focuscrawl.engine.tdmrep import TdmrepReader
-from focuscrawl.engine.waste import WasteLearner
 from focuscrawl.guards.actions import is_action
+from focuscrawl.guards.waste import WasteLearner
 from focuscrawl.job.archives import ArchivedResponse
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
+from focuscrawl.job.revisits import finish_url
 from focuscrawl.job.skipped_actions import ACTION_REASON
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import REVISIT_PRIORITY, State, UrlRecord
 from focuscrawl.politeness.robots import RulesCache
-from focuscrawl.politeness.traps import TrapDetector
 from focuscrawl.urls import host_of
 
 # So that a long run of disallowed URLs cannot hold up the crawl.
@@ -24,7 +24,6 @@ _LOOKUPS_PER_STEP = 500
 _SPREAD = (1, 0.5, 0.25, 0.75, 0.125, 0.625, 0.375, 0.875)  # places in a queue
 _BELOW_ALL = 1e300
 NOT_ARCHIVED = "--offline, and --reuse has no response for it"
-RELEASED = "nothing else is left"  # the reason of a URL that is not to be postponed again
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
@@ -177,26 +176,14 @@ class Leaser:
         return True
 
     def _reject_waste(self, origin: Origin, entry: UrlRecord) -> bool:
-        is_link = entry.depth and not (entry.revisit or entry.hops)
         if (
             (entry.depth or entry.hops)
             and self._access.is_signed_in(entry.url)
             and is_action(entry.url, entry.anchor)
         ):
             finish_url(self._job, entry, State.OUT_OF_SCOPE, ACTION_REASON)
-        elif (
-            origin.traps
-            and entry.depth
-            and not entry.revisit
-            and (trap := TrapDetector(origin.traps).verdict(entry.url))
-        ):
-            finish_url(self._job, entry, State.TRAP, trap)
-        elif is_link and self._waste.is_repeat(origin, entry):
-            entry.become(State.TRAP, "a known page under another session id")
-        elif (
-            is_link and entry.reason != RELEASED and (why := self._waste.verdict(origin, entry.url))
-        ):
-            entry.become(State.POSTPONED, why)
+        elif entry.depth and not entry.revisit and (verdict := self._waste.verdict(origin, entry)):
+            entry.become(*verdict)
         else:
             return False
         self._job.frontier.save([entry])
@@ -231,14 +218,3 @@ class Leaser:
             for name, condition in _VALIDATORS.items()
             if name in stored
         }
-
-
-def finish_url(job: Job, entry: UrlRecord, state: State, reason: str = "") -> None:
-    """Give a URL its final state. A failed revisit keeps the stored page."""
-    if entry.revisit:
-        entry.revisit, entry.priority = 0, 0.0
-        if state not in (State.DEAD, State.LISTING) and job.pages.exists(entry.id):
-            state = State.FETCHED
-            if reason:
-                job.set_metadata("revisit_failed_at", job.database.now())
-    entry.become(State.PROBE if entry.is_probe else state, reason)

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from focuscrawl.analysis.page import LinkTarget
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.config.scope import Scope
-from focuscrawl.engine.leasing import RELEASED
+from focuscrawl.guards.traps import is_in_series
+from focuscrawl.guards.url_shapes import is_likely_file
+from focuscrawl.guards.waste import LIKELY_FILE, RELEASED
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import OPEN_STATES, SITEMAP, State, UrlRecord, key_number
 from focuscrawl.politeness.robots import Rules
-from focuscrawl.politeness.url_shapes import url_trap
 from focuscrawl.ranking.ranker import LinkRanker
 from focuscrawl.urls import origin_of, resolve, split
 
@@ -17,13 +18,13 @@ _LONGEST_ANCHOR = 200
 _SITEMAPS_PER_ORIGIN = 50
 # The same key, written another way, may be where the page really is.
 _WORTH_ANOTHER_SPELLING = (State.REDIRECTED, State.DEAD, State.DISALLOWED)
-_PUT_OFF = (State.OUT_OF_SCOPE, State.POSTPONED)
-_WORTH_A_SEED = (*_PUT_OFF, State.TRAP, State.DEAD, State.DISALLOWED, State.BLOCKED)
+_PUT_OFF = (State.OUT_OF_SCOPE, State.POSTPONED, State.TRAP, State.SKIPPED)
+_WORTH_A_SEED = (*_PUT_OFF, State.DEAD, State.DISALLOWED, State.BLOCKED)
 _FIRST_RELEASE = 8
 
 
 class LinkQueuer:
-    """Gives each URL one record, and admits it unless it is out of scope or plainly a trap."""
+    """Gives each URL one record, and admits it unless it is out of scope."""
 
     def __init__(self, job: Job, ranker: LinkRanker, options: CrawlOptions) -> None:
         self._job, self._frontier, self._ranker = job, job.frontier, ranker
@@ -77,6 +78,8 @@ class LinkQueuer:
                     self._respell(entry, url)
                 if entry.target is not None:
                     entry = self._frontier.destination(entry)
+                if entry.state is State.TRAP and entry.parent != source.id:
+                    self._leave_trap(entry, source, anchor)
                 if depth < entry.depth:
                     self._shorten(entry, depth, source.id, anchor)
             if entry.id != source.id:
@@ -158,7 +161,8 @@ class LinkQueuer:
         self._released += len(entries)
         for entry in entries:
             self._admit(entry)
-            entry.reason = entry.reason or RELEASED
+            if entry.state is not State.OUT_OF_SCOPE:
+                entry.become(State.WAITING, RELEASED)
         self._frontier.save(entries)
         return bool(entries)
 
@@ -198,6 +202,12 @@ class LinkQueuer:
             self._admit(entry)
         self._frontier.save(entries)
 
+    def _leave_trap(self, entry: UrlRecord, source: UrlRecord, anchor: str) -> None:
+        """A link from outside its series is no part of the trap."""
+        if not is_in_series(source.url, entry.url):
+            entry.parent, entry.anchor = source.id, anchor[:_LONGEST_ANCHOR]
+            self._admit(entry)
+
     def _respell(self, entry: UrlRecord, url: str) -> None:
         """Another spelling of its key may be allowed, or exist, where the first was not."""
         if entry.waiting:
@@ -234,8 +244,8 @@ class LinkQueuer:
     def _admit(self, entry: UrlRecord) -> None:
         if refusal := self._refusal(entry):
             entry.become(State.OUT_OF_SCOPE, refusal)
-        elif entry.id not in self._seeds and not _is_start(entry) and (trap := url_trap(entry.url)):
-            entry.become(State.TRAP, trap)
+        elif entry.depth and not entry.hops and is_likely_file(entry.url):
+            entry.become(State.POSTPONED, LIKELY_FILE)
         else:
             entry.become(State.WAITING)
 

@@ -3,9 +3,9 @@
 import heapq
 from itertools import chain
 
-from focuscrawl.job.revisits import count_changes, merged_pages, not_yet_due, relevant_or_gone
+from focuscrawl.job.revisits import count_changes, not_yet_due, redirected_pages, relevant_or_gone
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State
+from focuscrawl.job.url_record import DUE, State
 
 _BATCH = 1000
 _ANSWERED = (State.FETCHED, State.LISTING, State.DEAD)
@@ -15,7 +15,7 @@ _RELEVANT_PAGES_PER_HUB = 10
 
 def queue_revisits(job: Job, everything: bool) -> None:
     """Queue the relevant pages, seeds, listings and best hubs that are due, or all of them."""
-    relevant, merged = relevant_or_gone(job), merged_pages(job)
+    relevant, redirected = relevant_or_gone(job), redirected_pages(job)
     yields = ((len(relevant.intersection(links)), page) for page, _, links in job.pages.links())
     hubs = heapq.nlargest(max(_LEAST_HUBS, len(relevant) // _RELEVANT_PAGES_PER_HUB), yields)
     starts = chain(job.seed_store.ids(), *job.frontier.batches(State.LISTING))
@@ -27,10 +27,10 @@ def queue_revisits(job: Job, everything: bool) -> None:
             entries = [
                 entry
                 for entry in job.frontier.get_many(ids)
-                if (entry.state in _ANSWERED or entry.id in merged) and entry.id not in resting
+                if (entry.state in _ANSWERED or entry.id in redirected) and entry.id not in resting
             ]
             for entry in entries:
-                entry.revisit, entry.attempts, entry.hops, entry.target = 1, 0, 0, None
+                entry.revisit, entry.attempts, entry.hops, entry.target = DUE, 0, 0, None
                 entry.become(State.WAITING)
             job.frontier.save(entries)
 

@@ -3,6 +3,8 @@
 from itertools import islice
 
 from focuscrawl.engine.links import LinkQueuer
+from focuscrawl.extract.formats import EMPTY
+from focuscrawl.guards.missing import DeadLinks
 from focuscrawl.job.corpus import count_pages
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
@@ -10,6 +12,7 @@ from focuscrawl.job.walls import WALL_OF_REASON, Wall
 
 _ONCE_FINAL = tuple(f"HTTP {status}" for status in (401, 402, 403, 405, 406, 407, 412, 418, 451))
 _MOST_SEEDS_ASKED_AGAIN = 100
+_GUARDS_FORMAT = 3
 
 
 def reopen_blocked(job: Job, queuer: LinkQueuer, refreshing: bool) -> None:
@@ -18,7 +21,9 @@ def reopen_blocked(job: Job, queuer: LinkQueuer, refreshing: bool) -> None:
         job.origins.reset_refusals()
         if not refreshing:
             _revisit_barren_seeds(job)
-    if not job.metadata("knows_walls"):
+        if job.counters.read()["state:waiting"]:  # or else the run soon ends with a sample
+            DeadLinks(job).sample()
+    if job.metadata("guards_format", 0) < _GUARDS_FORMAT:
         _upgrade(job, queuer)
     for ids in () if refreshing else list(job.frontier.batches(State.BLOCKED)):
         with job.transaction():
@@ -72,18 +77,20 @@ def _undo_open_redirects(job: Job) -> None:
 
 
 def _upgrade(job: Job, queuer: LinkQueuer) -> None:
-    """A job of format 1 holds refused URLs as dead, and robots.txt with its agents misread."""
-    for state in (State.DEAD, State.DISALLOWED):
+    """Judge again the URLs that an earlier release closed by their wording or their shape.
+
+    Format 1 also holds refused URLs as dead, and robots.txt with its agents misread.
+    """
+    is_format_1 = not job.metadata("knows_walls") and job.counters.read()["fetched"]
+    reasons = (Wall.SOFT_404.reason, EMPTY, *(_ONCE_FINAL if is_format_1 else ()))
+    for state in (State.DEAD, State.TRAP, State.DISALLOWED):
         for ids in list(job.frontier.batches(state)):
             with job.transaction():
                 entries = job.frontier.get_many(ids)
                 queuer.readmit(
-                    [
-                        one
-                        for one in entries
-                        if state is State.DISALLOWED or one.reason in _ONCE_FINAL
-                    ]
+                    [o for o in entries if state is not State.DEAD or o.reason in reasons]
                 )
     with job.transaction():
-        job.origins.expire_all_rules()
-        job.set_metadata("knows_walls", True)
+        if is_format_1:
+            job.origins.expire_all_rules()
+        job.set_metadata("guards_format", _GUARDS_FORMAT)

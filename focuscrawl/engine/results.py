@@ -1,36 +1,36 @@
 """What each result does to the job."""
 
 from dataclasses import replace
-from functools import partial
 
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.config.proxies import ProxyChooser
 from focuscrawl.engine.access import is_cookie_check
 from focuscrawl.engine.checkpoint import ModelCheckpoint
-from focuscrawl.engine.checks import SiteChecks
-from focuscrawl.engine.leasing import finish_url
 from focuscrawl.engine.links import LinkQueuer, usual_sitemap
 from focuscrawl.engine.opt_outs import with_opt_outs
 from focuscrawl.engine.plan import Plan
-from focuscrawl.engine.refusals import Refusals
 from focuscrawl.engine.robots import RobotsHandler
 from focuscrawl.engine.tasks import FetchResult, PageResult
-from focuscrawl.engine.visits import PageRecorder, score_alone
-from focuscrawl.engine.walls import WallDetector
-from focuscrawl.engine.waste import WasteLearner
+from focuscrawl.engine.visits import PageRecorder
+from focuscrawl.extract.formats import EMPTY
+from focuscrawl.guards.guards import Guards
+from focuscrawl.guards.redirects import TEMPORARY
+from focuscrawl.guards.signs import Answer, wall_in_headers
+from focuscrawl.guards.url_shapes import file_trait
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
+from focuscrawl.job.revisits import finish_url
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import SITEMAP, State, UrlRecord
+from focuscrawl.job.url_record import CONFIRMING, SITEMAP, State, UrlRecord
 from focuscrawl.job.walls import WALL_OF_REASON, Wall
 from focuscrawl.politeness.hosts import OVERLOAD, HostPolicy, is_transient
-from focuscrawl.politeness.wall_signals import wall_in_headers
 from focuscrawl.records import Failure, Fault, FetchResponse, Limits
 from focuscrawl.urls import host_of, resolve
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _PERMANENT = (301, 308)
 _GONE = (404, 410)
+_AWAITED = (State.WAITING, State.PRUNED, State.LEASED, State.DEFERRED)
 _CLOSED_IN_PART = (Wall.LOGIN.reason, Wall.FORBIDDEN.reason)  # as a site's tools often are
 
 
@@ -51,11 +51,11 @@ class ResultHandler:
         hosts: HostPolicy,
     ) -> None:
         self._job, self._plan, self._queuer, self._hosts = job, plan, queuer, hosts
-        self._refusals, self._waste = Refusals(job, hosts), WasteLearner(job)
-        self._checks, score = SiteChecks(job, plan.options), partial(score_alone, checkpoint)
-        self._walls = WallDetector(job, plan, self._refusals, self._checks, score)
+        self._checkpoint = checkpoint
+        self._guards = guards = Guards(job, plan.options, hosts, self._is_on_topic)
+        self._refusals, self._waste = guards.refusals, guards.waste
         self._robots = RobotsHandler(job, plan, queuer, hosts, self._refusals)
-        self._pages = PageRecorder(job, plan, checkpoint, queuer, self._walls)
+        self._pages = PageRecorder(job, plan, checkpoint, queuer, guards)
         self._gave_407: set[int] = set()
 
     def handle(self, result: FetchResult, finished: float) -> PageResult | None:
@@ -67,7 +67,7 @@ class ResultHandler:
         entry = job.frontier.get(lease.entry) if lease.entry else None
         response, stored = None, None
         self._refusals.leased_at = lease.leased_at
-        self._checks.is_paused = result.archived is not None
+        self._guards.checks.is_paused = result.archived is not None
         if isinstance(outcome, FetchResponse) and outcome.status == 407:
             outcome = self._proxy_refusal(origin, lease.url)
         if isinstance(outcome, Failure):
@@ -99,6 +99,12 @@ class ResultHandler:
         if entry:
             job.frontier.save([entry])
         return stored
+
+    def _is_on_topic(self, entry: UrlRecord, answer: Answer) -> bool:
+        """With nothing learned and no link ranked."""
+        assert isinstance(answer, Analysis)
+        score = self._checkpoint.ranker.visit(entry, answer.page_features, [], learn=False).score
+        return score >= self._plan.topic.threshold
 
     def _archived_response(
         self, result: FetchResult, origin: Origin, entry: UrlRecord, response: FetchResponse
@@ -143,6 +149,8 @@ class ResultHandler:
             self._robots.failed(lease, origin, reason)
         elif fault is Fault.BODY or entry.is_probe:
             self._dead(entry, reason, counted=False)
+            if entry.state is State.DEAD:
+                self._waste.gave_no_page(origin, entry.url, is_file=True)
         else:
             self._try_later(lease, origin, entry, reason)
 
@@ -158,19 +166,19 @@ class ResultHandler:
     def _probe_response(
         self, result: FetchResult, origin: Origin, entry: UrlRecord, response: FetchResponse
     ) -> None:
-        finish_url(self._job, entry, State.PROBE)
         if response.status in OVERLOAD:
             now = self._job.database.now()
             self._hosts.failed(origin, result.lease.leased_at, f"HTTP {response.status}", now)
         analysis = result.analysis if isinstance(result.analysis, Analysis) else None
-        self._walls.probe_answered(origin, entry, analysis)
+        location = _location(response, entry.url, self._plan.limits)
+        self._guards.check_answered(origin, entry, response.status, location, analysis)
 
     def _response(
         self, result: FetchResult, origin: Origin, entry: UrlRecord, response: FetchResponse
     ) -> PageResult | None:
         job, lease, analysis, status = self._job, result.lease, result.analysis, response.status
         job.counters.add(f"status:{status}")
-        self._refusals.lift(origin, entry)
+        was, is_revisit = self._refusals.lift(origin, entry), entry.revisit
         wall = wall_in_headers(status, response.headers)
         is_last_try = entry.attempts >= self._plan.policy.retries
         if not wall and status in OVERLOAD and is_last_try and self._refusals.diverted_to(entry):
@@ -183,9 +191,16 @@ class ResultHandler:
             if status in OVERLOAD:
                 self._refusals.note(origin, entry.id, OVERLOAD[status])
             self._try_later(lease, origin, entry, f"HTTP {status}", overloaded=status in OVERLOAD)
+        elif analysis == EMPTY:  # as from a server in trouble
+            self._try_later(lease, origin, entry, "an empty response")
         else:
             self._hosts.succeeded(origin)
-            return self._answer(origin, entry, response, analysis)
+            stored = self._answer(origin, entry, response, analysis)
+            if status in _GONE and not is_revisit:
+                self._guards.dead_links.found_dead(origin, entry, was)
+            elif entry.state in (State.FETCHED, State.LISTING) and not entry.reason:
+                self._guards.dead_links.found_page(origin, None if is_revisit else was)
+            return stored
         return None
 
     def _answer(
@@ -200,7 +215,7 @@ class ResultHandler:
         if status in _REDIRECTS:
             url = _location(response, entry.url, self._plan.limits)
             if url and is_cookie_check(job, entry, url, response):
-                self._queuer.redirect(entry, url, ask_again=True)
+                self._follow(entry, url, permanent=False, ask_again=True)
             else:
                 self._redirect(origin, entry, url, permanent=status in _PERMANENT)
         elif isinstance(analysis, Analysis):
@@ -210,20 +225,21 @@ class ResultHandler:
                 stored = self._pages.record(origin, entry, analysis)
         elif analysis:
             self._dead(entry, analysis)
+            is_json = "json" in response.headers.get("content-type", "")
+            if is_json and entry.state is State.DEAD and not file_trait(entry.url):
+                entry.become(State.FAILED, analysis)  # it may be an error in place of the page
         elif status == 304 and entry.revisit:
             job.pages.mark_unchanged(entry.id, job.database.now())
             job.pages.retire_moved(entry.id, job.database.now())
             finish_url(job, entry, State.FETCHED)
         elif status in _GONE and entry.revisit:
-            job.pages.mark_gone(entry.id, job.database.now())
-            job.pages.retire_moved(entry.id, job.database.now())
-            finish_url(job, entry, State.DEAD, f"HTTP {status}")
+            self._guards.missing.not_found(entry, f"HTTP {status}")
         else:
             self._dead(entry, f"HTTP {status}", counted=False)
         if entry.state is State.FETCHED and not entry.reason:
             self._hosts.gave_page(origin)
-        elif entry.state is State.DEAD:
-            self._waste.wasted(origin, entry.url, paths=False)
+        elif entry.state in (State.DEAD, State.FAILED):
+            self._waste.gave_no_page(origin, entry.url, is_file=isinstance(analysis, str))
         return stored
 
     def _dead(self, entry: UrlRecord, reason: str, counted: bool = True) -> None:
@@ -256,25 +272,37 @@ class ResultHandler:
             self._dead(entry, "redirect loop")
         elif entry.hops >= self._plan.policy.max_redirects:
             self._dead(entry, "too many redirects")
-        elif wall := self._walls.redirects.wall_ahead(origin, entry, url, permanent):
+        elif wall := self._guards.redirects.wall_ahead(origin, entry, url, permanent):
             self._refusals.divert(origin, entry, wall)
-        elif entry.revisit:
-            self._follow_moved_page(entry, url)
         else:
-            known = self._job.frontier.find(url)
+            known, is_new = self._job.frontier.find(url), not entry.revisit
             was_wall = known is not None and known.reason in WALL_OF_REASON
-            if self._queuer.redirect(entry, url, ask_again=was_wall).state is State.FETCHED:
+            if self._follow(entry, url, permanent, was_wall).state is State.FETCHED and is_new:
                 self._waste.wasted(origin, entry.url, paths=False)
 
-    def _follow_moved_page(self, entry: UrlRecord, url: str) -> None:
-        """The old record stands until the page is seen at its new place."""
-        entry.revisit, entry.priority = 0, 0.0
-        target = self._queuer.redirect(entry, url, ask_again=True)
-        if target.waiting:
-            target.revisit = 1
-            self._job.frontier.save([target])
-        elif target.state is State.FETCHED:
-            self._job.pages.mark_gone(entry.id, self._job.database.now())
+    def _follow(self, entry: UrlRecord, url: str, permanent: bool, ask_again: bool) -> UrlRecord:
+        """A revisited page's record stands until the page is seen at its new place."""
+        job, revisit = self._job, entry.revisit
+        if revisit:
+            entry.revisit, entry.priority = 0, 0.0
+        target = self._queuer.redirect(entry, url, ask_again=ask_again or bool(revisit))
+        if entry.state is State.REDIRECTED and not permanent:
+            entry.reason = TEMPORARY
+        if not revisit:
+            return target
+        if target.state is State.FAILED and revisit == CONFIRMING:
+            target.url, target.hops = url, entry.hops + 1
+            target.become(State.WAITING)
+        is_awaited = target.state in _AWAITED
+        if is_awaited:
+            target.revisit = max(target.revisit, revisit)
+        job.frontier.save([entry, target])
+        found = job.pages.version(target.id)
+        if not is_awaited or (found and not found.gone):
+            self._guards.redirects.hold_unmoved(target, found, revisit)
+        if not is_awaited:
+            job.pages.retire_moved(target.id, job.database.now())
+        return target
 
 
 def _is_missing_sitemap(entry: UrlRecord, status: int, analysis: Analysis | str | None) -> bool:

@@ -4,10 +4,11 @@ from focuscrawl.config.policy import ROBOTS_REDIRECTS
 from focuscrawl.engine.links import LinkQueuer
 from focuscrawl.engine.opt_outs import SiteOptOuts, update_stored_pages
 from focuscrawl.engine.plan import Plan
-from focuscrawl.engine.refusals import Refusals
 from focuscrawl.engine.tdmrep import TdmrepReader
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
+from focuscrawl.guards.refusals import Refusals
+from focuscrawl.guards.signs import TINY, read_signs, wall_in_headers
 from focuscrawl.job.leases import Lease
 from focuscrawl.job.origins import Origin
 from focuscrawl.job.store import Job
@@ -15,10 +16,10 @@ from focuscrawl.job.url_record import State
 from focuscrawl.job.walls import Wall
 from focuscrawl.politeness.hosts import OVERLOAD, HostPolicy, is_transient
 from focuscrawl.politeness.robots import Rules, RulesCache, read_rules
-from focuscrawl.politeness.wall_signals import read_signs, wall_in_headers
 from focuscrawl.records import FetchResponse
 
 _LARGEST_WALL = 30_000  # bytes; a larger page is not worth parsing in the main process
+_FEW_LINKS = 5
 _GONE = (404, 410)
 
 
@@ -84,7 +85,10 @@ def _wall_in(url: str, response: FetchResponse) -> Wall | None:
             page = extract(url, response.body, response.headers)
         except Unreadable:
             return None
-        wall = read_signs(page, response.body, response.status, len(page.text.split())).wall
+        # A suspicion is enough here: it only delays the origin, and its rules may be behind it.
+        signs = read_signs(page, response.body, response.status, words := len(page.text.split()))
+        is_bare = words <= TINY and len(page.links) <= _FEW_LINKS
+        wall = signs.wall or (signs.hint if is_bare else None)
     return wall if wall in (Wall.CHALLENGE, Wall.MAINTENANCE) else None
 
 

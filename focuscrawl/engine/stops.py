@@ -3,8 +3,9 @@
 from itertools import islice
 from typing import NamedTuple
 
+from focuscrawl.guards.missing import MANY_MISSING
 from focuscrawl.job.diagnosis import diagnose
-from focuscrawl.job.revisits import count_revisits
+from focuscrawl.job.revisits import count_revisits, pages_in_an_outage
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
 
@@ -54,10 +55,18 @@ def network_down(cause: str) -> Stop:
 
 
 def refresh_refused(job: Job, started: float) -> Stop | None:
-    """If pages were asked for, and not one of them came."""
+    """If pages were asked for and not one of them came, or a site denied having its pages."""
     failed = job.metadata("revisit_failed_at", 0) >= started or (
         job.origins.any_failed_since(started) and count_revisits(job)
     )
+    if failed and (outages := pages_in_an_outage(job, MANY_MISSING)):
+        hosts = ", ".join(islice(outages, _NAMED_SEEDS))
+        return Stop(
+            "refused",
+            f'{hosts} answered "not found" for {sum(outages.values()):,} pages, and gave no sound'
+            " one beside them; their records stand, and are due at the next refresh",
+            failed=True,
+        )
     if not failed or job.pages.any_checked_since(started):
         return None
     message = "every request of the refresh was refused or failed; the records stand as they were"
@@ -83,7 +92,7 @@ def cause_of(job: Job, entry: UrlRecord) -> str:
     origin = job.origins.get(entry.origin)
     wait = origin.quiet_until - job.database.now()
     asked = f"its host asks for a wait of {wait:.0f} s; resume later, or raise FOCUS_MAX_WAIT"
-    return entry.reason or origin.reason or asked
+    return entry.reason or origin.reason or (asked if wait > 0 else "it waits for a crawl")
 
 
 def nothing_fetched(job: Job) -> Stop:

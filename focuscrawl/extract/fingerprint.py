@@ -1,4 +1,4 @@
-"""Telling copies of a page from pages that are merely alike.
+"""Finding the pages that are alike.
 
 A sketch is a one-permutation MinHash of the main text's runs of four words, after a small filter
 of the title's words. Jobs store it, so it is plain integer arithmetic that no library's version
@@ -18,6 +18,7 @@ MIN_WORDS = 50  # below this, the few words that differ may be all that the page
 # The least share of word runs in common, when one title holds the other and when it does not.
 LIKE_TITLES = 0.88
 UNLIKE_TITLES = 0.97
+_EDITED = 0.6
 
 _VERSION = 1
 _HEADER = struct.Struct("<BQ")  # version, title filter
@@ -59,6 +60,12 @@ def near_duplicates(sketch_a: bytes, sketch_b: bytes) -> bool:
     title_a, title_b = _HEADER.unpack_from(sketch_a)[1], _HEADER.unpack_from(sketch_b)[1]
     like_titles = title_a & title_b in (title_a, title_b)
     return resemblance(sketch_a, sketch_b) >= (LIKE_TITLES if like_titles else UNLIKE_TITLES)
+
+
+def is_edit(old_sketch: bytes, new_sketch: bytes) -> bool:
+    """Whether a page has kept most of its text."""
+    comparable = bool(old_sketch) and len(old_sketch) == len(new_sketch)
+    return comparable and resemblance(old_sketch, new_sketch) >= _EDITED
 
 
 def resemblance(sketch_a: bytes, sketch_b: bytes) -> float:

@@ -48,6 +48,7 @@ _HTML_TAG = re.compile(
 _LINE = re.compile(r"(?P<url>https?://\S+)[ \t]*(?:[\r\n]|\Z)|\S[^\r\n]*", re.IGNORECASE)
 _MOST_LINES = 50_000
 SNIFFED = 8192
+EMPTY = "empty"
 
 
 class Source(NamedTuple):
@@ -64,7 +65,7 @@ def open_source(url: str, body: bytes, content_type: str, limits: Limits) -> Sou
     if len(body) > limits.max_bytes and len(body) > (limit := size_limit(body, limits.max_bytes)):
         raise Unreadable(f"larger than {limit:,} bytes")
     if not body or body.isspace():
-        raise Unreadable("empty")
+        raise Unreadable(EMPTY)
     if body[:1024].lstrip().startswith(b"%PDF-") or (
         media_type not in _HTML_TYPES | _TEXT_TYPES and b"%PDF-" in body[:1024]
     ):

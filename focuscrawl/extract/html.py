@@ -73,7 +73,7 @@ def _title(parsed: PageBlocks, declared: Declarations) -> str:
 
 
 def _redirect(url: str, parsed: PageBlocks, declared: Declarations, resolver: LinkResolver) -> str:
-    target = resolver.page(quick_refresh(declared.first("refresh")))
+    target = resolver.absolute(quick_refresh(declared.first("refresh")))
     if not target and "nofollow" not in declared.rules:
         target = framed_page(parsed, resolver)
     # A page that reloads itself is still the page.

@@ -48,7 +48,7 @@ def links_of(parsed: PageBlocks, resolver: LinkResolver, limit: int) -> tuple[li
         attributes = anchor.attributes
         if "rel" in attributes and "nofollow" in re.split(r"[\s,;]+", attributes["rel"].lower()):
             continue
-        url = resolver.page(anchor.href)
+        url = resolver.absolute(anchor.href)
         if not url:
             continue
         known = links.get(url)
@@ -77,7 +77,7 @@ def links_in_text(
     """The same for a text's URLs and Markdown links, after those that a PDF has `marked`."""
     links: dict[str, Link] = {}
     for tries, link in enumerate(chain(marked, _spelt_out(text))):
-        url = resolver.page(link.url)
+        url = resolver.absolute(link.url)
         known = links.get(url)
         if (url and not known and len(links) >= limit) or tries >= limit * _TRIES_PER_LINK:
             return list(links.values()), False
@@ -98,7 +98,7 @@ def with_declared(
         is_next = not relations.isdisjoint(_SEQUENCE)
         if "nofollow" in relations or not (is_next or _is_document(relations, attributes)):
             continue
-        if url := resolver.page(attributes.get("href", "")):
+        if url := resolver.absolute(attributes.get("href", "")):
             anchor = one_line(attributes.get("title") or min(relations), MAX_ANCHOR)
             language = language_code(attributes.get("hreflang", ""))
             added[url] = Link(url, anchor, "", "", 1.0, "list" if is_next else "menu", language)

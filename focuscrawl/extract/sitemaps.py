@@ -211,9 +211,7 @@ def _parse(xml: str, reader: _Reader) -> str:
 def _target(entry: dict[str, str], resolver: LinkResolver) -> str:
     guid = entry.get("guid", "")
     href = entry.get("link") or (guid if guid.startswith(("http://", "https://")) else "")
-    href = _unescaped(href)
-    # A sitemap in an index may be a ".gz" file.
-    return resolver.absolute(href) if entry["kind"] == "sitemap" else resolver.page(href)
+    return resolver.absolute(_unescaped(href))
 
 
 def _unescaped(href: str) -> str:

@@ -9,7 +9,7 @@ from focuscrawl.job.corpus import Selection, count_pages
 from focuscrawl.job.revisits import failed_revisits
 from focuscrawl.job.skipped_actions import ACTION_REMEDY, skipped_actions
 from focuscrawl.job.store import Job
-from focuscrawl.job.walls import Wall
+from focuscrawl.job.walls import MISSING, Wall
 from focuscrawl.job.yields import DRY_YIELD, RECENT_PAGES, best_pages, recent_yield
 
 _NAMED_HOSTS = 5
@@ -34,6 +34,8 @@ _WALL_REMEDIES = {
     Wall.SAME_TEXT: "It looks like a wall. Run again later; if a browser shows a login or consent"
     " page there, give --cookies FILE.",
     Wall.SOFT_404: "They count as dead links; check the seeds if any is among them.",
+    Wall.TEASER: "Their full texts stand. If you have an account there, give --cookies FILE.",
+    Wall.NOT_FOUND: "Any records that they have stand. Each run checks whether they are back.",
 }
 
 
@@ -93,9 +95,10 @@ def _walls(job: Job, totals: Totals) -> Iterator[Finding]:
     for wall, by_host in job.walls.refusals().items():
         count = sum(by_host.values())
         has_cost_much = count >= _FEW_PAGES or not refusing.isdisjoint(by_host)
-        if count >= _NOTABLE_SHARE * totals.fetched or (
-            has_cost_much and wall is not Wall.SOFT_404
-        ):
+        if wall is Wall.NOT_FOUND and totals.fetched >= _SMALL_CRAWL:
+            continue  # any old site has runs of dead links
+        share = _NOTABLE_WASTE if wall is Wall.NOT_FOUND else _NOTABLE_SHARE
+        if count >= share * totals.fetched or (has_cost_much and wall not in MISSING):
             remedy = _WALL_REMEDIES.get(wall, _LATER)
             if wall is Wall.LOGIN and job.metadata("signed_in"):
                 remedy = "The sign-in given was not accepted, or has expired: give fresh --cookies."

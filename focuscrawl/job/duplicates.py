@@ -1,33 +1,25 @@
-"""Keeping one page of each group of copies and versions as the original."""
+"""Keeping one page of each group of copies as the original."""
 
 import json
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from focuscrawl.extract.fingerprint import Fingerprint, near_duplicates
-from focuscrawl.job.canonical import (
-    PageIdentity,
-    canonical_key,
-    is_preferred,
-    may_be_version,
-    shares_name,
-    shares_text,
-)
+from focuscrawl.extract.fingerprint import Fingerprint, near_duplicates, resemblance
+from focuscrawl.job.copies import PageIdentity, adds_nothing, canonical_key, is_copy, is_preferred
 from focuscrawl.job.database import Database
 from focuscrawl.job.packing import unpack_ids
 from focuscrawl.job.url_record import digest, key_number
+from focuscrawl.urls import is_home
 
 # Pages of one template can share a hash by the thousand; only so many are compared.
 _COMPARED_PER_HASH = 20
+_COMPARED_TEXTS = 3
 _COMPARED_CLAIMS = 100
-# More pages than this, each with a text of its own, name one canonical URL only by mistake.
-_MOST_REWRITES = 8
 
 
 class Grouping(NamedTuple):
     original: int | None = None  # the page that this one is a copy of
     displaced: tuple[PageIdentity, ...] = ()  # originals that become copies of this one
-    released: tuple[int, ...] = ()  # copies by a canonical link that is no longer believed
+    similar: int | None = None  # the page most like it, if any is, be it a copy or not
 
 
 class Duplicates:
@@ -39,20 +31,18 @@ class Duplicates:
 
     def grouping(self, page: PageIdentity) -> Grouping:
         """Where a page belongs. Nothing changes until `apply`."""
-        displaced = {one.id: one for one in self._versions_of(page)}
-        same = self._same_text(page)
+        displaced = {one.id: one for one in self._parts_of(page)}
+        alike = self._alike(page)
+        similar = alike[0].id if alike else None
+        same = next((one for one in alike if is_copy(page, one)), None)
         if same and same.id not in displaced:
-            if not is_preferred(page, same) or self.is_labelled(same.id):
-                return Grouping(same.id)
+            if not (displaced or is_preferred(page, same)) or self.is_labelled(same.id):
+                return Grouping(same.id, (), same.id)
             displaced[same.id] = same
-        released: tuple[int, ...] = ()
-        if not displaced and may_be_version(page) and (article := self._article(page)):
-            versions, doubted = self._believed(article, [page])
-            if versions:
-                original = self._original_of(article.id)
-                return Grouping(None if original == page.id else original)
-            released = tuple(one.id for one in doubted if one.id != page.id)
-        return Grouping(None, tuple(displaced.values()), released)
+        if not displaced and (canonical := self._canonical(page)) and adds_nothing(page, canonical):
+            original = self._original_of(canonical.id)
+            return Grouping(None if original == page.id else original, (), similar)
+        return Grouping(None, tuple(displaced.values()), similar)
 
     def apply(self, page: PageIdentity, grouping: Grouping, now: float) -> None:
         """For a page that is stored with `grouping.original`, and is not in the index."""
@@ -72,8 +62,6 @@ class Duplicates:
                 " OR (duplicate_of = ? AND duplicate_of IS NOT NULL)",
                 *(page.id, now, other.id, other.id),
             )
-        if grouping.released:
-            self._regroup("id = ANY(?) AND duplicate_of IS NOT NULL", list(grouping.released), now)
 
     def remove(self, page_id: int) -> None:
         """Take a page out of the index, while its contents are still stored."""
@@ -100,7 +88,7 @@ class Duplicates:
 
     def _regroup(self, where: str, value: object, now: float) -> None:
         for page in self._load(where, value):
-            grouping = self.grouping(page)._replace(released=())
+            grouping = self.grouping(page)
             self._database.execute(
                 "UPDATE pages SET duplicate_of = ?, changed_at = ? WHERE id = ?"
                 " AND coalesce(duplicate_of, 0) <> ?",
@@ -108,61 +96,47 @@ class Duplicates:
             )
             self.apply(page, grouping, now)
 
-    def _same_text(self, page: PageIdentity) -> PageIdentity | None:
-        """The earliest original with this text, or nearly."""
+    def _alike(self, page: PageIdentity) -> list[PageIdentity]:
+        """The originals with its text, and then the few that come nearest."""
         mine = page.fingerprint
         if not (codes := [code for code in hashes_of(mine) if code not in self.absent]):
-            return None
+            return []
         one = f"SELECT page FROM (SELECT page FROM marks WHERE mark = ? LIMIT {_COMPARED_PER_HASH})"
         rows = self._database.query(" UNION ".join([f"{one} AS few"] * len(codes)), *codes)
-        ids = [row[0] for row in rows if row[0] != page.id]
-        if not ids:
-            return None
+        if not (ids := [row[0] for row in rows if row[0] != page.id]):
+            return []
+        exact, near = [], {}
         for other, content_hash, sketch in self._database.query(
             "SELECT id, content_hash, sketch FROM pages JOIN contents USING (id)"
             " WHERE id = ANY(?) ORDER BY seq",
             ids,
         ):
-            if content_hash == mine.content_hash or (
-                mine.bands and sketch and near_duplicates(sketch, mine.sketch)
-            ):
-                return next(iter(self._load("id = ?", other)), None)
-        return None
+            if content_hash == mine.content_hash:
+                exact.append(other)
+            elif near_duplicates(sketch, mine.sketch):
+                near[other] = resemblance(sketch, mine.sketch)
+        ids = exact + sorted(near, key=lambda other: -near[other])[:_COMPARED_TEXTS]
+        found = self._load("id = ANY(?)", ids) if ids else []
+        return sorted(found, key=lambda other: ids.index(other.id))
 
-    def _article(self, page: PageIdentity) -> PageIdentity | None:
+    def _canonical(self, page: PageIdentity) -> PageIdentity | None:
         """The stored page at its canonical URL, or where that redirects to."""
+        if not page.canonical or is_home(page.canonical):  # as many a template has it
+            return None
         at_key = "id = (SELECT coalesce(target, id) FROM urls WHERE key = ?)"
         found = self._load(at_key, digest(page.canonical))
         # Two pages that name each other say nothing, and neither does a chain.
         return found[0] if found and found[0].id != page.id and not found[0].canonical else None
 
-    def _versions_of(self, article: PageIdentity) -> list[PageIdentity]:
-        """The originals that named this page as their canonical before it was fetched."""
-        if article.canonical or not (ids := self._claimants(article)):
+    def _parts_of(self, page: PageIdentity) -> list[PageIdentity]:
+        """The originals that named it as their canonical before it came, and add nothing to it."""
+        key = key_number(page.url)
+        if page.canonical or key in self.absent or is_home(page.url):
             return []
-        waiting = self._load("id = ANY(?) AND duplicate_of IS NULL", ids)
-        versions, _ = self._believed(article, list(filter(may_be_version, waiting)))
-        return [one for one in versions if not self.is_labelled(one.id)]
-
-    def _believed(
-        self, article: PageIdentity, pages: Iterable[PageIdentity]
-    ) -> tuple[list[PageIdentity], list[PageIdentity]]:
-        """Those of `pages` that are versions of the article, and all that are now in doubt."""
-        pages = [one for one in pages if one.language == article.language]
-        alike = [one for one in pages if shares_text(one, article)]
-        renamed = [one for one in pages if one not in alike and shares_name(one, article)]
-        if not renamed:
-            return alike, []
-        claimants = self._load("id = ANY(?)", self._claimants(article))
-        rewrites = [one for one in claimants if not shares_text(one, article)]
-        if len({one.id for one in rewrites + renamed}) > _MOST_REWRITES:
-            return alike, rewrites if len(rewrites) <= _MOST_REWRITES else []
-        return alike + renamed, []
-
-    def _claimants(self, article: PageIdentity) -> list[int]:
         sql = f"SELECT page FROM canonicals WHERE key = ? LIMIT {_COMPARED_CLAIMS}"
-        key = key_number(article.url)
-        return [] if key in self.absent else [row[0] for row in self._database.query(sql, key)]
+        ids = [row[0] for row in self._database.query(sql, key) if row[0] != page.id]
+        claimants = self._load("id = ANY(?) AND duplicate_of IS NULL", ids) if ids else []
+        return [o for o in claimants if adds_nothing(o, page) and not self.is_labelled(o.id)]
 
     def _original_of(self, page_id: int) -> int:
         sql = "SELECT coalesce(duplicate_of, id) FROM pages WHERE id = ?"
@@ -174,7 +148,7 @@ class Duplicates:
 
     def _load(self, where: str, value: object) -> list[PageIdentity]:
         rows = self._database.query(
-            "SELECT id, seq, url, title, language, metadata, content_hash, sketch, marks"
+            "SELECT id, seq, url, title, language, metadata, content_hash, sketch, marks, text"
             f" FROM pages JOIN contents USING (id) WHERE {where} AND gone = 0 AND noindex = 0"
             " ORDER BY seq",
             value,
@@ -183,9 +157,10 @@ class Duplicates:
             PageIdentity(
                 *(page_id, seq, url, title, language),
                 canonical_key(url, json.loads(metadata).get("canonical_url", "")),
-                Fingerprint(content_hash, sketch, unpack_ids(codes)[1:]),
+                Fingerprint(text_hash, sketch, unpack_ids(codes)[1:]),
+                text,
             )
-            for page_id, seq, url, title, language, metadata, content_hash, sketch, codes in rows
+            for page_id, seq, url, title, language, metadata, text_hash, sketch, codes, text in rows
         ]
 
     def _index(self, page_id: int, codes: set[int]) -> None:

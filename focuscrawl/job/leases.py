@@ -4,6 +4,7 @@ from itertools import count
 from typing import NamedTuple
 
 from focuscrawl.job.database import Database
+from focuscrawl.job.schema import FORMAT_VERSION
 
 # A worker unheard of for this long is taken for dead.
 LEASE_SECONDS = 6
@@ -37,9 +38,9 @@ class Leases:
 
     def report_alive(self, worker: str) -> None:
         self._database.execute(
-            "INSERT INTO workers (name, seen_at, committed_at) VALUES (?, ?, ?)"
+            "INSERT INTO workers (name, format, seen_at, committed_at) VALUES (?, ?, ?, ?)"
             " ON CONFLICT (name) DO UPDATE SET seen_at = excluded.seen_at",
-            *(worker, *[self._database.now()] * 2),
+            *(worker, FORMAT_VERSION, *[self._database.now()] * 2),
         )
 
     def live_workers(self) -> set[str]:

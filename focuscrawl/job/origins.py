@@ -36,12 +36,11 @@ class Origin:
     rules_at: float  # when robots.txt was read; 0 for never
     rules_url: str  # where robots.txt has redirected to so far
     rules_hops: int
-    traps: bytes | None
     refusals: int  # walls met since its last page
     walled: int  # 1 once it has shown any wall
     check_url: int | None  # a probe or canary, which goes before its other URLs
     wasted: int  # fetches
-    session_ids: str  # the names of those that its URLs carry
+    session_ids: str  # the parameters and path segments that make no difference to its pages
     tdm_at: float  # when tdmrep.json was last asked for; 0 for never
     tdm_url: str  # where to ask for it before the next page, if that is due
     tdm_rules: str

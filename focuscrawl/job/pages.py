@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import fields
 from typing import NamedTuple
 
-from focuscrawl.extract.fingerprint import Fingerprint
-from focuscrawl.job.canonical import PageIdentity, canonical_key
+from focuscrawl.extract.fingerprint import Fingerprint, is_edit
+from focuscrawl.job.copies import PageIdentity, canonical_key
 from focuscrawl.job.counters import Counters
 from focuscrawl.job.database import Database, Row
 from focuscrawl.job.duplicates import Duplicates, Grouping, hashes_of
@@ -18,12 +18,13 @@ from focuscrawl.urls import site_of
 
 _HOUR = 3600.0
 FIRST_REVISIT, SOONEST_REVISIT, LATEST_REVISIT = 24 * _HOUR, _HOUR, 60 * 24 * _HOUR
+LASTING = 14 * 24 * _HOUR  # after which an outage is taken for the end of a page
 _ALONE = Grouping()
 _CLEARLY_WORSE = 0.3  # in score
 _VERSIONED = {
     "pages": "id, seq, url, site, title, language, content_type, word_count, content_hash,"
     " category, note, metadata, first_score, score, model, noindex, duplicate_of, gone, added_at,"
-    " fetched_at, changed_at, checked_at, revisit_after, links",
+    " fetched_at, changed_at, checked_at, revisit_after, links, missing_since",
     "contents": "id, status, headers, marks, sketch, features, text, body",
 }
 _METADATA = [field.name for field in fields(Metadata)]
@@ -59,6 +60,11 @@ class Version(NamedTuple):
     word_count: int
     content_hash: str
     sketch: bytes
+    gone: int
+
+    def is_like(self, other: "Version | Fingerprint") -> bool:
+        """Whether the other has its text, or most of it."""
+        return self.content_hash == other.content_hash or is_edit(self.sketch, other.sketch)
 
 
 class Pages:
@@ -70,9 +76,8 @@ class Pages:
         self.absent: set[int] = set()  # ids that are known to have no page, and need no query
 
     def identity(self, page_id: int, document: AnalysedPage) -> PageIdentity:
-        page = document.page
         earlier = self._earlier(page_id)
-        return _identity(page_id, earlier[0] if earlier else math.inf, page, document.fingerprint)
+        return _identity(page_id, earlier[0] if earlier else math.inf, document)
 
     def _earlier(self, page_id: int) -> Row | None:
         sql = "SELECT seq, added_at, revisit_after FROM pages WHERE id = ?"
@@ -134,7 +139,7 @@ class Pages:
             *(fingerprint.sketch, document.features, document.packed_text, document.packed_body),
         )
         if not page.noindex:
-            identity = _identity(page_id, seq or math.inf, page, fingerprint)
+            identity = _identity(page_id, seq or math.inf, document)
             self.duplicates.apply(identity, grouping, now)
         if earlier:
             self.duplicates.regroup_copies(page_id, now)
@@ -227,8 +232,8 @@ class Pages:
     def mark_unchanged(self, page_id: int, now: float) -> None:
         """A revisit found nothing new, so the next one can wait longer."""
         self._database.execute(
-            "UPDATE pages SET checked_at = ?, revisit_after = CASE WHEN revisit_after < ?"
-            " THEN revisit_after * 2 ELSE ? END WHERE id = ?",
+            "UPDATE pages SET checked_at = ?, missing_since = NULL, revisit_after = CASE"
+            " WHEN revisit_after < ? THEN revisit_after * 2 ELSE ? END WHERE id = ?",
             *(now, LATEST_REVISIT / 2, LATEST_REVISIT, page_id),
         )
 
@@ -253,6 +258,16 @@ class Pages:
         self.duplicates.regroup_copies(page_id, now)
         return was_there
 
+    def note_missing(self, page_id: int, now: float) -> bool:
+        """For a revisit that did not find it. True if no revisit has for `LASTING` seconds."""
+        sql = "UPDATE pages SET missing_since = ? WHERE id = ? AND missing_since IS NULL"
+        self._database.execute(sql, now, page_id)
+        return self.has_long_been_missing(page_id, now)
+
+    def has_long_been_missing(self, page_id: int, now: float) -> bool:
+        sql = "SELECT 1 FROM pages WHERE id = ? AND missing_since <= ?"
+        return bool(self._database.query(sql, page_id, now - LASTING))
+
     def retire_moved(self, new_id: int, now: float) -> int:
         """Mark as gone the pages whose URLs now redirect to this one, and count them."""
         return sum(self.mark_gone(old, now) for old in self.redirects_to(new_id))
@@ -271,8 +286,8 @@ class Pages:
 
     def version(self, page_id: int) -> Version | None:
         rows = self._database.query(
-            "SELECT title, word_count, content_hash, sketch FROM pages JOIN contents USING (id)"
-            " WHERE id = ?",
+            "SELECT title, word_count, content_hash, sketch, gone FROM pages"
+            " JOIN contents USING (id) WHERE id = ?",
             page_id,
         )
         return Version(*rows[0]) if rows else None
@@ -316,6 +331,10 @@ def _declared(metadata: Metadata) -> dict[str, object]:
     return {name: value for name in _METADATA if (value := getattr(metadata, name))}
 
 
-def _identity(page_id: int, seq: float, page: Page, fingerprint: Fingerprint) -> PageIdentity:
-    canonical = canonical_key(page.url, page.metadata.canonical_url)
-    return PageIdentity(page_id, seq, page.url, page.title, page.language, canonical, fingerprint)
+def _identity(page_id: int, seq: float, document: AnalysedPage) -> PageIdentity:
+    page = document.page
+    return PageIdentity(
+        *(page_id, seq, page.url, page.title, page.language),
+        canonical_key(page.url, page.metadata.canonical_url),
+        *(document.fingerprint, document.packed_text),
+    )

@@ -4,8 +4,19 @@ from collections import Counter
 
 from focuscrawl.job.corpus import Selection, condition
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import REVISIT_PRIORITY
+from focuscrawl.job.url_record import REVISIT_PRIORITY, State, UrlRecord
 from focuscrawl.job.walls import WALL_OF_REASON
+
+
+def finish_url(job: Job, entry: UrlRecord, state: State, reason: str = "") -> None:
+    """Give a URL its final state. A failed revisit keeps the stored page."""
+    if entry.revisit:
+        entry.revisit, entry.priority = 0, 0.0
+        if state not in (State.DEAD, State.LISTING) and job.pages.exists(entry.id):
+            state = State.FETCHED
+            if reason:
+                job.set_metadata("revisit_failed_at", job.database.now())
+    entry.become(State.PROBE if entry.is_probe else state, reason)
 
 
 def relevant_or_gone(job: Job) -> set[int]:
@@ -20,13 +31,38 @@ def relevant_or_gone(job: Job) -> set[int]:
     }
 
 
-def merged_pages(job: Job) -> set[int]:
-    """Gone pages whose URLs redirect to one place, which may have been a wall."""
+def redirected_pages(job: Job) -> set[int]:
+    """Those that have yet to be found at their new URL, or that went with others to one place."""
     rows = job.database.query(
-        "SELECT target, id FROM pages JOIN urls USING (id) WHERE gone = 1 AND target IS NOT NULL"
+        "SELECT target, id, gone FROM pages JOIN urls USING (id) WHERE target IS NOT NULL"
     )
-    sources = Counter(target for target, _ in rows)
-    return {page_id for target, page_id in rows if sources[target] > 1}
+    sources = Counter(target for target, _, _ in rows)
+    return {page_id for target, page_id, gone in rows if sources[target] > 1 or not gone}
+
+
+def pages_of_silent_origins(job: Job) -> dict[str, list[int]]:
+    """By site, the revisits that wait on origins which fail without saying why."""
+    found: dict[str, list[int]] = {}
+    for site, page_id in job.database.query(
+        "SELECT origins.site, urls.id FROM origins JOIN urls ON origin = origins.id"
+        " WHERE failures > 0 AND urls.state = 'waiting' AND priority >= ? AND origins.id NOT IN"
+        " (SELECT origin FROM refusals JOIN pages USING (id) WHERE gone = 0 AND (missing_since"
+        " IS NULL OR wall NOT IN ('same_text', 'redirect', 'not_found', 'soft_404')))",
+        REVISIT_PRIORITY,
+    ):
+        found.setdefault(site, []).append(page_id)
+    return found
+
+
+def pages_in_an_outage(job: Job, least: int) -> dict[str, int]:
+    """By host, the records that stand though their pages answer 404, if there are so many."""
+    rows = job.database.query(
+        "SELECT host, count(*) FROM refusals JOIN pages USING (id) JOIN origins"
+        " ON origins.id = refusals.origin WHERE wall IN ('not_found', 'soft_404') AND gone = 0"
+        " GROUP BY host HAVING count(*) >= ?",
+        least,
+    )
+    return {row[0]: row[1] for row in rows}
 
 
 def not_yet_due(job: Job, ids: list[int]) -> set[int]:

@@ -213,16 +213,44 @@ CREATE SEQUENCE page_seq;
 SELECT setval('page_seq', max(seq)) FROM pages;
 """
 
+# `upgrades.py` does the rest. What the earlier guards had learned by wording is forgotten.
 _FORMAT_3 = """
 ALTER TABLE origins ADD COLUMN tdm_at DOUBLE PRECISION NOT NULL DEFAULT 0;
 ALTER TABLE origins ADD COLUMN tdm_url TEXT NOT NULL DEFAULT '';
 ALTER TABLE origins ADD COLUMN tdm_rules TEXT NOT NULL DEFAULT '';
 UPDATE origins SET tdm_url = name || '/.well-known/tdmrep.json' WHERE rules_at > 0;
 CREATE TABLE seed_directories (id {id}, url TEXT NOT NULL);
+ALTER TABLE workers ADD COLUMN format INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE pages ADD COLUMN missing_since DOUBLE PRECISION;
+ALTER TABLE previous_pages ADD COLUMN missing_since DOUBLE PRECISION;
+CREATE INDEX pages_site ON pages (site, checked_at);
+CREATE INDEX urls_skipped ON urls (origin) WHERE state = 'skipped';
+UPDATE origins SET traps = NULL;
+DELETE FROM wall_texts;
+ALTER TABLE wall_texts ADD COLUMN link_count INTEGER NOT NULL DEFAULT 0;
+DROP TABLE suspects;
+CREATE TABLE suspects (
+    id {id},
+    origin BIGINT NOT NULL,
+    key BIGINT NOT NULL,
+    text BIGINT NOT NULL,
+    links BIGINT NOT NULL,
+    link_count INTEGER NOT NULL,
+    was BIGINT,
+    stored INTEGER NOT NULL
+);
+CREATE INDEX suspects_key ON suspects (origin, key);
+"""
+
+_FORMAT_3_SHARED = """
+DELETE FROM workers;
+ALTER TABLE workers DROP CONSTRAINT "this job has a newer format: upgrade focuscrawl";
+ALTER TABLE workers ADD CONSTRAINT "this job has a newer format: upgrade focuscrawl"
+    CHECK (format >= 3);
 """
 
 _FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
-_SHARED_FORMATS = (_FORMAT_1, _FORMAT_2 + _FORMAT_2_SHARED, _FORMAT_3)
+_SHARED_FORMATS = (_FORMAT_1, _FORMAT_2 + _FORMAT_2_SHARED, _FORMAT_3 + _FORMAT_3_SHARED)
 FORMAT_VERSION = len(_FORMATS)
 
 

@@ -19,6 +19,7 @@ from focuscrawl.job.seeds import SeedStore
 from focuscrawl.job.shapes import Shapes
 from focuscrawl.job.sqlite import SqliteDatabase
 from focuscrawl.job.updates import UpdateLog
+from focuscrawl.job.upgrades import upgrade_to_format_3
 from focuscrawl.job.walls import Walls
 from focuscrawl.topic.file import topic_from_bytes, topic_to_bytes
 from focuscrawl.topic.model import TopicModel
@@ -168,6 +169,8 @@ def _migrate(database: Database) -> None:
             if not database.is_claimed():
                 for statement in schema.statements(database.types, version, database.shared):
                     database.execute(statement)
+                if version < 3:
+                    upgrade_to_format_3(database)
                 return
         if time.monotonic() >= patience:
             raise FocusCrawlError(

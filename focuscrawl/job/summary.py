@@ -29,6 +29,7 @@ class Summary:
     recent_yield: float | None  # of the last `RECENT_PAGES`, once there are so many
     duplicates: int
     urls: dict[str, int]  # by state
+    walls: dict[str, int]  # the URLs that last met each kind
     statuses: dict[str, int]  # HTTP statuses of pages; robots.txt is not counted
     errors: dict[str, int]
     retired_hosts: dict[str, str]  # a few that still hold URLs, with their reasons
@@ -59,6 +60,7 @@ def summarise(job: Job) -> Summary:
         recent_yield=recent_yield(job),
         duplicates=duplicates[0][0],
         urls=urls,
+        walls={wall.value: sum(hosts.values()) for wall, hosts in job.walls.refusals().items()},
         statuses=with_prefix(totals, "status:"),
         errors=with_prefix(totals, "error:"),
         retired_hosts={origin.name: origin.reason for origin in job.origins.retired(_NAMED_HOSTS)},

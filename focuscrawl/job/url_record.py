@@ -12,6 +12,8 @@ from focuscrawl.urls import key_of
 REVISIT_PRIORITY = 1e18
 # The anchors of URLs that no link led to. A link's own never ends in a space.
 PROBE, SITEMAP = "probe ", "sitemap"
+# A revisit's first request, and the one that follows once its site has proved to be sound.
+DUE, CONFIRMING = 1, 2
 
 
 class State(StrEnum):
@@ -27,9 +29,10 @@ class State(StrEnum):
     DISALLOWED = "disallowed"
     OUT_OF_SCOPE = "out_of_scope"
     TRAP = "trap"
+    SKIPPED = "skipped"  # its like have proved to be files, or known pages under another URL
     BLOCKED = "blocked"  # it met a wall; the next run tries again
     POSTPONED = "postponed"  # its like have been wasted fetches; it waits until nothing else does
-    PROBE = "probe"  # made up, and answered
+    PROBE = "probe"  # a probe or canary that has been answered
 
 
 OPEN_STATES = (State.WAITING, State.PRUNED)
@@ -46,7 +49,7 @@ class UrlRecord(Candidate):
     hops: int = 0  # redirects followed to get here
     attempts: int = 0
     retry_at: float | None = None
-    revisit: int = 0  # 1 while it is queued for a refresh
+    revisit: int = 0  # DUE or CONFIRMING while it is queued for a refresh
     stored: tuple[Any, ...] = ()  # its row as last read or written
 
     @property

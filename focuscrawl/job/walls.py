@@ -11,7 +11,6 @@ from focuscrawl.job.origins import Origin
 REFUSALS_IN_A_ROW = 3
 _TEXTS_PER_ORIGIN = 16
 _COMPARED = 200
-_RECENT_PAGES = 2000
 
 
 class Wall(StrEnum):
@@ -26,7 +25,9 @@ class Wall(StrEnum):
     RATE_LIMIT = "rate_limit"
     SAME_TEXT = "same_text"
     REDIRECT = "redirect"
+    TEASER = "teaser"
     SOFT_404 = "soft_404"
+    NOT_FOUND = "not_found"
 
     @property
     def reason(self) -> str:
@@ -44,7 +45,10 @@ _REASONS = {
     Wall.SAME_TEXT: "one text in place of many pages",
     Wall.REDIRECT: "a redirect away from the page",
     Wall.SOFT_404: "a not-found page with status 200",
+    Wall.TEASER: "a teaser in place of the full text",
+    Wall.NOT_FOUND: "an unconfirmed 404",
 }
+MISSING = (Wall.NOT_FOUND, Wall.SOFT_404)
 WALL_OF_REASON = {reason: wall for wall, reason in _REASONS.items()}
 
 
@@ -53,11 +57,11 @@ class Suspect(NamedTuple):
 
     id: int  # its URL's
     origin: int
-    text: int  # a hash of a short text; for a long one, the id of the page that has it first
-    numberless: int
+    key: int  # shared by answers that are alike: a hash, or the first page with a long text
+    text: int  # a hash of a short text, to compare with a probe's
     links: int  # a hash of where it leads
+    link_count: int
     was: int | None  # a hash of the version that it replaces, if that was quite different
-    was_sketch: bytes
     stored: int  # 0 while it is held back for a probe
 
 
@@ -65,6 +69,7 @@ class WallText(NamedTuple):
     wall: Wall
     text: int
     sketch: bytes
+    link_count: int
 
 
 class Walls:
@@ -77,6 +82,10 @@ class Walls:
             " ON CONFLICT (id) DO UPDATE SET wall = excluded.wall",
             *(url_id, origin, wall.value),
         )
+
+    def refusal(self, url_id: int) -> Wall | None:
+        rows = self._database.query("SELECT wall FROM refusals WHERE id = ?", url_id)
+        return Wall(rows[0][0]) if rows else None
 
     def remove_refusal(self, url_id: int) -> None:
         self._database.execute("DELETE FROM refusals WHERE id = ?", url_id)
@@ -117,15 +126,15 @@ class Walls:
         kept = [text, *(old for old in self.texts(origin) if old.text != text.text)]
         self._database.execute("DELETE FROM wall_texts WHERE origin = ?", origin)
         self._database.execute_many(
-            "INSERT INTO wall_texts VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO wall_texts VALUES (?, ?, ?, ?, ?, ?)",
             [
-                (origin, age, one.wall.value, one.text, one.sketch)
+                (origin, age, one.wall.value, one.text, one.sketch, one.link_count)
                 for age, one in enumerate(kept[:_TEXTS_PER_ORIGIN])
             ],
         )
 
     def texts(self, origin: int) -> list[WallText]:
-        sql = "SELECT wall, text, sketch FROM wall_texts WHERE origin = ? ORDER BY age"
+        sql = "SELECT wall, text, sketch, link_count FROM wall_texts WHERE origin = ? ORDER BY age"
         return [WallText(Wall(row[0]), *row[1:]) for row in self._database.query(sql, origin)]
 
     def add_suspect(self, suspect: Suspect) -> None:
@@ -143,10 +152,11 @@ class Walls:
         rows = self._database.query("SELECT * FROM suspects WHERE id = ?", url_id)
         return Suspect(*rows[0]) if rows else None
 
-    def suspects(self, origin: int, text: int, numberless: bool = False) -> list[Suspect]:
-        column = "numberless" if numberless else "text"
+    def suspects(self, origin: int, **equal: int) -> list[Suspect]:
+        """Those with this `key`, or this `text`."""
+        ((column, value),) = equal.items()
         sql = f"SELECT * FROM suspects WHERE origin = ? AND {column} = ? LIMIT {_COMPARED}"
-        return sorted(Suspect(*row) for row in self._database.query(sql, origin, text))
+        return sorted(Suspect(*row) for row in self._database.query(sql, origin, value))
 
     def redirects_of_refusing_origins(self) -> list[int]:
         # Unordered, or SQLite would pass over the index and read every URL.
@@ -156,14 +166,34 @@ class Walls:
         )
         return [row[0] for row in rows]
 
-    def last_sound_page(self, origin: Origin, unlike: list[int]) -> int | None:
-        """The origin's latest page that is no duplicate and none of these."""
-        # Where it may have none, the search must not run through the whole job.
-        reach = 2**40 if origin.pages > len(unlike) else _RECENT_PAGES
+    def sound_pages(self, origin: Origin, unlike: list[int], count: int) -> list[int]:
+        """The origin's pages that answered last, other than these."""
         rows = self._database.query(
-            "SELECT id FROM pages JOIN urls USING (id) WHERE origin = ? AND state = 'fetched'"
-            " AND duplicate_of IS NULL AND gone = 0 AND NOT (id = ANY(?))"
-            " AND seq > (SELECT max(seq) FROM pages) - ? ORDER BY seq DESC LIMIT 1",
-            *(origin.id, unlike, reach),
+            "SELECT id FROM pages JOIN urls USING (id) WHERE site = ? AND origin = ? AND gone = 0"
+            " AND missing_since IS NULL AND NOT (id = ANY(?)) ORDER BY checked_at DESC LIMIT ?",
+            *(origin.site, origin.id, unlike, count),
         )
-        return rows[0][0] if rows else None
+        return [row[0] for row in rows]
+
+    def dead_in_doubt(self) -> dict[int, list[tuple[int, int]]]:
+        """By origin, the URLs that may have been missing only for a while."""
+        return self._by_origin("state = 'dead' AND wall IN ('not_found', 'soft_404')")
+
+    def missing_pages(self) -> dict[int, list[int]]:
+        """By origin, the pages that a revisit did not find, and has yet to ask for again."""
+        found = self._by_origin(
+            "state = 'fetched' AND wall IN ('not_found', 'soft_404', 'redirect') AND attempts = 0"
+            " AND EXISTS (SELECT 1 FROM pages WHERE pages.id = urls.id AND missing_since > 0)"
+        )
+        return {origin: [url_id for _, url_id in urls] for origin, urls in found.items()}
+
+    def _by_origin(self, where: str) -> dict[int, list[tuple[int, int]]]:
+        """Each refused URL's attempts and id, in that order."""
+        found = defaultdict(list)
+        # A cross join, or SQLite might read every URL.
+        for origin, attempts, url_id in self._database.query(
+            "SELECT urls.origin, attempts, urls.id FROM refusals CROSS JOIN urls"
+            f" WHERE urls.id = refusals.id AND {where} ORDER BY 2, 3"
+        ):
+            found[origin].append((attempts, url_id))
+        return found

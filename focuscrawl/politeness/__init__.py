@@ -1,1 +1,1 @@
-"""What sites can count on: delays, backing off, robots.txt and keeping out of traps."""
+"""What sites can count on: delays, backing off and robots.txt."""

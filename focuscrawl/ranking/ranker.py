@@ -21,7 +21,7 @@ from focuscrawl.ranking.tunnels import BARRED, Tunnels
 from focuscrawl.topic.model import TopicModel
 
 # Raise this whenever evidence, features, updates or states change their form or meaning.
-EVIDENCE_VERSION = 10
+EVIDENCE_VERSION = 11
 
 SEED_PRIORITY = 1e9
 _FOREIGN_PENALTY = 1e7  # behind every other URL, whatever the strategy's scale

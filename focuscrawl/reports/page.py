@@ -35,12 +35,13 @@ _LEFT = {
     "out_of_scope": "Out of scope",
     "disallowed": "Disallowed by robots.txt",
     "trap": "In crawler traps",
+    "skipped": "Skipped as files or aliases",
     "dead": "Dead or unreadable",
     "failed": "Failed",
     "blocked": "Blocked by a wall",
     "postponed": "Postponed as wasteful",
 }
-_WITH_REASONS = ("out_of_scope", "trap", "dead", "failed", "blocked")
+_WITH_REASONS = ("out_of_scope", "trap", "skipped", "dead", "failed", "blocked")
 
 
 def render_report(job: Job) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.extract.targets import is_unreadable_file
 from focuscrawl.inputs.addresses import typed_url, unwrapped
 from focuscrawl.job.corpus import StoredPage, get_pages, timestamp
 from focuscrawl.job.diagnosis import Finding
@@ -13,6 +12,7 @@ from focuscrawl.job.skipped_actions import ACTION_REASON, ACTION_REMEDY
 from focuscrawl.job.statistics import pages_from_host
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
+from focuscrawl.job.walls import MISSING
 from focuscrawl.records import Limits
 from focuscrawl.reports.addresses import known_records
 from focuscrawl.reports.explainer import ScoreExplainer
@@ -34,7 +34,9 @@ _SENTENCES = {
     State.PROBE: "Made up, to see how the site answers a URL that cannot exist.",
     State.DISALLOWED: "Not fetched: the site's robots.txt disallows it.",
     State.OUT_OF_SCOPE: "Out of scope: {reason}.",
-    State.TRAP: "Left as a crawler trap: {reason}.",
+    State.TRAP: "Left as a crawler trap: {reason}. As a seed it would be fetched.",
+    State.SKIPPED: "Skipped: {reason}. A few like it are still tried, and one page among them"
+    " brings it back.",
     State.REDIRECTED: "Its redirects lead back to where they began.",
 }
 
@@ -102,6 +104,8 @@ def explain(
         found.parts, found.terms = models.score(job, pages[0])
     elif entry.reason == ACTION_REASON:
         found.message = f"Skipped: {ACTION_REASON}. {ACTION_REMEDY}"
+    elif entry.state is State.DEAD and job.walls.refusal(entry.id) in MISSING:
+        found.message = f"Dead: {entry.reason}. Each run checks whether its like have come back."
     elif entry.state is State.WAITING:
         found.rank = job.frontier.rank_of(entry)
         found.message = _waiting(job, entry, found.rank)
@@ -191,9 +195,6 @@ def _unknown(job: Job, url: str) -> Explanation:
             " To follow such links, crawl with a larger -s URLLENGTH_LIMIT=N."
         )
         return Explanation(url, "too_long", message)
-    if is_unreadable_file(url):
-        message = "Not followed: by its ending it is an image, archive or other unreadable file."
-        return Explanation(url, "never_seen", message)
     return Explanation(url, "never_seen", _never_seen(job, url))
 
 

@@ -92,14 +92,7 @@ def test_each_failed_seed_gets_its_cause(web, cli, lookups):
 def test_only_web_documents_are_requested(web, cli):
     secret = cli.folder / "secret.html"
     secret.write_text(bird_page("secret"))
-    others = [
-        secret.as_uri(),
-        "ftp://a.test/x",
-        "data:text/html,bird",
-        "/a.JPG",
-        "/b.zip",
-        "/c.mp4",
-    ]
+    others = [secret.as_uri(), "ftp://a.test/x", "data:text/html,bird"]
     web[f"{A}/"] = bird_page("home", *others, "/hop", "/" + "long" * 600)
     web[f"{A}/hop"] = redirect(secret.as_uri())
     cli.crawl(f"{A}/")

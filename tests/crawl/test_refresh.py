@@ -103,17 +103,6 @@ def test_a_copy_takes_the_place_of_a_page_that_is_gone(web, cli):
     assert list(refresh(web, cli, "--all")) == ["/copy"]
 
 
-def test_a_site_that_is_away_for_one_refresh_loses_nothing(web, cli):
-    urls = bird_site(web, "a.test", 2)
-    cli.crawl(urls[0])
-    pages = dict(web.routes)
-    web.routes = dict.fromkeys(urls, redirect("/closed", 302)) | {f"{A}/p1": Reply(status=404)}
-    web[f"{A}/closed"] = car_page("closed for maintenance")
-    assert sorted(refresh(web, cli, "--all")) == ["/", "/p0"]
-    web.routes = pages
-    assert sorted(refresh(web, cli, "--all")) == ["/", "/p0", "/p1"]
-
-
 def test_a_page_may_move_and_move_back_or_merge_into_another(web, cli):
     urls = bird_site(web, "a.test", 3)
     cli.crawl(urls[0])

@@ -19,7 +19,7 @@ MOVED, DEAD, PRIVATE = (
     "http://birds.test/none",
     "http://birds.test/private",
 )
-DENIED, TRAP = "http://ads.test/", "http://birds.test/" + "docs/img/" * 8
+DENIED = "http://ads.test/"
 NASTY = "=1+1 <img src=x onerror=alert(1)> </style><script>alert(2)</script>"
 
 _COMMON = "the a of and in to with from near during often every small large early late north south"
@@ -49,7 +49,7 @@ def _foreign(language, title, text):
 
 
 def fill(web):
-    odd = [GREEK, PERSIAN, CHINESE, MARKUP, NOINDEX, MOVED, DEAD, PRIVATE, DENIED, TRAP]
+    odd = [GREEK, PERSIAN, CHINESE, MARKUP, NOINDEX, MOVED, DEAD, PRIVATE, DENIED]
     web[FRONT] = bird_page("portal", *BIRDS, *PLANES, *WADERS, *CARS, *odd)
     for number, url in enumerate(BIRDS):
         web[url] = bird_page(url, *[COPY] * (number == 0))

@@ -1,4 +1,4 @@
-"""What walls commonly say, in lower case. Other languages' walls show in their behaviour."""
+"""What walls commonly say, in lower case. It asks for a check, and names what that finds."""
 
 from focuscrawl.job.walls import Wall
 
@@ -34,6 +34,10 @@ _WORDING = {
         bevor sie zu | alle akzeptieren | zustimmen und weiter | avant de continuer | tout accepter
         antes de continuar | aceptar todo | prima di continuare | accetta tutto | aceitar tudo
         alles accepteren | принять все | αποδοχή όλων | tümünü kabul
+    """),
+    Wall.TEASER: _phrases("""
+        subscribe to continue | subscribe to read | subscribe now to | for subscribers
+        weiterlesen mit | réservé aux abonnés | suscríbete para
     """),
     Wall.LOGIN: _phrases("""
         please log in | please login | please sign in | log in to | login to | sign in to

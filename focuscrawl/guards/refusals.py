@@ -1,14 +1,18 @@
 """What becomes of a URL that met a wall, and of its host."""
 
-from focuscrawl.engine.leasing import finish_url
+import re
+
+from focuscrawl.guards.missing import MissingPages
+from focuscrawl.guards.url_shapes import leads_back
 from focuscrawl.job.origins import Origin
+from focuscrawl.job.revisits import finish_url
 from focuscrawl.job.store import Job
 from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.job.walls import WALL_OF_REASON, Wall
 from focuscrawl.politeness.hosts import HostPolicy
-from focuscrawl.politeness.wall_signals import leads_back, wall_in_url
 from focuscrawl.urls import key_of, site_of, split
 
+_LOGIN_URL = re.compile(r"log[-_]?[io]n|sign[-_]?in|\bsso\b|\bo?auth", re.IGNORECASE)
 _REMEMBERED = 10_000
 _LEADS_TO = "it redirects to "
 
@@ -19,15 +23,19 @@ class Refusals:
     The caller saves the origin and the URL that it passes in.
     """
 
-    def __init__(self, job: Job, hosts: HostPolicy) -> None:
-        self._job, self._hosts = job, hosts
-        self.run_started = job.database.now()
+    def __init__(self, job: Job, hosts: HostPolicy, missing: MissingPages) -> None:
+        self._job, self._hosts, self._missing = job, hosts, missing
+        self._run_started = job.database.now()
         self.leased_at = 0.0  # of the result in hand
         self._walls_seen: set[int] = set()
 
     def refuse(self, origin: Origin, entry: UrlRecord, wall: Wall) -> None:
+        if wall is Wall.SOFT_404 and (entry.revisit or self._job.pages.exists(entry.id)):
+            self._missing.not_found(entry, wall.reason, wall)
+            return
         sources = self.diverted_to(entry) if wall is not Wall.SOFT_404 else []
-        is_form = entry.depth and (wall_in_url(entry.url) or leads_back(entry.url))
+        # A link to a site's own login form is no sign that the site is closed.
+        is_form = entry.depth and (_LOGIN_URL.search(entry.url) or leads_back(entry.url))
         if not sources and not (wall is Wall.LOGIN and is_form and not entry.revisit):
             self._block(origin, entry, wall, wall.reason)
             return
@@ -41,14 +49,21 @@ class Refusals:
         sources = map(self._job.frontier.get, self._job.pages.redirects_to(entry.id))
         self._divert_all(origin, [entry, *sources], wall)
 
-    def withdraw(self, origin: Origin, entry: UrlRecord) -> None:
-        """Take out the page that a wall was stored as, if it was."""
-        job = self._job
+    def take_back(
+        self, origin: Origin, entry: UrlRecord, wall: Wall, replaced: bool = False
+    ) -> None:
+        """For a URL whose wall may have been stored, as a page or in place of one."""
+        job, now = self._job, self._job.database.now()
         job.walls.remove_suspect(entry.id)
-        if job.pages.withdraw(entry.id, job.database.now()):
+        if replaced:
+            job.pages.restore_previous(entry.id, now, self._run_started)
+        elif not entry.revisit and job.pages.withdraw(entry.id, now):
             home = origin if entry.origin == origin.id else job.origins.get(entry.origin)
             home.pages -= 1
             job.origins.save(home)
+        if entry.state is not State.LEASED:
+            self.refuse(origin, entry, wall)
+            job.frontier.save([entry])
 
     def _divert_all(self, origin: Origin, chain: list[UrlRecord], wall: Wall) -> None:
         job = self._job
@@ -89,12 +104,14 @@ class Refusals:
         origin.walled = origin.walled or 1
         self._job.walls.add_refusal(url_id, origin.id, wall)
 
-    def lift(self, origin: Origin, entry: UrlRecord) -> None:
-        """The URL has had a real answer."""
-        if origin.walled:
+    def lift(self, origin: Origin, entry: UrlRecord) -> Wall | None:
+        """The URL has had an answer. If this was a further try, returns what it met before."""
+        was = self._job.walls.refusal(entry.id) if origin.walled and entry.attempts else None
+        if origin.walled or entry.revisit:
             self._job.walls.remove_refusal(entry.id)
+        return was
 
-    def soft_404s_were_a_wall(self, origin: Origin) -> Wall:
+    def reclassify_soft_404s_as_blocked(self, origin: Origin) -> Wall:
         """A sound page now gives the text that was taken for a missing one's."""
         job, wall = self._job, Wall.SAME_TEXT
         entries = job.frontier.get_many(job.walls.relabel(origin.id, Wall.SOFT_404, wall))
@@ -106,13 +123,15 @@ class Refusals:
         return wall
 
     def _block(self, origin: Origin, entry: UrlRecord, wall: Wall, reason: str) -> None:
-        if entry.id != origin.check_url:
-            self.note(origin, entry.id, wall)
-        if wall is Wall.SOFT_404:
-            self._finish(entry, State.DEAD, reason)
-        else:
-            self._finish(entry, State.BLOCKED, reason)
-            self._hosts.refused(origin, self.leased_at, wall, self._job.database.now())
+        job, now = self._job, self._job.database.now()
+        self.note(origin, entry.id, wall)
+        self._finish(entry, State.DEAD if wall is Wall.SOFT_404 else State.BLOCKED, reason)
+        if wall not in (Wall.SOFT_404, Wall.TEASER):
+            self._hosts.refused(origin, self.leased_at, wall, now)
+        # A text that names no wall and stays may be all that is left of a site.
+        is_unexplained = wall is Wall.SAME_TEXT and entry.state is State.FETCHED
+        if is_unexplained and job.pages.note_missing(entry.id, now):
+            job.pages.mark_gone(entry.id, now)
 
     def _finish(self, entry: UrlRecord, state: State, reason: str) -> None:
         has_page = self._job.pages.exists(entry.id)

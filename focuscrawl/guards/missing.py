@@ -1,0 +1,148 @@
+"""Telling a page that is gone from a site that is out of order for a while."""
+
+from collections import Counter
+
+from focuscrawl.guards.checks import SiteChecks
+from focuscrawl.job.origins import Origin
+from focuscrawl.job.revisits import finish_url, pages_of_silent_origins
+from focuscrawl.job.store import Job
+from focuscrawl.job.url_record import CONFIRMING, DUE, SITEMAP, State, UrlRecord
+from focuscrawl.job.walls import MISSING, Wall
+from focuscrawl.urls import is_home
+
+MANY_MISSING = 3  # pages of an origin, at which its home page no longer speaks for it
+_DEAD_IN_A_ROW = 5
+_NOT_FOUND = ("HTTP 404", "HTTP 410", Wall.SOFT_404.reason)
+_MOST_SAMPLED = 30  # requests to an origin, after which its dead links are believed
+_MOST_CANARIES = 3
+_REMEMBERED = 10_000
+
+
+class DeadLinks:
+    """Any site has dead links, but those in a long run may have met an outage.
+
+    A few of them are asked for again. If one has come back, so are they all.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._runs: dict[int, list[int]] = {}  # by origin; the first few of each
+
+    def found_dead(self, origin: Origin, entry: UrlRecord, was: Wall | None) -> None:
+        if was in MISSING:
+            doubted = [entry.id]
+        else:
+            if len(self._runs) > _REMEMBERED:
+                self._runs.clear()
+            run = self._runs.setdefault(origin.id, [])
+            run[_DEAD_IN_A_ROW:] = [entry.id]
+            doubted = run[-1:] if len(run) > _DEAD_IN_A_ROW else run * (len(run) == _DEAD_IN_A_ROW)
+        for url_id in doubted:
+            origin.walled = origin.walled or 1
+            self._job.walls.add_refusal(url_id, origin.id, Wall.NOT_FOUND)
+
+    def found_page(self, origin: Origin, was: Wall | None) -> None:
+        run = self._runs.pop(origin.id, [])
+        if was in MISSING:
+            # All, as answers that cross each other blur the ends of a run.
+            dead = self._job.frontier.rejected(origin.id, State.DEAD)
+            self._requeue([one.id for one in dead if one.reason in _NOT_FOUND], attempts=0)
+        elif len(run) >= _DEAD_IN_A_ROW:
+            self._requeue(run[-1:], attempts=1)
+
+    def sample(self) -> bool:
+        """Ask for two of each origin's again. False if there are none."""
+        ids: list[int] = []
+        for urls in self._job.walls.dead_in_doubt().values():
+            if sum(attempts for attempts, _ in urls) < _MOST_SAMPLED:
+                least_asked = [url_id for attempts, url_id in urls if attempts == urls[0][0]]
+                ids += least_asked[0], least_asked[-1]
+        self._requeue(ids, attempts=1)
+        return bool(ids)
+
+    def _requeue(self, ids: list[int], attempts: int) -> None:
+        dead = (one for one in self._job.frontier.get_many(ids) if one.state is State.DEAD)
+        entries = [one for one in dead if not self._job.pages.exists(one.id)]
+        for entry in entries:
+            entry.attempts, entry.hops = attempts and entry.attempts + attempts, 0
+            entry.become(State.WAITING)
+        self._job.frontier.save(entries)
+
+
+class MissingPages:
+    """A record stands until its page has failed to come twice, with a sound canary in between.
+
+    Without one, it stands until the page has been missing for `LASTING` seconds.
+    """
+
+    def __init__(self, job: Job, checks: SiteChecks) -> None:
+        self._job, self._checks = job, checks
+        self._canaries = Counter[int]()
+
+    def not_found(self, entry: UrlRecord, reason: str, wall: Wall = Wall.NOT_FOUND) -> None:
+        """For a revisit, or for where one has been redirected to."""
+        job, now = self._job, self._job.database.now()
+        chain = [entry, *job.frontier.get_many(job.pages.redirects_to(entry.id))]
+        revisit = entry.revisit or DUE
+        is_listing = not entry.hops and (entry.depth or entry.anchor == SITEMAP)
+        for one in chain:
+            stored = job.pages.version(one.id)
+            if not stored and one is entry:
+                finish_url(job, one, State.LISTING if is_listing else State.DEAD, reason)
+            elif not stored or (stored.gone and one is not entry):
+                continue
+            elif stored.gone or revisit == CONFIRMING or job.pages.note_missing(one.id, now):
+                job.pages.mark_gone(one.id, now)
+                one.target = None
+                finish_url(job, one, State.DEAD, reason)
+            else:
+                self.hold(one, wall, revisit)
+        job.frontier.save(chain)
+
+    def hold(self, page: UrlRecord, wall: Wall, revisit: int) -> None:
+        """Let its record stand. The caller saves the URL."""
+        job = self._job
+        job.pages.note_missing(page.id, job.database.now())
+        job.walls.add_refusal(page.id, page.origin, wall)
+        page.revisit, page.target, page.attempts = revisit, None, int(revisit == CONFIRMING)
+        finish_url(job, page, State.FETCHED, wall.reason)
+
+    def send_canaries(self) -> bool:
+        """When every revisit has had its answer. False if there is nothing more to find out."""
+        job, sent = self._job, False
+        for origin_id, ids in job.walls.missing_pages().items():
+            origin, tries = job.origins.get(origin_id), self._canaries[origin_id]
+            self._canaries[origin_id] += 1
+            if tries < _MOST_CANARIES and origin.state != "retired":
+                for url, page in self._witnesses(origin, ids)[tries : tries + 1]:
+                    sent = self._checks.ask_for(origin, url, page, CONFIRMING)
+                    job.origins.save(origin)
+        return sent
+
+    def site_is_sound(self, origin: Origin) -> None:
+        entries = self._job.frontier.get_many(self._job.walls.missing_pages().get(origin.id, []))
+        for entry in entries:
+            entry.revisit, entry.hops = CONFIRMING, 0
+            entry.become(State.WAITING)
+        self._job.frontier.save(entries)
+
+    def note_silent_origins(self, started: float) -> None:
+        """At the end of a refresh. If all of several sites are silent, the fault may be ours."""
+        job, now = self._job, self._job.database.now()
+        silent = pages_of_silent_origins(job)
+        if len(silent) == 1 or (silent and job.pages.any_checked_since(started)):
+            for page_id in (page_id for ids in silent.values() for page_id in ids):
+                if job.pages.note_missing(page_id, now):
+                    job.pages.mark_gone(page_id, now)
+
+    def _witnesses(self, origin: Origin, missing: list[int]) -> list[tuple[str, UrlRecord]]:
+        """The last is a missing page, in case the outage is over."""
+        frontier = self._job.frontier
+        pages = map(frontier.get, self._job.walls.sound_pages(origin, missing, _MOST_CANARIES))
+        found, own = [(page.url, page) for page in pages], frontier.get(missing[0])
+        if len(missing) >= MANY_MISSING:
+            found = [(url, page) for url, page in found if not is_home(url)]
+        elif not found and self._checks.may_leave_folder:
+            home = f"{origin.name}/"
+            found = [(home, own)] * (home != own.url and self._checks.may_ask_for(origin, home))
+        return [*found[: _MOST_CANARIES - 1], (own.url, own)]
