@@ -3,9 +3,9 @@
     python -m benchmarks.false_alarms FOLDER [WEB ...] [--list]
 
 FOLDER holds webs/*.zip, the tasks that give their seeds, and testweb.py, which serves them. A page
-is kept out if the web has it and the job knows its URL, but gives no record for it, robots.txt and
-`noindex` apart. It counts as a false alarm if it has a word or figure that the page exported in its
-place lacks, or if there is no such page.
+is kept out if it is a duplicate, or if the web has it and a guard has closed its URL. That is a
+false alarm if it has content of its own: a line that no exported page has, nor two others that were
+kept out; or a link to a page that the crawl never heard of.
 """
 
 import argparse
@@ -14,46 +14,62 @@ import subprocess
 import sys
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from zipfile import ZipFile
 
 from benchmarks.webs import alias_key
+from focuscrawl.extract.document import extract
+from focuscrawl.extract.errors import Unreadable
 from focuscrawl.job.corpus import Selection, read_pages
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.job.url_record import State
+from focuscrawl.records import Page
 from focuscrawl.urls import resolve
 
 _CRAWL = (
     "focuscrawl crawl --keywords {keywords} --seeds {seeds} --strategy breadth-first --delay 0"
     " --wordnet off --threshold 0 -o {out} --job "
 )
-_NOT_BY_A_GUARD = (State.LISTING, State.REDIRECTED, State.DISALLOWED, State.PROBE)
+_CLOSED = (State.DEAD, State.FAILED, State.TRAP, State.SKIPPED, State.BLOCKED, State.POSTPONED)
 
 
 class KeptOut(NamedTuple):
     verdict: str
     url: str
-    own_words: set[str] | None  # None if no other page stands for it
+    own: set[str]  # its lines, and its links to unknown pages
 
 
-def kept_out(job: Job, archive: Path) -> Iterator[KeptOut]:
+def kept_out(job: Job, archive: Path) -> list[KeptOut]:
+    found, exported = [], set()
     with ZipFile(archive) as members:
-        rows = members.read("index.tsv").decode().splitlines()
-    served = {alias_key(url) for row in rows if (url := resolve(row.partition("\t")[0]))}
-    pages = {page.id: page for page in read_pages(job, Selection(everything=True))}
-    served -= {alias_key(page.url) for page in pages.values()}
-    for page in pages.values():
-        if page.duplicate_of:
-            original = pages[page.duplicate_of]
-            own = set(page.text.split()) - set(original.text.split())
-            yield KeptOut("duplicate", f"{page.url} of {original.url}", own)
-    for ids in job.frontier.batches():
-        for entry in job.frontier.get_many(ids):
-            if entry.state not in _NOT_BY_A_GUARD and alias_key(entry.url) in served:
-                yield KeptOut(f"{entry.state}: {entry.reason}", entry.url, None)
+        rows = [row.split("\t") for row in members.read("index.tsv").decode().splitlines()]
+        served = {alias_key(url): n for n, row in enumerate(rows) if (url := resolve(row[0]))}
+        for page in read_pages(job, Selection(everything=True)):
+            served.pop(alias_key(page.url), None)
+            if page.duplicate_of:
+                found.append(KeptOut("duplicate", page.url, _lines(page.text)))
+            else:
+                exported |= _lines(page.text)
+        for entry in (one for ids in job.frontier.batches() for one in job.frontier.get_many(ids)):
+            number = served.get(alias_key(entry.url))
+            if number is not None and entry.state in _CLOSED and entry.reason != "HTTP 404":
+                lost = Page(entry.url)
+                with suppress(Unreadable):
+                    headers = {"content-type": rows[number][2]}
+                    lost = extract(entry.url, members.read(str(number)), headers)
+                links = (link.url for link in lost.links if alias_key(link.url) in served)
+                own = _lines(lost.text) | {url for url in links if not job.frontier.find(url)}
+                found.append(KeptOut(f"{entry.state}: {entry.reason}", entry.url, own))
+    counts = Counter(line for one in found for line in one.own if not resolve(line))
+    shared = exported | {line for line, count in counts.items() if count > 2}
+    return [one._replace(own=one.own - shared) for one in found]
+
+
+def _lines(text: str) -> set[str]:
+    return {" ".join(line.split()) for line in text.splitlines()} - {""}
 
 
 def measure(folder: Path, web: str, seeds: list[str], show: bool) -> None:
@@ -69,7 +85,7 @@ def measure(folder: Path, web: str, seeds: list[str], show: bool) -> None:
         )
         with open_job(f"{scratch}/job") as job:
             found, totals = sorted(kept_out(job, folder / web), key=str), job.counters.read()
-    alarms = [one for one in found if one.own_words != set()]
+    alarms = [one for one in found if one.own]
     print(
         f"{Path(web).stem}: {totals['fetched']:,} pages, {totals['state:probe']} checks,"
         f" {len(found)} kept out, {len(alarms)} false alarms",
@@ -77,7 +93,7 @@ def measure(folder: Path, web: str, seeds: list[str], show: bool) -> None:
         flush=True,
     )
     for one in found if show else alarms:
-        print(f"  {one.verdict}  {one.url}  {' '.join(sorted(one.own_words or ()))[:100]}")
+        print(f"  {one.verdict}  {one.url}  {' | '.join(sorted(one.own))[:160]}")
 
 
 def main() -> None:
