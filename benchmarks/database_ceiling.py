@@ -19,11 +19,11 @@ import psycopg
 
 from benchmarks.made_web import KEYWORDS, MadeWeb
 from focuscrawl.analysis.page import PageAnalyser
-from focuscrawl.engine.plan import prepare
+from focuscrawl.engine.startup.plan import prepare
 from focuscrawl.engine.tasks import FetchResult, FetchTask
-from focuscrawl.job.database import Row
-from focuscrawl.job.pages import StoredResponse
-from focuscrawl.job.postgres import PostgresDatabase
+from focuscrawl.job.db.database import Row
+from focuscrawl.job.db.postgres import PostgresDatabase
+from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.job.store import open_job
 from focuscrawl.records import FetchResponse
 from focuscrawl.runner import start_engine

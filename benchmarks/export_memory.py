@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from focuscrawl.job.pages import AnalysedPage, StoredResponse
+from focuscrawl.job.pages.storage import AnalysedPage, StoredResponse
 
 SAMPLE = 200  # pages from each web
 FORMATS = ("jsonl", "parquet", "warc.gz")
@@ -38,7 +38,7 @@ def sample(folder: Path) -> Iterator[StoredResponse]:
 
 def build_jobs(folder: Path, jobs: dict[int, Path]) -> None:
     from focuscrawl.analysis.page import Analysis, PageAnalyser
-    from focuscrawl.ranking.interface import FocusOptions
+    from focuscrawl.focus import FocusOptions
     from focuscrawl.records import Limits
     from focuscrawl.topic.model import keyword_topic
 
@@ -50,8 +50,8 @@ def build_jobs(folder: Path, jobs: dict[int, Path]) -> None:
 
 
 def fill_job(location: Path, documents: list[AnalysedPage], pages: int) -> None:
+    from focuscrawl.job.frontier.url_record import key_number
     from focuscrawl.job.store import open_job
-    from focuscrawl.job.url_record import key_number
 
     with open_job(location, create=True) as job, job.transaction():
         for number in range(pages):

@@ -23,9 +23,9 @@ from zipfile import ZipFile
 from benchmarks.webs import alias_key
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
-from focuscrawl.job.corpus import Selection, read_pages
+from focuscrawl.job.frontier.url_record import State
+from focuscrawl.job.pages.corpus import Selection, read_pages
 from focuscrawl.job.store import Job, open_job
-from focuscrawl.job.url_record import State
 from focuscrawl.records import Page
 from focuscrawl.urls import resolve
 

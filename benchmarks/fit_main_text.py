@@ -20,14 +20,14 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks import main_text
 from benchmarks.main_text import HEADERS, URL, Scorer, letters
-from focuscrawl.extract.block_features import Features
-from focuscrawl.extract.blocks import Block, PageBlocks
-from focuscrawl.extract.formats import open_source
-from focuscrawl.extract.layout import TextLayout, join
-from focuscrawl.extract.maintext import WEIGHTS, linear_judge, main_blocks
-from focuscrawl.extract.metadata import Declarations
-from focuscrawl.extract.parser import parse_blocks
-from focuscrawl.extract.regions import Regions
+from focuscrawl.extract.formats.sniffing import open_source
+from focuscrawl.extract.html.blocks import Block, PageBlocks
+from focuscrawl.extract.html.parser import parse_blocks
+from focuscrawl.extract.maintext.block_features import Features
+from focuscrawl.extract.maintext.regions import Regions
+from focuscrawl.extract.maintext.selection import WEIGHTS, linear_judge, main_blocks
+from focuscrawl.extract.metadata.declarations import Declarations
+from focuscrawl.extract.output.layout import TextLayout, join
 from focuscrawl.records import Limits
 from focuscrawl.urls import resolve, site_of
 

@@ -18,13 +18,13 @@ from unittest.mock import patch
 from benchmarks.harvest_curve import draw
 from benchmarks.webs import MORE_MANUALS, MORE_TASKS, Task, load_tasks
 from focuscrawl.evaluation.replay import replay
+from focuscrawl.focus import FocusOptions, PageFeatures
 from focuscrawl.ranking.features import FeatureExtractor
-from focuscrawl.ranking.interface import FocusOptions, PageFeatures
 from focuscrawl.records import Page
+from focuscrawl.topic.knowledge.wordnet import find_wordnet
 from focuscrawl.topic.lookup import topic_in_words
 from focuscrawl.topic.model import TopicModel, keyword_topic
 from focuscrawl.topic.training.fit import Example, train
-from focuscrawl.topic.wordnet import find_wordnet
 
 _LINKS = "focuscrawl.ranking.links"
 _MODES = ("examples", "keywords", "sentence")

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from benchmarks.database_ceiling import ceiling
 from benchmarks.made_web import MadeWeb
 from benchmarks.relay import Relay
-from focuscrawl.job.corpus import read_pages
+from focuscrawl.job.pages.corpus import read_pages
 from focuscrawl.job.store import open_job
 
 _HOSTS = 200

@@ -18,9 +18,9 @@ from scrapy.utils.misc import load_object
 from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import PageResult
-from focuscrawl.job.corpus import get_deletions, get_pages
-from focuscrawl.job.deliveries import DeliveryLog
-from focuscrawl.job.pages import StoredResponse
+from focuscrawl.job.pages.corpus import get_deletions, get_pages
+from focuscrawl.job.pages.deliveries import DeliveryLog
+from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.meta import RECORD
 from focuscrawl.scheduler import FocusScheduler
 

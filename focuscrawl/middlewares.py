@@ -17,8 +17,8 @@ from focuscrawl.download.handler import check_guard
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.items import scrapy_response
-from focuscrawl.job.leases import Lease
-from focuscrawl.job.pages import StoredResponse
+from focuscrawl.job.frontier.leases import Lease
+from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.meta import ARCHIVED, HAS_COOKIES, LEASE, PAGE, RECORD, REFUSAL, VERDICT, is_robots
 from focuscrawl.records import Failure, Fault, FetchResponse, Verdict
 from focuscrawl.render.choice import RenderChooser

@@ -21,13 +21,13 @@ from focuscrawl.console.summary import summary_lines, summary_row
 from focuscrawl.console.terminal import silence_stdout, warn
 from focuscrawl.download.handler import check_guard
 from focuscrawl.engine import stops
-from focuscrawl.engine.plan import Plan, prepare
+from focuscrawl.engine.startup.plan import Plan, prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.stops import Stop
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import private_files
+from focuscrawl.job.status.summary import summarise
 from focuscrawl.job.store import Job
-from focuscrawl.job.summary import summarise
 from focuscrawl.meta import step_done
 from focuscrawl.outputs import Outputs
 from focuscrawl.render.installation import check_browser

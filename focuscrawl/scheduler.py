@@ -25,9 +25,9 @@ from focuscrawl.engine.step import CrawlEngine, StepResult
 from focuscrawl.engine.stops import Stop
 from focuscrawl.engine.tasks import FetchResult, FetchTask, PageResult
 from focuscrawl.errors import OUT_OF_MEMORY, FocusCrawlError
-from focuscrawl.job.database import ConflictError, DatabaseAwayError
-from focuscrawl.job.leases import Lease
-from focuscrawl.job.typed_seeds import typed_seeds
+from focuscrawl.job.db.database import ConflictError, DatabaseAwayError
+from focuscrawl.job.frontier.leases import Lease
+from focuscrawl.job.frontier.typed_seeds import typed_seeds
 from focuscrawl.meta import ARCHIVED, LEASE, MAY_BE_PRIVATE, abort_downloads, step_done
 from focuscrawl.urls import host_of, origin_of
 

@@ -7,8 +7,8 @@ from contextlib import aclosing
 import pytest
 
 from focuscrawl import FocusCrawlError, crawl, crawl_async, load_topic, read_job, train
+from focuscrawl.job.status.summary import summarise
 from focuscrawl.job.store import open_job
-from focuscrawl.job.summary import summarise
 from tests.support.pages import KEYWORDS, bird_page, bird_tree, car_page
 
 

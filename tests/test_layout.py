@@ -1,6 +1,6 @@
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "focuscrawl"
@@ -10,6 +10,8 @@ ROWS = [
     {"text"},
     {"extract"},
     {"topic"},
+    {"focus"},
+    {"scoring"},
     {"ranking"},
     {"config"},
     {"job"},
@@ -80,8 +82,13 @@ def test_only_the_crawling_parts_know_scrapy():
     assert knowing <= ROWS[ROW_OF["scheduler"]] | {"cli"}
 
 
-def test_sql_stays_in_the_job_and_the_search_index():
-    assert {part for part, _, text in strings() if SQL.search(text)} == {"job", "search"}
+def test_sql_stays_in_the_job_the_search_index_and_the_table_sink():
+    places = {
+        part if part != "export" else path.name
+        for part, path, text in strings()
+        if SQL.search(text)
+    }
+    assert places == {"job", "search", "table.py"}
 
 
 def test_no_two_classes_share_a_name():
@@ -90,3 +97,18 @@ def test_no_two_classes_share_a_name():
         if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
             places[node.name].append(path)
     assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}
+
+
+def test_every_imported_module_of_ours_exists():
+    """mypy passes over those that are missing, as it must for the extras."""
+    modules = {
+        ".".join(p.relative_to(PACKAGE.parent).with_suffix("").parts) for p in PACKAGE.rglob("*.py")
+    }
+    modules |= {name.removesuffix(".__init__") for name in modules}
+    imported = (node.module for _, _, node in nodes() if isinstance(node, ast.ImportFrom))
+    assert {name for name in imported if name.startswith("focuscrawl")} <= modules
+
+
+def test_no_folder_is_too_full_to_take_in():
+    sizes = Counter(path.parent.name for path in PACKAGE.rglob("*.py"))
+    assert {name for name, size in sizes.items() if size > 18} == {"cli"}  # a file a command

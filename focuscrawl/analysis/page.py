@@ -11,12 +11,12 @@ from focuscrawl.analysis.scripts import ScriptNeed, script_need
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.extract.fingerprint import Fingerprint, fingerprint
+from focuscrawl.focus import FocusOptions, PageFeatures
 from focuscrawl.guards.signs import WallSigns, read_signs
-from focuscrawl.job.packing import compress
-from focuscrawl.job.pages import AnalysedPage, StoredResponse
-from focuscrawl.job.url_record import key_number
+from focuscrawl.job.db.packing import compress
+from focuscrawl.job.frontier.url_record import key_number
+from focuscrawl.job.pages.storage import AnalysedPage, StoredResponse
 from focuscrawl.ranking.features import FeatureExtractor
-from focuscrawl.ranking.interface import FocusOptions, PageFeatures
 from focuscrawl.records import Limits, Link, Page
 from focuscrawl.text.language import wanted_language
 from focuscrawl.topic.model import TopicModel

@@ -17,8 +17,8 @@ from focuscrawl.analysis.page import Analysis
 from focuscrawl.analysis.process import HEADER, NO_MEMORY_STATUS, Process, frame, take_process
 from focuscrawl.analysis.timeouts import awake_timeout
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.pages import StoredResponse
-from focuscrawl.ranking.interface import FocusOptions
+from focuscrawl.focus import FocusOptions
+from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.records import Limits
 from focuscrawl.topic.model import TopicModel
 

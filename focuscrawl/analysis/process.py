@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 if TYPE_CHECKING:
     from focuscrawl.analysis.page import PageAnalyser
-    from focuscrawl.job.pages import StoredResponse
+    from focuscrawl.job.pages.storage import StoredResponse
 
 HEADER = struct.Struct("<I")
 NO_MEMORY_STATUS = 12
@@ -124,8 +124,8 @@ def main() -> None:
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     from focuscrawl.analysis.page import PageAnalyser
+    from focuscrawl.topic.knowledge.word_vectors import load_word_vectors
     from focuscrawl.topic.model import TopicModel
-    from focuscrawl.topic.word_vectors import load_word_vectors
 
     if not _has_input(source):  # the crawl is still starting, and most crawls need them
         load_word_vectors()

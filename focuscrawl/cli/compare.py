@@ -13,8 +13,8 @@ from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.evaluation.chart import chart
 from focuscrawl.evaluation.harvest import Harvest, harvest
+from focuscrawl.focus import FocusOptions
 from focuscrawl.job.store import open_job
-from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.ranking.strategies.base import check_needs
 from focuscrawl.ranking.strategies.registry import STRATEGIES, strategy_named
 from focuscrawl.topic.lookup import find_topic

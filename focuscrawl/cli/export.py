@@ -10,7 +10,7 @@ from focuscrawl.export.filters import exact_time
 from focuscrawl.export.options import NAMES, TEXTS, ExportOptions, parse_export_options
 from focuscrawl.export.progress import ExportProgress
 from focuscrawl.export.run import JOB_TIMEOUT, export
-from focuscrawl.job.corpus import Selection, count_pages, read_pages
+from focuscrawl.job.pages.corpus import Selection, count_pages, read_pages
 from focuscrawl.job.store import Job
 from focuscrawl.text.keyterms import corpus_key_terms
 

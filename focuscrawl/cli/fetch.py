@@ -15,9 +15,9 @@ from focuscrawl.engine.stops import cause_of
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.inputs.credentials import read_logins
-from focuscrawl.job.sqlite import FILE_NAME
+from focuscrawl.job.db.sqlite import FILE_NAME
+from focuscrawl.job.frontier.url_record import State
 from focuscrawl.job.store import Job, open_job
-from focuscrawl.job.url_record import State
 from focuscrawl.records import Page
 from focuscrawl.urls import host_of, origin_of, resolve
 

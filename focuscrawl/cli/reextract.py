@@ -5,8 +5,8 @@ import argparse
 from focuscrawl.cli.inspecting import add_job_argument
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.engine.monitor import WorkMonitor
-from focuscrawl.engine.reextraction import reextract
-from focuscrawl.job.corpus import count_pages
+from focuscrawl.engine.rescoring.reextraction import reextract
+from focuscrawl.job.pages.corpus import count_pages
 from focuscrawl.job.store import open_job
 
 

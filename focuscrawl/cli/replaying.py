@@ -8,13 +8,13 @@ from typing import Any
 from focuscrawl.cli.inspecting import add_job_argument, add_json_argument
 from focuscrawl.cli.sources import counted, path
 from focuscrawl.console.terminal import warn
-from focuscrawl.engine.plan import focus_options, stored_options
+from focuscrawl.engine.startup.plan import focus_options, stored_options
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.evaluation.stored_web import StoredWeb
 from focuscrawl.evaluation.truth import Truth, find_truth
+from focuscrawl.focus import FocusOptions
 from focuscrawl.inputs.labels import LabelFile, LabelledRow
 from focuscrawl.job.store import Job
-from focuscrawl.ranking.interface import FocusOptions
 
 
 def add_replay_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,9 +9,9 @@ from focuscrawl.cli.inspecting import add_job_argument, opened_job, output_file
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.audit import keep_old_sample, remove_bad_pages
-from focuscrawl.job.labels import get_labels
-from focuscrawl.job.models import current_model, keep_model, recipe_of
+from focuscrawl.job.learning.audit import keep_old_sample, remove_bad_pages
+from focuscrawl.job.learning.labels import get_labels
+from focuscrawl.job.learning.models import current_model, keep_model, recipe_of
 from focuscrawl.job.store import Job
 from focuscrawl.reports.models import model_lines
 from focuscrawl.review.label_files import import_labels, write_labels

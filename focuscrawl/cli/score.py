@@ -12,8 +12,8 @@ from focuscrawl.cli import sources
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Page
+from focuscrawl.topic.knowledge.taxonomy import Taxonomy
 from focuscrawl.topic.lookup import find_topic
-from focuscrawl.topic.taxonomy import Taxonomy
 from focuscrawl.topic.training.documents import fetched
 
 Outcomes = Counter[tuple[bool | None, bool]]  # by label and verdict

@@ -120,8 +120,8 @@ def _search(topic: TopicModel, engines: list[Engine], count: int, path: Path) ->
 
 def _list_hubs(arguments: argparse.Namespace, path: Path | None) -> int:
     from focuscrawl.discovery.hubs import rank_job
+    from focuscrawl.job.frontier.typed_seeds import typed_seeds
     from focuscrawl.job.store import open_job
-    from focuscrawl.job.typed_seeds import typed_seeds
 
     if arguments.searxng or arguments.mediawiki or arguments.wikipedia:
         raise FocusCrawlError("--from-job asks no search engine. Give one or the other.")

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, say_json
 from focuscrawl.console.summary import summary_lines, summary_row
 from focuscrawl.console.terminal import say
+from focuscrawl.job.status.summary import summarise
 from focuscrawl.job.store import open_job
-from focuscrawl.job.summary import summarise
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

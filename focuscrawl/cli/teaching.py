@@ -8,10 +8,10 @@ from typing import Any
 from focuscrawl.config.options import OPTIONS
 from focuscrawl.console.summary import summary_row
 from focuscrawl.engine.monitor import WorkMonitor
-from focuscrawl.engine.plan import stored_options
+from focuscrawl.engine.startup.plan import stored_options
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.corpus import count_pages
-from focuscrawl.job.questions import drop_answers
+from focuscrawl.job.learning.questions import drop_answers
+from focuscrawl.job.pages.corpus import count_pages
 from focuscrawl.job.store import Job
 from focuscrawl.review.retrain import apply_labels
 

@@ -15,8 +15,8 @@ from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.evaluation.tuning import Trial, Tuner, Tuning
 from focuscrawl.files import check_writable
+from focuscrawl.focus import DEFAULT_STRATEGY
 from focuscrawl.job.store import Job
-from focuscrawl.ranking.interface import DEFAULT_STRATEGY
 from focuscrawl.topic.file import save_model
 from focuscrawl.topic.lookup import MODELS, SUFFIX
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from focuscrawl.cli.inspecting import add_job_argument, add_json_argument, one_line, say_json
 from focuscrawl.console.summary import diagnosis_lines, summary_row
 from focuscrawl.console.terminal import say
-from focuscrawl.job.diagnosis import counted, diagnose
+from focuscrawl.job.status.diagnosis import counted, diagnose
 from focuscrawl.job.store import open_job
 from focuscrawl.reports.addresses import readable
 from focuscrawl.reports.why import Explanation, explain

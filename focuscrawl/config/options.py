@@ -11,7 +11,7 @@ from typing import Any
 
 from focuscrawl.config.teacher import DEFAULT_BUDGET, teacher_url, without_secrets
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.ranking.interface import DEFAULT_STRATEGY, DEFAULT_TUNNEL
+from focuscrawl.focus import DEFAULT_STRATEGY, DEFAULT_TUNNEL
 
 SCOPES = ("web", "site", "directory")
 _SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(

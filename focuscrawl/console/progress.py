@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TextIO
 from focuscrawl.console.terminal import printable
 from focuscrawl.engine.step import StepResult
 from focuscrawl.engine.tasks import PageResult
-from focuscrawl.job.yields import DRY_YIELD
+from focuscrawl.job.status.yields import DRY_YIELD
 
 if TYPE_CHECKING:
     from rich.live import Live

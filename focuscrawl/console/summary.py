@@ -1,9 +1,9 @@
 """A job's summary as lines of text."""
 
-from focuscrawl.job.diagnosis import Finding
-from focuscrawl.job.summary import Summary
-from focuscrawl.job.walls import Wall
-from focuscrawl.job.yields import RECENT_PAGES
+from focuscrawl.job.frontier.walls import Wall
+from focuscrawl.job.status.diagnosis import Finding
+from focuscrawl.job.status.summary import Summary
+from focuscrawl.job.status.yields import RECENT_PAGES
 
 _ERRORS_SHOWN = 8
 _STATES_SHOWN = {

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from focuscrawl.discovery.engines import Hit
 from focuscrawl.discovery.metasearch import spread
-from focuscrawl.job import link_graph
+from focuscrawl.job.pages import link_graph
 from focuscrawl.job.store import Job
 
 MAX_NODES = 100_000

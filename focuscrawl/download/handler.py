@@ -22,7 +22,7 @@ from focuscrawl.download.bodies import MEMORY_BYTES, BodyBudget
 from focuscrawl.download.client import HttpClient
 from focuscrawl.download.failures import CANCELLED, TOO_LARGE, FetchError
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.extract.formats import SNIFFED, download_limit, sitemap_limit
+from focuscrawl.extract.formats.sniffing import SNIFFED, download_limit, sitemap_limit
 from focuscrawl.meta import LEASE, MAY_BE_PRIVATE, REFUSAL, abort_downloads, is_robots
 from focuscrawl.records import Failure, Fault
 from focuscrawl.scheduler import FocusScheduler

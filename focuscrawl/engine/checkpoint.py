@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from focuscrawl.job import models
-from focuscrawl.job.database import Row
+from focuscrawl.focus import FocusOptions
+from focuscrawl.job.db.database import Row
+from focuscrawl.job.learning import models
 from focuscrawl.job.store import Job
-from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.ranking.ranker import LinkRanker
 from focuscrawl.topic.model import TopicModel
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from focuscrawl.engine import stops
 from focuscrawl.engine.leasing import Leaser
 from focuscrawl.engine.links import LinkQueuer
-from focuscrawl.engine.plan import Plan
-from focuscrawl.engine.scoring import JobScorer
+from focuscrawl.engine.rescoring.job_scorer import JobScorer
+from focuscrawl.engine.startup.plan import Plan
 from focuscrawl.engine.stops import Stop
 from focuscrawl.engine.tasks import FetchTask
 from focuscrawl.guards.checks import SiteChecks
 from focuscrawl.guards.missing import DeadLinks, MissingPages
-from focuscrawl.job.leases import Lease
-from focuscrawl.job.revisits import count_revisits
+from focuscrawl.job.frontier.leases import Lease
+from focuscrawl.job.frontier.url_record import State
+from focuscrawl.job.pages.revisits import count_revisits
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State
 from focuscrawl.politeness.hosts import OutageDetector
 from focuscrawl.ranking.ranker import LinkRanker
 

@@ -4,18 +4,18 @@ import math
 from collections import Counter
 
 from focuscrawl.config.policy import BYTES_IN_FLIGHT, ROBOTS_LIFETIME
-from focuscrawl.engine.plan import Plan
+from focuscrawl.engine.site_rules.tdmrep import TdmrepReader
+from focuscrawl.engine.startup.plan import Plan
 from focuscrawl.engine.tasks import FetchTask
-from focuscrawl.engine.tdmrep import TdmrepReader
 from focuscrawl.guards.actions import is_action
 from focuscrawl.guards.waste import WasteLearner
-from focuscrawl.job.archives import ArchivedResponse
-from focuscrawl.job.leases import Lease
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.revisits import finish_url
-from focuscrawl.job.skipped_actions import ACTION_REASON
+from focuscrawl.job.frontier.leases import Lease
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.skipped_actions import ACTION_REASON
+from focuscrawl.job.frontier.url_record import REVISIT_PRIORITY, State, UrlRecord
+from focuscrawl.job.pages.archives import ArchivedResponse
+from focuscrawl.job.pages.revisits import finish_url
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import REVISIT_PRIORITY, State, UrlRecord
 from focuscrawl.politeness.robots import RulesCache
 from focuscrawl.urls import host_of
 

@@ -8,8 +8,8 @@ from focuscrawl.config.scope import Scope
 from focuscrawl.guards.traps import is_in_series
 from focuscrawl.guards.url_shapes import is_likely_file
 from focuscrawl.guards.waste import LIKELY_FILE, RELEASED
+from focuscrawl.job.frontier.url_record import OPEN_STATES, SITEMAP, State, UrlRecord, key_number
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import OPEN_STATES, SITEMAP, State, UrlRecord, key_number
 from focuscrawl.politeness.robots import Rules
 from focuscrawl.ranking.ranker import LinkRanker
 from focuscrawl.urls import origin_of, resolve, split

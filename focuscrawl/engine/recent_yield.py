@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from focuscrawl.job.yields import RECENT_PAGES
+from focuscrawl.job.status.yields import RECENT_PAGES
 
 _FINDS_TO_EXPECT = 5  # in a window at the wanted yield: fewer would be missed by chance
 _WINDOW_RANGE = (50, 1000)

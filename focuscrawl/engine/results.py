@@ -4,25 +4,25 @@ from dataclasses import replace
 
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.config.proxies import ProxyChooser
-from focuscrawl.engine.access import is_cookie_check
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.links import LinkQueuer, usual_sitemap
-from focuscrawl.engine.opt_outs import with_opt_outs
-from focuscrawl.engine.plan import Plan
-from focuscrawl.engine.robots import RobotsHandler
+from focuscrawl.engine.site_rules.opt_outs import with_opt_outs
+from focuscrawl.engine.site_rules.robots import RobotsHandler
+from focuscrawl.engine.startup.access import is_cookie_check
+from focuscrawl.engine.startup.plan import Plan
 from focuscrawl.engine.tasks import FetchResult, PageResult
 from focuscrawl.engine.visits import PageRecorder
-from focuscrawl.extract.formats import EMPTY
+from focuscrawl.extract.formats.sniffing import EMPTY
 from focuscrawl.guards.guards import Guards
 from focuscrawl.guards.redirects import TEMPORARY
 from focuscrawl.guards.signs import Answer, wall_in_headers
 from focuscrawl.guards.url_shapes import file_trait
-from focuscrawl.job.leases import Lease
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.revisits import finish_url
+from focuscrawl.job.frontier.leases import Lease
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.url_record import CONFIRMING, SITEMAP, State, UrlRecord
+from focuscrawl.job.frontier.walls import WALL_OF_REASON, Wall
+from focuscrawl.job.pages.revisits import finish_url
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import CONFIRMING, SITEMAP, State, UrlRecord
-from focuscrawl.job.walls import WALL_OF_REASON, Wall
 from focuscrawl.politeness.hosts import OVERLOAD, HostPolicy, is_transient
 from focuscrawl.records import Failure, Fault, FetchResponse, Limits
 from focuscrawl.urls import host_of, resolve

@@ -13,20 +13,20 @@ from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.dispatch import Dispatcher
 from focuscrawl.engine.links import LinkQueuer
 from focuscrawl.engine.monitor import WorkMonitor
-from focuscrawl.engine.plan import Plan
-from focuscrawl.engine.rebuild import evidence_key, rebuild
 from focuscrawl.engine.recent_yield import RecentYield
-from focuscrawl.engine.refresh import describe_changes
+from focuscrawl.engine.rescoring.job_scorer import JobScorer
+from focuscrawl.engine.rescoring.rebuild import evidence_key, rebuild
 from focuscrawl.engine.results import ResultHandler
-from focuscrawl.engine.resuming import prepare_frontier
-from focuscrawl.engine.scoring import JobScorer
+from focuscrawl.engine.startup.plan import Plan
+from focuscrawl.engine.startup.refresh import describe_changes
+from focuscrawl.engine.startup.resuming import prepare_frontier
 from focuscrawl.engine.stops import Stop
 from focuscrawl.engine.tasks import FetchResult, FetchTask, PageResult
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.corpus import get_pages
-from focuscrawl.job.leases import LEASE_SECONDS, Lease
+from focuscrawl.job.frontier.leases import LEASE_SECONDS, Lease
+from focuscrawl.job.frontier.url_record import State
+from focuscrawl.job.pages.corpus import get_pages
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State
 from focuscrawl.politeness.hosts import HostPolicy
 
 _SEED_CHUNKS_AT_THE_START = 5

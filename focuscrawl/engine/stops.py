@@ -4,10 +4,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from focuscrawl.guards.missing import MANY_MISSING
-from focuscrawl.job.diagnosis import diagnose
-from focuscrawl.job.revisits import count_revisits, pages_in_an_outage
+from focuscrawl.job.frontier.url_record import State, UrlRecord
+from focuscrawl.job.pages.revisits import count_revisits, pages_in_an_outage
+from focuscrawl.job.status.diagnosis import diagnose
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State, UrlRecord
 
 _NAMED_SEEDS = 20
 

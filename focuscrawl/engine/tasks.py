@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from focuscrawl.analysis.page import Analysis
-from focuscrawl.job.archives import ArchivedResponse
-from focuscrawl.job.leases import Lease
+from focuscrawl.job.frontier.leases import Lease
+from focuscrawl.job.pages.archives import ArchivedResponse
 from focuscrawl.records import Failure, FetchResponse
 
 

@@ -3,18 +3,18 @@
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.links import LinkQueuer
-from focuscrawl.engine.opt_outs import SiteOptOuts, with_opt_outs
-from focuscrawl.engine.plan import Plan
-from focuscrawl.engine.reextraction import reads_as_before
+from focuscrawl.engine.rescoring.reextraction import reads_as_before
+from focuscrawl.engine.site_rules.opt_outs import SiteOptOuts, with_opt_outs
+from focuscrawl.engine.startup.plan import Plan
 from focuscrawl.engine.tasks import PageResult
 from focuscrawl.guards.guards import Guards
 from focuscrawl.guards.signs import TINY
-from focuscrawl.job.duplicates import Grouping
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.pages import AnalysedPage
-from focuscrawl.job.revisits import finish_url
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.url_record import State, UrlRecord
+from focuscrawl.job.pages.duplicates import Grouping
+from focuscrawl.job.pages.revisits import finish_url
+from focuscrawl.job.pages.storage import AnalysedPage
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.politeness.robots import RulesCache
 
 _CLAIMS = 2

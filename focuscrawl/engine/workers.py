@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.engine import stops
 from focuscrawl.engine.dispatch import Dispatch
-from focuscrawl.engine.plan import Plan
+from focuscrawl.engine.startup.plan import Plan
 from focuscrawl.engine.step import CrawlEngine, StepResult
 from focuscrawl.engine.tasks import FetchResult, PageResult
-from focuscrawl.job.postgres import PostgresDatabase
+from focuscrawl.job.db.postgres import PostgresDatabase
+from focuscrawl.job.frontier.url_record import key_number
 from focuscrawl.job.shared.job import SharedJob
 from focuscrawl.job.shared.leases import Claim, Wanted
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import key_number
 from focuscrawl.records import FetchResponse
 from focuscrawl.urls import host_of, resolve
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 from focuscrawl.evaluation.replay import replay
 from focuscrawl.evaluation.stored_web import StoredWeb
 from focuscrawl.evaluation.truth import Truth
-from focuscrawl.ranking.interface import FocusOptions, PageFeatures
+from focuscrawl.focus import FocusOptions, PageFeatures
 from focuscrawl.records import Page
 from focuscrawl.topic.model import TopicModel
 

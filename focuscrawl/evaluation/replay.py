@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
+from focuscrawl.focus import Candidate, FocusOptions, PageFeatures, ScoredPage
 from focuscrawl.ranking.features import FeatureExtractor
-from focuscrawl.ranking.interface import Candidate, FocusOptions, PageFeatures, ScoredPage
 from focuscrawl.ranking.ranker import LinkRanker
 from focuscrawl.records import Page
 from focuscrawl.topic.model import TopicModel

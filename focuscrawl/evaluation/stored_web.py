@@ -7,10 +7,10 @@ from contextlib import suppress
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
-from focuscrawl.job.corpus import Selection, count_pages
+from focuscrawl.job.frontier.url_record import State, UrlRecord
+from focuscrawl.job.learning.stored_scores import first_page_ids
+from focuscrawl.job.pages.corpus import Selection, count_pages
 from focuscrawl.job.store import Job
-from focuscrawl.job.stored_scores import first_page_ids
-from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.records import Link, Page
 
 MOST_PAGES = 5000

@@ -12,8 +12,8 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.evaluation.harvest import Harvest, harvest
 from focuscrawl.evaluation.stored_web import StoredWeb
 from focuscrawl.evaluation.truth import Truth
+from focuscrawl.focus import DEFAULT_STRATEGY, FocusOptions, PageFeatures
 from focuscrawl.ranking.features import FeatureExtractor
-from focuscrawl.ranking.interface import DEFAULT_STRATEGY, FocusOptions, PageFeatures
 from focuscrawl.records import Page
 from focuscrawl.topic.model import LINK_EVIDENCE, TopicModel
 

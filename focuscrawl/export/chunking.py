@@ -12,8 +12,8 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.options import ExportOptions
 from focuscrawl.export.progress import ExportProgress
 from focuscrawl.extract.errors import Unreadable
-from focuscrawl.job.chunk_log import ChunkLog
-from focuscrawl.job.corpus import StoredPage, get_pages, stable_id
+from focuscrawl.job.pages.chunk_log import ChunkLog
+from focuscrawl.job.pages.corpus import StoredPage, get_pages, stable_id
 from focuscrawl.job.store import Job
 from focuscrawl.topic.model import TopicModel
 
@@ -39,7 +39,7 @@ class Chunker:
         self._can_log = True
 
     def cut(self, page: StoredPage) -> list[ChunkFields]:
-        from focuscrawl.extract.chunks import chunks, text_chunks
+        from focuscrawl.extract.output.chunks import chunks, text_chunks
 
         self._progress.advance(0)
         words, markdown = self._options.chunks or 0, self._options.text == "markdown"
@@ -112,7 +112,7 @@ def _passage_topic(job: Job, words: int) -> TopicModel:
         return topic
     from scipy.special import logit
 
-    from focuscrawl.extract.chunks import text_chunks
+    from focuscrawl.extract.output.chunks import text_chunks
     from focuscrawl.reports.explainer import ScoreExplainer
 
     # The crawl alone knows what the seeds are like. Three in four of their passages should pass.

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.corpus import Period
+from focuscrawl.job.pages.corpus import Period
 from focuscrawl.urls import host_of, resolve
 
 _ALWAYS = Period(-1e12, 1e12)

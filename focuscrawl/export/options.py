@@ -7,7 +7,7 @@ from typing import Any
 from focuscrawl.config.options import parse_options
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.filters import parse_period, parse_sites, parse_time
-from focuscrawl.job.corpus import Selection
+from focuscrawl.job.pages.corpus import Selection
 
 TEXTS = ("main", "precise", "markdown")
 NAMES = (

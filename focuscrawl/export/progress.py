@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from focuscrawl.engine.monitor import WorkMonitor
-from focuscrawl.job.corpus import Selection, count_pages
+from focuscrawl.job.pages.corpus import Selection, count_pages
 from focuscrawl.job.store import Job
 
 

@@ -13,7 +13,7 @@ from focuscrawl.export.chunking import Chunker, chunk_ids
 from focuscrawl.export.options import ExportOptions
 from focuscrawl.export.progress import ExportProgress
 from focuscrawl.extract.errors import Unreadable
-from focuscrawl.job.corpus import Deletion, StoredPage, page_batches, read_deletions
+from focuscrawl.job.pages.corpus import Deletion, StoredPage, page_batches, read_deletions
 from focuscrawl.job.store import Job
 
 Record = dict[str, Any]
@@ -127,7 +127,7 @@ class Records:
     def _text_of(self, page: StoredPage) -> str:
         if self._options.text == "main" or "html" not in page.content_type:
             return page.text
-        from focuscrawl.extract.markdown import markdown, precise_text
+        from focuscrawl.extract.output.markdown import markdown, precise_text
 
         render = markdown if self._options.text == "markdown" else precise_text
         url, body, headers, _ = self._job.pages.response(page.id)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.options import ExportOptions, parse_export_options
 from focuscrawl.export.records import Records, columns_of
-from focuscrawl.export.sync import SinkSync, prepare_sink, retrying
+from focuscrawl.export.sinks.base import Sink
+from focuscrawl.export.sinks.sync import SinkSync, prepare_sink, retrying
 from focuscrawl.export.target import Target, target_named
-from focuscrawl.job.corpus import Selection, count_pages, read_deletions
-from focuscrawl.job.models import mixed_scores
-from focuscrawl.job.sink import Sink
+from focuscrawl.job.learning.models import mixed_scores
+from focuscrawl.job.pages.corpus import Selection, count_pages, read_deletions
 from focuscrawl.job.store import Job, open_job
 
 Notify = Callable[[str], None]

@@ -12,12 +12,12 @@ from typing import BinaryIO, cast
 from urllib.parse import unquote
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.export.formats import JsonLinesWriter, ParquetWriter, WarcWriter, Writer
+from focuscrawl.export.files.formats import JsonLinesWriter, ParquetWriter, WarcWriter, Writer
+from focuscrawl.export.files.remote import SCHEMES, RemoteFile
 from focuscrawl.export.records import require
-from focuscrawl.export.remote import SCHEMES, RemoteFile
+from focuscrawl.export.sinks.base import Sink
 from focuscrawl.files import check_writable, is_stream, refuse_url, replacing
-from focuscrawl.job.sink import Sink
-from focuscrawl.job.sqlite import FILE_NAME
+from focuscrawl.job.db.sqlite import FILE_NAME
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 _TABLE_SCHEME = re.compile(r"postgres(ql)?(\+\w+)?")
@@ -104,12 +104,12 @@ def target_named(name: str) -> Target | Sink:
 def _remote_target(scheme: str, rest: str) -> Target | Sink:
     if _TABLE_SCHEME.fullmatch(scheme):
         require("psycopg", "postgres", "-o postgresql://")
-        from focuscrawl.job.table_sink import TableSink
+        from focuscrawl.export.sinks.table import TableSink
 
         return TableSink(f"postgresql://{rest}")
     if _INDEX_SCHEME.fullmatch(scheme):
         require("opensearchpy", "opensearch", f"-o {scheme}://")
-        from focuscrawl.export.index_sink import IndexSink
+        from focuscrawl.export.sinks.index import IndexSink
 
         return IndexSink(f"{scheme}://{rest}")
     if scheme not in SCHEMES:

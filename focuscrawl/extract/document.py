@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from types import MappingProxyType
 
-from focuscrawl.extract.formats import open_source
-from focuscrawl.extract.html import html_page
-from focuscrawl.extract.metadata import Declarations
-from focuscrawl.extract.pdf import pdf_page
-from focuscrawl.extract.plaintext import text_page
-from focuscrawl.extract.sitemaps import sitemap_page
+from focuscrawl.extract.formats.pdf import pdf_page
+from focuscrawl.extract.formats.plaintext import text_page
+from focuscrawl.extract.formats.sitemaps import sitemap_page
+from focuscrawl.extract.formats.sniffing import open_source
+from focuscrawl.extract.html.page import html_page
+from focuscrawl.extract.metadata.declarations import Declarations
 from focuscrawl.extract.strings import clean
 from focuscrawl.records import Limits, Page
 from focuscrawl.urls import resolve

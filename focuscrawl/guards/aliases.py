@@ -9,10 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 from focuscrawl.guards.traps import is_sampled
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.shapes import ShapeCount
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.shapes import ShapeCount
+from focuscrawl.job.frontier.url_record import State, UrlRecord, digest
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State, UrlRecord, digest
 from focuscrawl.urls import key_of, split
 
 _PAGES_AS_PROOF = 3

@@ -10,9 +10,9 @@ from collections import Counter, defaultdict
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.config.scope import Scope
 from focuscrawl.guards.url_shapes import family
-from focuscrawl.job.origins import Origin
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.url_record import DUE, PROBE, State, UrlRecord, digest, key_number
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import DUE, PROBE, State, UrlRecord, digest, key_number
 from focuscrawl.politeness.robots import Rules
 from focuscrawl.urls import split
 

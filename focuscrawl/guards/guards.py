@@ -10,11 +10,11 @@ from focuscrawl.guards.refusals import Refusals
 from focuscrawl.guards.signs import Answer
 from focuscrawl.guards.walls import WallDetector
 from focuscrawl.guards.waste import WasteLearner
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.pages import Version
-from focuscrawl.job.revisits import finish_url
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.url_record import CONFIRMING, State, UrlRecord
+from focuscrawl.job.pages.revisits import finish_url
+from focuscrawl.job.pages.storage import Version
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import CONFIRMING, State, UrlRecord
 from focuscrawl.politeness.hosts import HostPolicy
 
 

@@ -3,11 +3,11 @@
 from collections import Counter
 
 from focuscrawl.guards.checks import SiteChecks
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.revisits import finish_url, pages_of_silent_origins
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.url_record import CONFIRMING, DUE, SITEMAP, State, UrlRecord
+from focuscrawl.job.frontier.walls import MISSING, Wall
+from focuscrawl.job.pages.revisits import finish_url, pages_of_silent_origins
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import CONFIRMING, DUE, SITEMAP, State, UrlRecord
-from focuscrawl.job.walls import MISSING, Wall
 from focuscrawl.urls import is_home
 
 MANY_MISSING = 3  # pages of an origin, at which its home page no longer speaks for it

@@ -7,11 +7,11 @@ from focuscrawl.guards.missing import MissingPages
 from focuscrawl.guards.refusals import Refusals
 from focuscrawl.guards.signs import BRIEF, Answer
 from focuscrawl.guards.url_shapes import leads_back
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.pages import Version
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.url_record import CONFIRMING, State, UrlRecord
+from focuscrawl.job.frontier.walls import Wall
+from focuscrawl.job.pages.storage import Version
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import CONFIRMING, State, UrlRecord
-from focuscrawl.job.walls import Wall
 from focuscrawl.urls import is_home, key_of, site_of, split
 
 TEMPORARY = "a temporary redirect"  # the reason of a URL that gave one

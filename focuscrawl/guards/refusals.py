@@ -4,11 +4,11 @@ import re
 
 from focuscrawl.guards.missing import MissingPages
 from focuscrawl.guards.url_shapes import leads_back
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.revisits import finish_url
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.url_record import State, UrlRecord
+from focuscrawl.job.frontier.walls import WALL_OF_REASON, Wall
+from focuscrawl.job.pages.revisits import finish_url
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State, UrlRecord
-from focuscrawl.job.walls import WALL_OF_REASON, Wall
 from focuscrawl.politeness.hosts import HostPolicy
 from focuscrawl.urls import key_of, site_of, split
 

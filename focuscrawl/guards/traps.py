@@ -9,10 +9,10 @@ from datetime import date
 
 from focuscrawl.guards.signs import WORD, Answer, text_of, without_url
 from focuscrawl.guards.url_shapes import Pieces, calendar_year, family, pieces
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.shapes import ShapeCount
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.shapes import ShapeCount
+from focuscrawl.job.frontier.url_record import UrlRecord, digest
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import UrlRecord, digest
 from focuscrawl.urls import split
 
 SAME_TEXT = "many URLs with the same text"

@@ -18,11 +18,11 @@ from focuscrawl.guards.signs import (
 from focuscrawl.guards.teasers import may_be_teaser, read_teaser
 from focuscrawl.guards.url_shapes import family
 from focuscrawl.guards.wording import wall_named_in
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.pages import Version
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.url_record import State, UrlRecord, digest
+from focuscrawl.job.frontier.walls import Suspect, Wall, WallText
+from focuscrawl.job.pages.storage import Version
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State, UrlRecord, digest
-from focuscrawl.job.walls import Suspect, Wall, WallText
 from focuscrawl.urls import is_home, key_of, split
 
 _MANY_BRIEF, _MANY_LONGER = 3, 4  # pages with one text, at which their site is checked

@@ -4,11 +4,11 @@ from focuscrawl.guards.aliases import Aliases
 from focuscrawl.guards.signs import Answer
 from focuscrawl.guards.traps import Traps, is_in_series, is_sampled
 from focuscrawl.guards.url_shapes import calendar_year, file_trait, is_likely_file, traits
-from focuscrawl.job.duplicates import Grouping
-from focuscrawl.job.origins import Origin
-from focuscrawl.job.shapes import ShapeCount
+from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.shapes import ShapeCount
+from focuscrawl.job.frontier.url_record import State, UrlRecord
+from focuscrawl.job.pages.duplicates import Grouping
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State, UrlRecord
 
 RELEASED = "nothing else is left"  # the reason of a URL that is not to be postponed again
 LIKELY_FILE = "it ends as an image, an archive or another unreadable file does"

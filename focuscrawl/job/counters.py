@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from focuscrawl.job.database import Database, Row
+from focuscrawl.job.db.database import Database, Row
 
 SELECT_COUNTERS = "SELECT name, value FROM counters"
 

@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Any, Self
 
 from focuscrawl.errors import FocusCrawlError, missing_extra
-from focuscrawl.job import schema
 from focuscrawl.job.counters import Counters
-from focuscrawl.job.database import Database
-from focuscrawl.job.frontier import Frontier
-from focuscrawl.job.leases import LEASE_SECONDS, Leases
-from focuscrawl.job.origins import Origins
-from focuscrawl.job.pages import Pages
-from focuscrawl.job.seeds import SeedStore
-from focuscrawl.job.shapes import Shapes
-from focuscrawl.job.sqlite import SqliteDatabase
-from focuscrawl.job.updates import UpdateLog
-from focuscrawl.job.upgrades import upgrade_to_format_3
-from focuscrawl.job.walls import Walls
+from focuscrawl.job.db import schema
+from focuscrawl.job.db.database import Database
+from focuscrawl.job.db.sqlite import SqliteDatabase
+from focuscrawl.job.db.upgrades import upgrade_to_format_3
+from focuscrawl.job.frontier.leases import LEASE_SECONDS, Leases
+from focuscrawl.job.frontier.origins import Origins
+from focuscrawl.job.frontier.seeds import SeedStore
+from focuscrawl.job.frontier.shapes import Shapes
+from focuscrawl.job.frontier.urls import Frontier
+from focuscrawl.job.frontier.walls import Walls
+from focuscrawl.job.learning.updates import UpdateLog
+from focuscrawl.job.pages.storage import Pages
 from focuscrawl.topic.file import topic_from_bytes, topic_to_bytes
 from focuscrawl.topic.model import TopicModel
 
@@ -183,7 +183,7 @@ def _migrate(database: Database) -> None:
 def _open_database(location: str, create: bool) -> Database:
     if is_database_url(location):
         try:
-            from focuscrawl.job.postgres import PostgresDatabase
+            from focuscrawl.job.db.postgres import PostgresDatabase
         except ImportError:
             raise missing_extra("A job in PostgreSQL", "postgres") from None
         return PostgresDatabase(location, create)

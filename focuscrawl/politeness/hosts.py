@@ -6,8 +6,8 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 from focuscrawl.config.policy import SLOW_SECONDS, Policy
-from focuscrawl.job.origins import Origin, Origins
-from focuscrawl.job.walls import REFUSALS_IN_A_ROW, Wall
+from focuscrawl.job.frontier.origins import Origin, Origins
+from focuscrawl.job.frontier.walls import REFUSALS_IN_A_ROW, Wall
 from focuscrawl.records import Failure, Fault, FetchResponse
 
 OVERLOAD = {429: Wall.RATE_LIMIT, 503: Wall.MAINTENANCE}

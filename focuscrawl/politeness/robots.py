@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from protego import Protego
 
 from focuscrawl.config.policy import AGENT, ROBOTS_BYTES
-from focuscrawl.extract.directives import usage_preferences
-from focuscrawl.job.origins import Origin, Origins
+from focuscrawl.extract.metadata.directives import usage_preferences
+from focuscrawl.job.frontier.origins import Origin, Origins
 from focuscrawl.politeness.paths import PathRule, PathRules, longest_first
 
 # With the misspellings, and the missing colon, that search engines forgive.

@@ -1,1 +1,1 @@
-"""Scoring pages and ranking links. Nothing here reads a disk or the network."""
+"""The priority of each link: strategies, online learning and tunnelling. No I/O."""

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from focuscrawl.ranking.interface import FocusOptions, PageFeatures
+from focuscrawl.focus import FocusOptions, PageFeatures
 from focuscrawl.ranking.languages import link_hint
-from focuscrawl.ranking.scorer import PageScorer
 from focuscrawl.ranking.strategies.registry import strategy_named
 from focuscrawl.records import Page
+from focuscrawl.scoring.scorer import PageScorer
+from focuscrawl.topic.knowledge.taxonomy import Taxonomy
 from focuscrawl.topic.model import TopicModel
-from focuscrawl.topic.taxonomy import Taxonomy
 
 
 class PageLinks(NamedTuple):

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Sequence
 
-from focuscrawl.ranking.interface import (
+from focuscrawl.focus import (
     Amendment,
     Candidate,
     FocusOptions,
@@ -13,11 +13,11 @@ from focuscrawl.ranking.interface import (
     Visit,
 )
 from focuscrawl.ranking.languages import UNWANTED, WANTED, url_hint
-from focuscrawl.ranking.packing import join_parts, split_parts
-from focuscrawl.ranking.scorer import PageScorer
 from focuscrawl.ranking.strategies.base import Fetched, Targets
 from focuscrawl.ranking.strategies.registry import strategy_named
 from focuscrawl.ranking.tunnels import BARRED, Tunnels
+from focuscrawl.scoring.packing import join_parts, split_parts
+from focuscrawl.scoring.scorer import PageScorer
 from focuscrawl.topic.model import TopicModel
 
 # Raise this whenever evidence, features, updates or states change their form or meaning.

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable
 
-from focuscrawl.ranking.interface import Candidate, FocusOptions, FrontierView
+from focuscrawl.focus import Candidate, FocusOptions, FrontierView
 from focuscrawl.ranking.strategies.base import Fetched
 
 BARRED = 30_000  # as a tunnel's length: no link that may be followed leads here

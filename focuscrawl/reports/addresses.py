@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from focuscrawl.job.frontier.url_record import UrlRecord
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import UrlRecord
 
 _NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from focuscrawl.job.statistics import exported_by_step, page_scores
+from focuscrawl.job.status.statistics import exported_by_step, page_scores
 from focuscrawl.job.store import Job
 
 _CURVE_POINTS = 300

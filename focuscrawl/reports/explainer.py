@@ -4,12 +4,12 @@ from contextlib import suppress
 from functools import cached_property
 
 from focuscrawl.engine.checkpoint import ModelCheckpoint
-from focuscrawl.engine.plan import focus_options, stored_options
-from focuscrawl.engine.rebuild import evidence_key
+from focuscrawl.engine.rescoring.rebuild import evidence_key
+from focuscrawl.engine.startup.plan import focus_options, stored_options
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.corpus import StoredPage
+from focuscrawl.job.frontier.url_record import UrlRecord
+from focuscrawl.job.pages.corpus import StoredPage
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import UrlRecord
 from focuscrawl.ranking.ranker import LinkRanker
 from focuscrawl.reports.score_breakdown import ScorePart, break_down
 from focuscrawl.review.retrain import stored_page

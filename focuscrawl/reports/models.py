@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from focuscrawl.job.diagnosis import counted
-from focuscrawl.job.models import ModelInfo, list_models
+from focuscrawl.job.learning.models import ModelInfo, list_models
+from focuscrawl.job.status.diagnosis import counted
 from focuscrawl.job.store import Job
 
 

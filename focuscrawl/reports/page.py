@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from focuscrawl.config.options import OPTIONS
-from focuscrawl.job import statistics
-from focuscrawl.job.audit import audit
-from focuscrawl.job.corpus import get_pages, timestamp
-from focuscrawl.job.labels import get_labels
-from focuscrawl.job.models import is_outdated, list_models
-from focuscrawl.job.questions import get_questions
+from focuscrawl.job.learning.audit import audit
+from focuscrawl.job.learning.labels import get_labels
+from focuscrawl.job.learning.models import is_outdated, list_models
+from focuscrawl.job.learning.questions import get_questions
+from focuscrawl.job.pages.corpus import get_pages, timestamp
+from focuscrawl.job.status import statistics
+from focuscrawl.job.status.summary import summarise
 from focuscrawl.job.store import Job
-from focuscrawl.job.summary import summarise
 from focuscrawl.reports.charts import harvest_curve, score_histogram
 from focuscrawl.reports.rendering import render
 from focuscrawl.reports.teacher_agreement import agreement

@@ -9,7 +9,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from focuscrawl import __version__
-from focuscrawl.job.corpus import timestamp
+from focuscrawl.job.pages.corpus import timestamp
 from focuscrawl.reports.addresses import readable
 from focuscrawl.reports.models import learned_from
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from focuscrawl.engine.score_parts import score_parts
-from focuscrawl.job.corpus import StoredPage
+from focuscrawl.engine.rescoring.score_parts import score_parts
+from focuscrawl.job.pages.corpus import StoredPage
 from focuscrawl.job.store import Job
 from focuscrawl.records import Page
 from focuscrawl.topic.features import sigmoid

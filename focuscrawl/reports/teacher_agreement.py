@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from focuscrawl.job.labels import AUDIT, REVIEW, get_labels
-from focuscrawl.job.questions import get_questions
+from focuscrawl.job.learning.labels import AUDIT, REVIEW, get_labels
+from focuscrawl.job.learning.questions import get_questions
 from focuscrawl.job.store import Job
 from focuscrawl.topic.model import TopicModel
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.addresses import typed_url, unwrapped
-from focuscrawl.job.corpus import StoredPage, get_pages, timestamp
-from focuscrawl.job.diagnosis import Finding
-from focuscrawl.job.labels import TEACHER, get_labels
-from focuscrawl.job.skipped_actions import ACTION_REASON, ACTION_REMEDY
-from focuscrawl.job.statistics import pages_from_host
+from focuscrawl.job.frontier.skipped_actions import ACTION_REASON, ACTION_REMEDY
+from focuscrawl.job.frontier.url_record import State, UrlRecord
+from focuscrawl.job.frontier.walls import MISSING
+from focuscrawl.job.learning.labels import TEACHER, get_labels
+from focuscrawl.job.pages.corpus import StoredPage, get_pages, timestamp
+from focuscrawl.job.status.diagnosis import Finding
+from focuscrawl.job.status.statistics import pages_from_host
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import State, UrlRecord
-from focuscrawl.job.walls import MISSING
 from focuscrawl.records import Limits
 from focuscrawl.reports.addresses import known_records
 from focuscrawl.reports.explainer import ScoreExplainer

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.export.formats import CsvWriter, JsonLinesWriter
+from focuscrawl.export.files.formats import CsvWriter, JsonLinesWriter
 from focuscrawl.inputs.labels import LabelledRow, read_labels
 from focuscrawl.inputs.textfile import mistake_at, typed_path
-from focuscrawl.job.corpus import get_pages
-from focuscrawl.job.labels import REVIEW, get_labels, set_labels
+from focuscrawl.job.learning.labels import REVIEW, get_labels, set_labels
+from focuscrawl.job.pages.corpus import get_pages
 from focuscrawl.job.store import Job
 from focuscrawl.reports.addresses import known_records
 

@@ -7,7 +7,7 @@ import threading
 import webbrowser
 from collections.abc import Callable
 
-from focuscrawl.job.labels import get_labels
+from focuscrawl.job.learning.labels import get_labels
 from focuscrawl.job.store import Job
 
 WORTHWHILE_ANSWERS = 25

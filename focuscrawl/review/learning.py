@@ -8,7 +8,7 @@ from functools import partial
 
 from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.models import is_crawling
+from focuscrawl.job.learning.models import is_crawling
 from focuscrawl.job.store import open_job
 from focuscrawl.review.retrain import Outcome, apply_labels, restore_model, retrain
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.monitor import WorkMonitor
-from focuscrawl.engine.plan import focus_options, stored_options
-from focuscrawl.engine.rebuild import evidence_key, needs_other_features, rebuild
-from focuscrawl.engine.scoring import JobScorer
+from focuscrawl.engine.rescoring.job_scorer import JobScorer
+from focuscrawl.engine.rescoring.rebuild import evidence_key, needs_other_features, rebuild
+from focuscrawl.engine.startup.plan import focus_options, stored_options
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
-from focuscrawl.job import models, scores
-from focuscrawl.job.corpus import Selection
+from focuscrawl.job.learning import models, scores
+from focuscrawl.job.pages.corpus import Selection
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.records import Page
 from focuscrawl.topic.model import TopicModel

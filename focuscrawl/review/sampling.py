@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from focuscrawl.job import models, scores
+from focuscrawl.job.learning import models, scores
 from focuscrawl.job.store import Job
-from focuscrawl.ranking.label_model import LabelModel
+from focuscrawl.scoring.label_model import LabelModel
 
 SAMPLE = 1500  # pages to choose from, in a larger job
 _GROWTH = 1.25  # of a running job, at which its pages are read again

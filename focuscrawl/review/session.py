@@ -3,7 +3,7 @@
 import threading
 import time
 
-from focuscrawl.job.models import current_fingerprint
+from focuscrawl.job.learning.models import current_fingerprint
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.reports.explainer import ScoreExplainer
 from focuscrawl.review.learning import BackgroundLearner

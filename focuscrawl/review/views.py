@@ -7,15 +7,15 @@ from typing import Any
 from flask import Blueprint, Response, abort, request
 
 from focuscrawl.inputs.addresses import has_scheme, typed_url
-from focuscrawl.job import models
-from focuscrawl.job.audit import audit, remove_bad_pages, restart_audit, set_answer
-from focuscrawl.job.corpus import StoredPage, get_pages
-from focuscrawl.job.diagnosis import diagnose
-from focuscrawl.job.labels import AUDIT, REVIEW, TEACHER, get_labels, set_label, set_labels
-from focuscrawl.job.link_graph import page_titles
-from focuscrawl.job.statistics import page_scores
+from focuscrawl.job.frontier.url_record import UrlRecord
+from focuscrawl.job.learning import models
+from focuscrawl.job.learning.audit import audit, remove_bad_pages, restart_audit, set_answer
+from focuscrawl.job.learning.labels import AUDIT, REVIEW, TEACHER, get_labels, set_label, set_labels
+from focuscrawl.job.pages.corpus import StoredPage, get_pages
+from focuscrawl.job.pages.link_graph import page_titles
+from focuscrawl.job.status.diagnosis import diagnose
+from focuscrawl.job.status.statistics import page_scores
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import UrlRecord
 from focuscrawl.reports.addresses import known_records
 from focuscrawl.reports.charts import harvest_curve
 from focuscrawl.reports.rendering import render

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from focuscrawl.job.corpus import StoredPage, get_pages
+from focuscrawl.job.pages.corpus import StoredPage, get_pages
 from focuscrawl.job.store import Job
 from focuscrawl.search.lemmas import irregular_forms
 from focuscrawl.text.analyser import ANALYSER_VERSION, terms

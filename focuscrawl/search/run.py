@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.corpus import StoredPage, get_pages
-from focuscrawl.job.statistics import page_scores
+from focuscrawl.job.pages.corpus import StoredPage, get_pages
+from focuscrawl.job.status.statistics import page_scores
 from focuscrawl.job.store import Job
 from focuscrawl.search.highlight import Piece, snippet
 from focuscrawl.search.index import discard, index_path, open_index

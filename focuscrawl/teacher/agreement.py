@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from focuscrawl.job.questions import Question, QuestionState
+from focuscrawl.job.learning.questions import Question, QuestionState
 from focuscrawl.job.store import Job
 from focuscrawl.reports.teacher_agreement import right_answers
 from focuscrawl.teacher.prompt import shown_examples

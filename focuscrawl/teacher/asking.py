@@ -5,8 +5,8 @@ import os
 import time
 from collections.abc import Callable
 
-from focuscrawl.job.database import DatabaseAwayError
-from focuscrawl.job.questions import Question, QuestionState, store_outcome
+from focuscrawl.job.db.database import DatabaseAwayError
+from focuscrawl.job.learning.questions import Question, QuestionState, store_outcome
 from focuscrawl.job.store import Job
 from focuscrawl.teacher.client import TIMEOUT, ChatClient, Completion, TeacherError
 from focuscrawl.teacher.replies import read_verdict

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from focuscrawl.job.corpus import get_pages
+from focuscrawl.job.pages.corpus import get_pages
 from focuscrawl.job.store import Job
 from focuscrawl.topic.model import LONGEST_DESCRIPTION, TopicModel
 

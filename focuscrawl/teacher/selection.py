@@ -1,7 +1,6 @@
 """Choosing the next questions for a teacher, within its budget."""
 
-from focuscrawl.job.corpus import get_pages
-from focuscrawl.job.questions import (
+from focuscrawl.job.learning.questions import (
     Question,
     QuestionState,
     count_questions,
@@ -9,6 +8,7 @@ from focuscrawl.job.questions import (
     reserve,
     reserve_again,
 )
+from focuscrawl.job.pages.corpus import get_pages
 from focuscrawl.job.store import Job
 from focuscrawl.review.sampling import UncertaintySampler
 from focuscrawl.teacher.agreement import checks_due, known_answers

@@ -17,7 +17,7 @@ from focuscrawl.config.teacher import DEFAULT_BUDGET, OFF
 from focuscrawl.console.terminal import warn
 from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.questions import QuestionState, count_questions, get_questions
+from focuscrawl.job.learning.questions import QuestionState, count_questions, get_questions
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.reports.teacher_agreement import agreement
 from focuscrawl.review.retrain import apply_labels

@@ -12,8 +12,8 @@ from focuscrawl.inputs.textfile import exists, typed_path
 from focuscrawl.text.analyser import terms
 from focuscrawl.text.phrasing import parse_description
 from focuscrawl.topic.file import load_model
+from focuscrawl.topic.knowledge.ontology import read_taxonomy
 from focuscrawl.topic.model import TopicModel, described_topic, keyword_topic
-from focuscrawl.topic.ontology import read_taxonomy
 
 MODELS = Path("models")
 SUFFIX = ".joblib"

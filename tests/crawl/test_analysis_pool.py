@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from focuscrawl.analysis import pool
-from focuscrawl.job.pages import StoredResponse
-from focuscrawl.ranking.interface import FocusOptions
+from focuscrawl.focus import FocusOptions
+from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.records import Limits
 from focuscrawl.topic.model import keyword_topic
 

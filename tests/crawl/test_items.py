@@ -6,7 +6,7 @@ import time
 import pytest
 
 from focuscrawl import read_job
-from focuscrawl.job.labels import REVIEW, set_label
+from focuscrawl.job.learning.labels import REVIEW, set_label
 from focuscrawl.job.store import open_job
 from tests.support.commands import CHECKOUT
 from tests.support.pages import KEYWORDS, bird_page, bird_site, bird_tree, car_page

@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from focuscrawl.job.packing import compress
+from focuscrawl.job.db.packing import compress
 from focuscrawl.job.store import open_job
 from tests.support.commands import CHECKOUT
 from tests.support.pages import bird_page, bird_site

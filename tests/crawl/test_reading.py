@@ -1,4 +1,4 @@
-from focuscrawl.job.corpus import Selection, read_pages
+from focuscrawl.job.pages.corpus import Selection, read_pages
 from focuscrawl.job.store import open_job
 from tests.support.pages import bird_page
 from tests.support.web import Reply

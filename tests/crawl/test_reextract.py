@@ -1,5 +1,5 @@
 from focuscrawl import read_job
-from focuscrawl.job.packing import compress
+from focuscrawl.job.db.packing import compress
 from focuscrawl.job.store import open_job
 from tests.support.pages import bird_page, bird_site
 

@@ -11,7 +11,7 @@ import brotli
 import pytest
 from warcio.warcwriter import WARCWriter
 
-from focuscrawl.job.packing import zstd
+from focuscrawl.job.db.packing import zstd
 from tests.support.commands import CHECKOUT
 from tests.support.pages import bird_page, bird_site, bird_tree, car_page
 from tests.support.postgres import PASSWORD

@@ -11,7 +11,7 @@ import pytest
 from focuscrawl.cli.main import main
 from focuscrawl.evaluation import stored_web, tuning
 from focuscrawl.evaluation.harvest import Harvest
-from focuscrawl.job.labels import REVIEW, set_label
+from focuscrawl.job.learning.labels import REVIEW, set_label
 from focuscrawl.job.store import open_job
 from focuscrawl.ranking.strategies.registry import STRATEGIES
 from focuscrawl.topic.file import load_model

@@ -8,7 +8,7 @@ import pytest
 
 from focuscrawl import FocusCrawlError, read_job
 from focuscrawl.export.records import CHUNK_FIELDS, FIELDS
-from focuscrawl.job.labels import REVIEW, set_labels
+from focuscrawl.job.learning.labels import REVIEW, set_labels
 from focuscrawl.job.store import open_job
 from tests.support.commands import CHECKOUT
 from tests.support.pages import html, prose

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pytest
 
-from focuscrawl.export.stores.ftp import FtpStore
+from focuscrawl.export.files.ftp import FtpStore
 from tests.support import sinks
 
 pytestmark = pytest.mark.slow

@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 from warcio.archiveiterator import ArchiveIterator
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.export import formats
-from focuscrawl.export.formats import MAX_CELL, CsvWriter, json_line
+from focuscrawl.export.files import formats
+from focuscrawl.export.files.formats import MAX_CELL, CsvWriter, json_line
 from focuscrawl.export.records import CHUNK_FIELDS, FIELDS
 from focuscrawl.export.run import check_output
-from focuscrawl.job.corpus import StoredPage
+from focuscrawl.job.pages.corpus import StoredPage
 from focuscrawl.job.store import open_job
 from tests.support.commands import CHECKOUT
 from tests.support.pages import bird_page

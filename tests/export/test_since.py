@@ -5,7 +5,7 @@ import time
 
 from warcio.archiveiterator import ArchiveIterator
 
-from focuscrawl.job.corpus import Selection, read_deletions
+from focuscrawl.job.pages.corpus import Selection, read_deletions
 from focuscrawl.job.store import open_job
 from tests.support.pages import bird_page, bird_site, bird_tree, car_page
 from tests.support.web import Reply

@@ -14,8 +14,9 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 from focuscrawl import read_job
-from focuscrawl.export import run, sync
+from focuscrawl.export import run
 from focuscrawl.export.records import FIELDS
+from focuscrawl.export.sinks import sync
 from focuscrawl.job.store import open_job
 from tests.support import sinks
 from tests.support.commands import CHECKOUT
@@ -196,7 +197,7 @@ def freeze_once(sql, monkeypatch):
 
 
 def test_a_table_s_frozen_session_is_replaced(job, postgres, export, freeze_once, monkeypatch):
-    monkeypatch.setattr("focuscrawl.job.table_sink._ANSWER_SECONDS", 2)
+    monkeypatch.setattr("focuscrawl.export.sinks.table._ANSWER_SECONDS", 2)
     freeze_once("frozen")
     target = f"{table_url(postgres, 'frozen')}&application_name=frozen"
     assert "Wrote 6 pages" in export(job, "-o", target).err
@@ -212,7 +213,7 @@ def test_a_job_s_frozen_session_fails_the_export(
 
 
 def test_another_session_s_lock_is_not_waited_for(job, postgres, sql, export, monkeypatch):
-    from focuscrawl.job import table_sink
+    from focuscrawl.export.sinks import table as table_sink
 
     monkeypatch.setitem(table_sink._SETTINGS, "lock_timeout", "50ms")
     monkeypatch.setattr(sync, "_RETRY_SECONDS", [0])
@@ -336,7 +337,7 @@ def test_a_bad_url_is_refused_without_its_password(job, export, tmp_path, target
 def test_a_sink_s_missing_extra_is_named(job, export, monkeypatch, module, target, extra):
     monkeypatch.setitem(sys.modules, module, None)
     for name in ("filesystem", "sftp"):
-        monkeypatch.delitem(sys.modules, f"focuscrawl.export.stores.{name}", raising=False)
+        monkeypatch.delitem(sys.modules, f"focuscrawl.export.files.{name}", raising=False)
     assert f"'{extra}' extra" in export(job, "-o", target, status=1).err
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from focuscrawl.extract.chunks import Chunk, chunks, count_words
 from focuscrawl.extract.document import extract
+from focuscrawl.extract.output.chunks import Chunk, chunks, count_words
 from tests.extract.test_formats import make_pdf
 
 URL = "http://a.test/page"

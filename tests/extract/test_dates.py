@@ -1,7 +1,7 @@
 import pytest
 
-from focuscrawl.extract.dates import dates_in, iso_date
 from focuscrawl.extract.document import extract
+from focuscrawl.extract.metadata.dates import dates_in, iso_date
 
 PROSE = "<p>" + "The barn owl hunts over rough grass at dusk, and finds voles by sound. " * 8
 OTHER = "<time datetime=2001-01-01>1 January 2001</time>"

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from focuscrawl.extract import pdf
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
+from focuscrawl.extract.formats import pdf
 from focuscrawl.records import Limits
 from tests.support.pages import make_pdf
 

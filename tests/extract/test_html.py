@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
-from focuscrawl.extract.markdown import markdown, precise_text
-from focuscrawl.extract.targets import LinkResolver
+from focuscrawl.extract.html.targets import LinkResolver
+from focuscrawl.extract.output.markdown import markdown, precise_text
 from focuscrawl.records import Metadata
 from focuscrawl.urls import resolve
 

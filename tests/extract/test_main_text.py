@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from focuscrawl.extract.block_features import ROLES
 from focuscrawl.extract.document import extract
-from focuscrawl.extract.maintext import WEIGHTS
+from focuscrawl.extract.maintext.block_features import ROLES
+from focuscrawl.extract.maintext.selection import WEIGHTS
 
 MENU = "".join(f"<li><a href=/{n}>NO menu {n}</a>" for n in range(8))
 LINKS = "".join(f"<li><a href=/r{n}>NO other story about the {n} seas</a>" for n in range(4))

@@ -3,7 +3,7 @@
 import pytest
 
 from focuscrawl.extract.document import extract
-from focuscrawl.extract.markdown import markdown
+from focuscrawl.extract.output.markdown import markdown
 
 URL = "http://a.test/page"
 HTML = {"content-type": "text/html; charset=utf-8"}

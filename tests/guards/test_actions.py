@@ -3,9 +3,9 @@
 import pytest
 
 from focuscrawl.guards.actions import is_action
-from focuscrawl.job.diagnosis import diagnose
-from focuscrawl.job.skipped_actions import ACTION_REASON
-from focuscrawl.job.url_record import State
+from focuscrawl.job.frontier.skipped_actions import ACTION_REASON
+from focuscrawl.job.frontier.url_record import State
+from focuscrawl.job.status.diagnosis import diagnose
 from focuscrawl.reports.why import explain
 from tests.support.engines import Worker
 from tests.support.pages import bird_page

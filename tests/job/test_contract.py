@@ -8,13 +8,13 @@ import pytest
 
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.config.policy import Policy
-from focuscrawl.engine.plan import prepare
+from focuscrawl.engine.startup.plan import prepare
 from focuscrawl.engine.tasks import FetchResult
-from focuscrawl.job.corpus import read_pages
-from focuscrawl.job.pages import StoredResponse
+from focuscrawl.focus import FocusOptions
+from focuscrawl.job.frontier.url_record import State, key_number
+from focuscrawl.job.pages.corpus import read_pages
+from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.job.store import open_job
-from focuscrawl.job.url_record import State, key_number
-from focuscrawl.ranking.interface import FocusOptions
 from focuscrawl.records import Failure, Fault, FetchResponse, Limits
 from focuscrawl.runner import start_engine
 from tests.support.engines import assert_consistent

@@ -1,7 +1,7 @@
 """A resume must not read through the frontier, which may hold millions of URLs."""
 
-from focuscrawl.engine.plan import prepare
-from focuscrawl.job.url_record import key_number
+from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.job.frontier.url_record import key_number
 from focuscrawl.runner import start_engine
 from tests.support.pages import KEYWORDS
 

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from focuscrawl.job.corpus import read_pages
-from focuscrawl.job.database import ConflictError
-from focuscrawl.job.url_record import State
+from focuscrawl.job.db.database import ConflictError
+from focuscrawl.job.frontier.url_record import State
+from focuscrawl.job.pages.corpus import read_pages
 from focuscrawl.urls import resolve
 from tests.support.engines import Worker, assert_consistent
 from tests.support.pages import bird_page

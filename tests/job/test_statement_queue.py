@@ -3,7 +3,7 @@ import sqlite3
 
 import pytest
 
-from focuscrawl.job.statement_queue import StatementQueue
+from focuscrawl.job.db.statement_queue import StatementQueue
 
 STATEMENTS = [
     "INSERT INTO log VALUES (?, ?)",

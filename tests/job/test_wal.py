@@ -4,7 +4,7 @@ MEGABYTE = 1024 * 1024
 
 
 def test_the_log_starts_over_during_a_crawl_and_is_gone_after_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("focuscrawl.job.wal._PAUSE_SECONDS", 0)
+    monkeypatch.setattr("focuscrawl.job.db.wal._PAUSE_SECONDS", 0)
     log = tmp_path / "job.sqlite-wal"
     with open_job(tmp_path, create=True) as job:
         assert job.database.claim()

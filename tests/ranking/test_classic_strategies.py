@@ -7,15 +7,15 @@ import pytest
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.evaluation.replay import replay
+from focuscrawl.focus import Candidate, FocusOptions
 from focuscrawl.ranking.features import FeatureExtractor
-from focuscrawl.ranking.interface import Candidate, FocusOptions
 from focuscrawl.ranking.ranker import LinkRanker
 from focuscrawl.ranking.strategies import paths
 from focuscrawl.records import Link, Page
+from focuscrawl.topic.knowledge.taxonomy import Concept, Taxonomy
+from focuscrawl.topic.knowledge.wordnet import find_wordnet
 from focuscrawl.topic.model import TopicModel, keyword_topic
-from focuscrawl.topic.taxonomy import Concept, Taxonomy
 from focuscrawl.topic.training.fit import Example, train
-from focuscrawl.topic.wordnet import find_wordnet
 from tests.support.pages import KEYWORDS, prose
 
 CLASSICS = ["backlinks", "best-first", "ssrm", "ssvsm", "ontology", "context-graph", "hmm"]

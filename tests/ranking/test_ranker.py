@@ -5,13 +5,13 @@ import pytest
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.evaluation.replay import MemoryFrontier
+from focuscrawl.focus import Candidate, FocusOptions
 from focuscrawl.ranking.features import FeatureExtractor
-from focuscrawl.ranking.interface import Candidate, FocusOptions
 from focuscrawl.ranking.links.evidence import EVIDENCE
 from focuscrawl.ranking.ranker import LinkRanker
+from focuscrawl.topic.knowledge.wordnet import find_wordnet
 from focuscrawl.topic.model import keyword_topic
 from focuscrawl.topic.training.fit import Example, train
-from focuscrawl.topic.wordnet import find_wordnet
 from tests.ranking.webs import BIRDS, Crawl, link, page, trained_birds, url
 
 

@@ -1,7 +1,7 @@
 """Small made-up webs in memory, and crawls over them."""
 
 from focuscrawl.evaluation.replay import replay
-from focuscrawl.ranking.interface import FocusOptions
+from focuscrawl.focus import FocusOptions
 from focuscrawl.records import Link, Page
 from focuscrawl.topic.model import keyword_topic
 from focuscrawl.topic.training.fit import Example, train

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from focuscrawl.job import schema
+from focuscrawl.job.db import schema
 from tests.support.pages import bird_tree
 
 SAMPLE = Path(__file__).parent / "format-1"

@@ -4,10 +4,10 @@ from statistics import mean, stdev
 
 import pytest
 
-from focuscrawl.job import audit as auditing
-from focuscrawl.job.audit import audit, precision, restart_audit, set_answer, take_snapshot
-from focuscrawl.job.corpus import count_pages, read_pages
-from focuscrawl.job.labels import AUDIT, REVIEW, get_labels, set_label
+from focuscrawl.job.learning import audit as auditing
+from focuscrawl.job.learning.audit import audit, precision, restart_audit, set_answer, take_snapshot
+from focuscrawl.job.learning.labels import AUDIT, REVIEW, get_labels, set_label
+from focuscrawl.job.pages.corpus import count_pages, read_pages
 from tests.review.test_report import text_of
 
 TRIALS = 300

@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
-from focuscrawl.engine.scoring import JobScorer
-from focuscrawl.job.corpus import Selection, get_pages, read_pages
-from focuscrawl.job.labels import AUDIT, REVIEW, TEACHER, get_labels, set_labels
-from focuscrawl.job.scores import page_scores
+from focuscrawl.engine.rescoring.job_scorer import JobScorer
+from focuscrawl.job.learning.labels import AUDIT, REVIEW, TEACHER, get_labels, set_labels
+from focuscrawl.job.learning.scores import page_scores
+from focuscrawl.job.pages.corpus import Selection, get_pages, read_pages
 from focuscrawl.job.store import open_job
 from focuscrawl.reports.page import render_report
 from focuscrawl.review.server import ReviewServer

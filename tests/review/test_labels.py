@@ -2,8 +2,8 @@ import csv
 
 import pytest
 
-from focuscrawl.job.corpus import get_pages, read_pages
-from focuscrawl.job.labels import REVIEW, get_labels, set_label
+from focuscrawl.job.learning.labels import REVIEW, get_labels, set_label
+from focuscrawl.job.pages.corpus import get_pages, read_pages
 from focuscrawl.topic.file import load_model
 from tests.review import site
 from tests.review.test_report import text_of

@@ -6,13 +6,13 @@ from contextlib import ExitStack
 import pytest
 
 from focuscrawl.analysis.page import PageAnalyser
-from focuscrawl.engine import scoring
-from focuscrawl.engine.plan import prepare
+from focuscrawl.engine.rescoring import job_scorer as scoring
+from focuscrawl.engine.startup.plan import prepare
 from focuscrawl.engine.tasks import FetchResult
-from focuscrawl.job import models
-from focuscrawl.job.corpus import read_pages
-from focuscrawl.job.labels import REVIEW, set_labels
-from focuscrawl.job.pages import StoredResponse
+from focuscrawl.job.learning import models
+from focuscrawl.job.learning.labels import REVIEW, set_labels
+from focuscrawl.job.pages.corpus import read_pages
+from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.job.store import open_job
 from focuscrawl.records import FetchResponse
 from focuscrawl.review.retrain import apply_labels

@@ -1,7 +1,7 @@
 import lxml.html
 
-from focuscrawl.job import statistics
-from focuscrawl.job.corpus import count_pages
+from focuscrawl.job.pages.corpus import count_pages
+from focuscrawl.job.status import statistics
 from focuscrawl.job.store import open_job
 from focuscrawl.reports import charts
 from focuscrawl.reports.page import render_report

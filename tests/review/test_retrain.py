@@ -4,15 +4,15 @@ from dataclasses import replace
 import pytest
 
 from focuscrawl.engine.monitor import WorkMonitor
-from focuscrawl.engine.plan import focus_options, stored_options
-from focuscrawl.engine.rebuild import rebuild
-from focuscrawl.engine.score_parts import score_parts
-from focuscrawl.job import models, scores
-from focuscrawl.job.audit import audit
-from focuscrawl.job.corpus import Selection, read_pages
-from focuscrawl.job.labels import AUDIT, REVIEW, set_label, set_labels
+from focuscrawl.engine.rescoring.rebuild import rebuild
+from focuscrawl.engine.rescoring.score_parts import score_parts
+from focuscrawl.engine.startup.plan import focus_options, stored_options
+from focuscrawl.job.frontier.url_record import State
+from focuscrawl.job.learning import models, scores
+from focuscrawl.job.learning.audit import audit
+from focuscrawl.job.learning.labels import AUDIT, REVIEW, set_label, set_labels
+from focuscrawl.job.pages.corpus import Selection, read_pages
 from focuscrawl.job.store import open_job
-from focuscrawl.job.url_record import State
 from focuscrawl.records import Page
 from focuscrawl.reports.page import render_report
 from focuscrawl.reports.why import explain
@@ -93,7 +93,7 @@ def all_scores(job):
 
 
 def test_labels_apply_without_parsing_and_any_model_comes_back(job, folder, page_id, monkeypatch):
-    monkeypatch.setattr("focuscrawl.job.pages.Pages.response", None)
+    monkeypatch.setattr("focuscrawl.job.pages.storage.Pages.response", None)
     history = [all_scores(job)]
     assert apply_labels(job) is None
     teach(job, site.PLANES[:2])
@@ -168,7 +168,7 @@ def test_a_teacher_is_evidence_and_a_person_outranks_it(job, page_id):
 
 
 def test_a_job_larger_than_a_batch_is_scored_whole(job, monkeypatch):
-    monkeypatch.setattr("focuscrawl.engine.scoring.BATCH", 18)
+    monkeypatch.setattr("focuscrawl.engine.rescoring.job_scorer.BATCH", 18)
     with job.transaction():
         job.set_metadata("judged_to", 0)
     teach(job)
@@ -179,8 +179,8 @@ def test_a_job_larger_than_a_batch_is_scored_whole(job, monkeypatch):
 
 
 def test_judging_obeys_the_time_limit_says_so_and_can_be_finished(job, folder, monkeypatch):
-    monkeypatch.setattr("focuscrawl.engine.scoring.BATCH", 18)
-    monkeypatch.setattr("focuscrawl.engine.scoring._GRACE_SECONDS", 0)
+    monkeypatch.setattr("focuscrawl.engine.rescoring.job_scorer.BATCH", 18)
+    monkeypatch.setattr("focuscrawl.engine.rescoring.job_scorer._GRACE_SECONDS", 0)
     with job.transaction():
         job.set_metadata("judged_to", 0)
     teach(job, site.PLANES[:4])
@@ -193,7 +193,7 @@ def test_judging_obeys_the_time_limit_says_so_and_can_be_finished(job, folder, m
 
 
 def test_a_rebuild_that_runs_out_of_time_goes_on_to_the_same_end(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr("focuscrawl.engine.rebuild._PAGES_PER_TRANSACTION", 10)
+    monkeypatch.setattr("focuscrawl.engine.rescoring.rebuild._PAGES_PER_TRANSACTION", 10)
 
     def rebuilt(location, deadline):
         lines = []

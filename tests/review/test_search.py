@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from focuscrawl.job.packing import compress
+from focuscrawl.job.db.packing import compress
 from focuscrawl.search import index
 from focuscrawl.search.highlight import marked, snippet
 from focuscrawl.search.query import parse_query

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from focuscrawl.job.labels import get_labels
-from focuscrawl.job.models import current_model
+from focuscrawl.job.learning.labels import get_labels
+from focuscrawl.job.learning.models import current_model
 from focuscrawl.review.server import make_app
 from focuscrawl.review.session import ReviewSession
 from tests.review import site

@@ -5,10 +5,10 @@ from itertools import pairwise
 import lxml.html
 import pytest
 
-from focuscrawl.job.corpus import Selection, read_pages
-from focuscrawl.job.labels import REVIEW, set_label, set_labels
+from focuscrawl.job.frontier.url_record import State
+from focuscrawl.job.learning.labels import REVIEW, set_label, set_labels
+from focuscrawl.job.pages.corpus import Selection, read_pages
 from focuscrawl.job.store import open_job
-from focuscrawl.job.url_record import State
 from focuscrawl.ranking.links import hub_score
 from focuscrawl.ranking.links.model import FEATURES
 from focuscrawl.reports.addresses import readable

@@ -4,10 +4,10 @@ import time
 
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.config.policy import Policy
-from focuscrawl.engine.plan import prepare
+from focuscrawl.engine.startup.plan import prepare
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.job.counters import with_prefix
-from focuscrawl.job.pages import StoredResponse
+from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.records import FetchResponse
 from focuscrawl.runner import start_engine
 from tests.support.pages import KEYWORDS

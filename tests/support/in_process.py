@@ -6,13 +6,13 @@ from urllib.parse import urlsplit
 
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.console.summary import summary_lines
-from focuscrawl.engine.plan import prepare
+from focuscrawl.engine.startup.plan import prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult
-from focuscrawl.job.corpus import read_pages
-from focuscrawl.job.pages import StoredResponse
+from focuscrawl.job.pages.corpus import read_pages
+from focuscrawl.job.pages.storage import StoredResponse
+from focuscrawl.job.status.summary import summarise
 from focuscrawl.job.store import open_job
-from focuscrawl.job.summary import summarise
 from focuscrawl.records import Failure, Fault, FetchResponse
 from focuscrawl.reports.why import explain
 from tests.support.pages import KEYWORDS

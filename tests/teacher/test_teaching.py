@@ -6,8 +6,8 @@ import pytest
 
 from focuscrawl.cli.main import main
 from focuscrawl.config.options import parse_options
-from focuscrawl.job.labels import TEACHER, get_labels
-from focuscrawl.job.questions import get_questions
+from focuscrawl.job.learning.labels import TEACHER, get_labels
+from focuscrawl.job.learning.questions import get_questions
 from focuscrawl.job.store import open_job
 from focuscrawl.teacher import asking
 from focuscrawl.teacher.pacing import questions_due

@@ -9,9 +9,9 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.records import Page
 from focuscrawl.text.analyser import terms
 from focuscrawl.topic.file import topic_from_bytes, topic_to_bytes
+from focuscrawl.topic.knowledge.ontology import read_taxonomy
+from focuscrawl.topic.knowledge.taxonomy import Taxonomy
 from focuscrawl.topic.lookup import find_topic
-from focuscrawl.topic.ontology import read_taxonomy
-from focuscrawl.topic.taxonomy import Taxonomy
 
 NATURE = Path(__file__).parents[2] / "examples/nature.txt"
 CLASSES = [
@@ -165,6 +165,6 @@ def test_a_large_class_keeps_its_labels_or_says_how_many_it_lost(tmp_path, monke
     told = []
     read_taxonomy(tmp_path / "taxonomy.txt", "Birds", told.append)
     assert told == []
-    monkeypatch.setattr("focuscrawl.topic.ontology.MOST_CONCEPTS", 100)
+    monkeypatch.setattr("focuscrawl.topic.knowledge.ontology.MOST_CONCEPTS", 100)
     read_taxonomy(tmp_path / "taxonomy.txt", "Birds", told.append)
     assert "2,001 labels, and only the nearest 100" in told[0]

@@ -9,8 +9,8 @@ import brotli
 import pytest
 from warcio.warcwriter import WARCWriter
 
-from focuscrawl.job.archives import Archives
-from focuscrawl.job.packing import zstd
+from focuscrawl.job.db.packing import zstd
+from focuscrawl.job.pages.archives import Archives
 from focuscrawl.topic.training.documents import from_path
 from tests.support.pages import bird_page
 

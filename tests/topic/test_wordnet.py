@@ -4,8 +4,8 @@ import zipfile
 import pytest
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.topic import wordnet as module
-from focuscrawl.topic.wordnet import WordNet, find_wordnet, wordnet_notice
+from focuscrawl.topic.knowledge import wordnet as module
+from focuscrawl.topic.knowledge.wordnet import WordNet, find_wordnet, wordnet_notice
 
 # words, the position of its hypernym in this list, gloss
 SENSES = [

@@ -3,12 +3,12 @@
 from typing import Any
 
 from focuscrawl.job.counters import Counters
-from focuscrawl.job.database import Row
-from focuscrawl.job.frontier import COLUMNS, SELECT_URLS, Frontier, UrlChange
-from focuscrawl.job.postgres import Lock, PostgresDatabase, Statement
+from focuscrawl.job.db.database import Row
+from focuscrawl.job.db.postgres import Lock, PostgresDatabase, Statement
+from focuscrawl.job.frontier.url_record import OPEN_STATES, UrlRecord
+from focuscrawl.job.frontier.urls import COLUMNS, SELECT_URLS, Frontier, UrlChange
 from focuscrawl.job.shared.origins import SharedOrigins
 from focuscrawl.job.shared.patches import as_array, as_columns, as_json, patch
-from focuscrawl.job.url_record import OPEN_STATES, UrlRecord
 
 _OPEN = "('waiting', 'pruned')"
 _COUNT_STATES = """

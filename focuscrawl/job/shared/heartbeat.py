@@ -5,8 +5,8 @@ import time
 from contextlib import closing, suppress
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.job.leases import LEASE_SECONDS
-from focuscrawl.job.postgres import CLOCK, PostgresDatabase
+from focuscrawl.job.db.postgres import CLOCK, PostgresDatabase
+from focuscrawl.job.frontier.leases import LEASE_SECONDS
 
 CLIENT_NAME = "focuscrawl worker "  # and then its name
 _BEAT_SECONDS = 1.0

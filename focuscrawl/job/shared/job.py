@@ -6,19 +6,19 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from focuscrawl.job.counters import SELECT_COUNTERS, as_totals
-from focuscrawl.job.database import Row
-from focuscrawl.job.duplicates import hashes_of
-from focuscrawl.job.frontier import SELECT_URLS
-from focuscrawl.job.leases import Lease
-from focuscrawl.job.pages import AnalysedPage
-from focuscrawl.job.postgres import Lock, PostgresDatabase
+from focuscrawl.job.db.database import Row
+from focuscrawl.job.db.postgres import Lock, PostgresDatabase
+from focuscrawl.job.frontier.leases import Lease
+from focuscrawl.job.frontier.url_record import key_number
+from focuscrawl.job.frontier.urls import SELECT_URLS
+from focuscrawl.job.pages.duplicates import hashes_of
+from focuscrawl.job.pages.storage import AnalysedPage
 from focuscrawl.job.shared.frontier import SharedFrontier
 from focuscrawl.job.shared.heartbeat import CLIENT_NAME, Heartbeat
 from focuscrawl.job.shared.leases import SharedLeases
 from focuscrawl.job.shared.origins import WITH_SIBLINGS, SharedOrigins
 from focuscrawl.job.shared.updates import SharedUpdateLog
 from focuscrawl.job.store import Job
-from focuscrawl.job.url_record import key_number
 
 # For a robots.txt, the URL that it was read for.
 _LEASED_URLS = f"""

@@ -7,10 +7,10 @@ from itertools import count
 from typing import NamedTuple
 
 from focuscrawl.job.counters import SELECT_COUNTERS, as_totals
-from focuscrawl.job.frontier import SELECT_URLS
-from focuscrawl.job.leases import LEASE_SECONDS, Lease, Leases
-from focuscrawl.job.origins import SELECT_ORIGINS
-from focuscrawl.job.postgres import CLOCK, Lock, PostgresDatabase, Statement
+from focuscrawl.job.db.postgres import CLOCK, Lock, PostgresDatabase, Statement
+from focuscrawl.job.frontier.leases import LEASE_SECONDS, Lease, Leases
+from focuscrawl.job.frontier.origins import SELECT_ORIGINS
+from focuscrawl.job.frontier.urls import SELECT_URLS
 from focuscrawl.job.shared.frontier import SharedFrontier
 from focuscrawl.job.shared.origins import SharedOrigins
 from focuscrawl.ranking.ranker import SEED_PRIORITY

@@ -5,12 +5,19 @@ from collections import deque
 from collections.abc import Iterable
 from operator import attrgetter
 
-from focuscrawl.job.database import Row
-from focuscrawl.job.origins import CACHED_IDS, CHANGING, SELECT_ORIGINS, HostTiming, Origin, Origins
-from focuscrawl.job.packing import decompress
-from focuscrawl.job.postgres import Lock, PostgresDatabase, Statement
+from focuscrawl.job.db.database import Row
+from focuscrawl.job.db.packing import decompress
+from focuscrawl.job.db.postgres import Lock, PostgresDatabase, Statement
+from focuscrawl.job.frontier.origins import (
+    CACHED_IDS,
+    CHANGING,
+    SELECT_ORIGINS,
+    HostTiming,
+    Origin,
+    Origins,
+)
+from focuscrawl.job.frontier.url_record import State, UrlRecord
 from focuscrawl.job.shared.patches import as_columns, as_json, patch
-from focuscrawl.job.url_record import State, UrlRecord
 from focuscrawl.urls import host_of, origin_of, site_of
 
 # Its parameter is a list of ids. A host's timing needs all of its origins.

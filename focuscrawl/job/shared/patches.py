@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from focuscrawl.job.database import Row
+from focuscrawl.job.db.database import Row
 
 
 def patch(columns: Sequence[str], old: Row, new: Row) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """The log of updates, when other workers add to it too."""
 
-from focuscrawl.job.database import Row
-from focuscrawl.job.postgres import PostgresDatabase, Statement
+from focuscrawl.job.db.database import Row
+from focuscrawl.job.db.postgres import PostgresDatabase, Statement
+from focuscrawl.job.learning.updates import UpdateLog
 from focuscrawl.job.shared.patches import as_json
-from focuscrawl.job.updates import UpdateLog
 
 _APPEND = """
 INSERT INTO lessons

@@ -18,9 +18,9 @@ from focuscrawl.ranking.links.evidence import (
 from focuscrawl.text.analyser import terms
 from focuscrawl.text.folding import fold
 from focuscrawl.topic.features import TERMS, Floats, hashed, term_ids
+from focuscrawl.topic.knowledge.wordnet import WordNet
+from focuscrawl.topic.knowledge.wordnet_files import SenseId
 from focuscrawl.topic.model import TopicModel
-from focuscrawl.topic.wordnet import WordNet
-from focuscrawl.topic.wordnet_files import SenseId
 
 _STRONG_TERMS = 30  # the mean weight of so many of a model's terms counts as much as a keyword
 _BREAK = "qzqbreakqzq"  # a word that no text has

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from focuscrawl.ranking.interface import Candidate
+from focuscrawl.focus import Candidate
 from focuscrawl.topic.features import Array
-from focuscrawl.topic.word_vectors import DIMENSIONS
+from focuscrawl.topic.knowledge.word_vectors import DIMENSIONS
 
 Evidence = Array  # of the structured type EVIDENCE
 

@@ -9,8 +9,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from focuscrawl.ranking.encoder_view import EncoderView
-from focuscrawl.ranking.interface import FocusOptions
+from focuscrawl.focus import FocusOptions
 from focuscrawl.ranking.links.anchors import AnchorScorer, padded
 from focuscrawl.ranking.links.evidence import (
     EMBEDDING_BYTES,
@@ -26,11 +25,12 @@ from focuscrawl.ranking.links.evidence import (
 from focuscrawl.ranking.links.similarity import AnchorSimilarity
 from focuscrawl.ranking.links.translations import TranslationFinder
 from focuscrawl.records import Page
+from focuscrawl.scoring.encoder_view import EncoderView
 from focuscrawl.text.scripts import writes_in
 from focuscrawl.topic.citations import Citations
 from focuscrawl.topic.features import hashed
+from focuscrawl.topic.knowledge.wordnet import WordNet
 from focuscrawl.topic.model import TopicModel
-from focuscrawl.topic.wordnet import WordNet
 from focuscrawl.urls import split
 
 HEADING_TERMS = 4

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from focuscrawl.ranking.links.evidence import ANCHOR_TERMS, GROUP_IDS, LAST_BLOCK, NAME, Evidence
-from focuscrawl.ranking.outcome_counts import OutcomeCounts
+from focuscrawl.scoring.outcome_counts import OutcomeCounts
 from focuscrawl.topic.features import Floats, Ids
 
 NAMES = ("finds behind such links", "near a seed", "a new host", "an index near a seed")

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from focuscrawl.ranking.interface import Candidate
+from focuscrawl.focus import Candidate
 from focuscrawl.ranking.links.evidence import (
     ANCHOR_BYTES,
     ANCHOR_TERMS,
@@ -21,7 +21,7 @@ from focuscrawl.ranking.links.evidence import (
 )
 from focuscrawl.ranking.links.features import HEADING_TERMS, LinkFeatures
 from focuscrawl.ranking.links.translations import LIKE_PARENT, ORIGINAL, TRANSLATION
-from focuscrawl.ranking.outcome_counts import OutcomeCounts
+from focuscrawl.scoring.outcome_counts import OutcomeCounts
 from focuscrawl.topic.features import Ids, hashed, logit
 
 _RELEVANT_RESTART = 0.3  # how much of a path's length a relevant page takes off

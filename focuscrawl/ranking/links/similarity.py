@@ -8,8 +8,8 @@ import numpy as np
 
 from focuscrawl.ranking.links.evidence import EVIDENCE
 from focuscrawl.topic.features import Array, Floats
+from focuscrawl.topic.knowledge.word_vectors import DIMENSIONS, unit, word_vectors
 from focuscrawl.topic.model import TopicModel
-from focuscrawl.topic.word_vectors import DIMENSIONS, unit, word_vectors
 
 _CACHED = 20_000
 _DOUBT = 3  # shortens a direction that rests on few outcomes

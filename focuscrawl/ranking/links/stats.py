@@ -17,7 +17,7 @@ from focuscrawl.ranking.links.evidence import (
     Evidence,
 )
 from focuscrawl.ranking.links.similarity import EmbeddingOutcomes
-from focuscrawl.ranking.outcome_counts import OutcomeCounts
+from focuscrawl.scoring.outcome_counts import OutcomeCounts
 from focuscrawl.topic.features import BODY, OPENING, TERMS, TITLE, Floats
 
 _FADE_EVERY = 5000  # pages

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.ranking.interface import Candidate, FocusOptions
+from focuscrawl.focus import Candidate, FocusOptions
 from focuscrawl.records import Page
 from focuscrawl.topic.model import TopicModel
 
 if TYPE_CHECKING:
-    from focuscrawl.ranking.scorer import PageScorer
+    from focuscrawl.scoring.scorer import PageScorer
 
 Targets = Sequence[tuple[int, Candidate]]  # each with its link's index in `page.links`
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from focuscrawl.ranking.interface import Candidate
+from focuscrawl.focus import Candidate
 from focuscrawl.ranking.strategies.base import Fetched, Strategy, Targets
 
 

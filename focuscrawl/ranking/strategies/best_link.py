@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import mul
 from typing import ClassVar
 
-from focuscrawl.ranking.interface import Candidate
+from focuscrawl.focus import Candidate
 from focuscrawl.ranking.strategies.base import Fetched, Strategy, Targets
 
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from focuscrawl.ranking.interface import Candidate, FocusOptions
-from focuscrawl.ranking.packing import pack_arrays, unpack_arrays
+from focuscrawl.focus import Candidate, FocusOptions
 from focuscrawl.ranking.strategies.base import Fetched, Strategy, Targets
 from focuscrawl.ranking.strategies.paths import FAR, LAYERS, STEP, CrawlPaths
 from focuscrawl.ranking.strategies.words import TopicWords, content_terms
 from focuscrawl.records import Link, Page
+from focuscrawl.scoring.packing import pack_arrays, unpack_arrays
 from focuscrawl.topic.features import Array, hashed
 from focuscrawl.topic.model import TopicModel
 
 if TYPE_CHECKING:
-    from focuscrawl.ranking.scorer import PageScorer
+    from focuscrawl.scoring.scorer import PageScorer
 
 _SLOTS = 1 << 15
 # Besides its terms, a link has these flags or their opposites, one slot higher. Slot 0 is nothing.

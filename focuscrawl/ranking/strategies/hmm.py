@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from focuscrawl.ranking.interface import Candidate, FocusOptions
-from focuscrawl.ranking.packing import pack_arrays, unpack_arrays
+from focuscrawl.focus import Candidate, FocusOptions
 from focuscrawl.ranking.strategies.base import Fetched, Strategy, Targets
 from focuscrawl.ranking.strategies.paths import LAYERS, STEP, CrawlPaths
 from focuscrawl.ranking.strategies.words import content_terms
 from focuscrawl.records import Page
+from focuscrawl.scoring.packing import pack_arrays, unpack_arrays
 from focuscrawl.topic.features import Array, body_of, hashed
 from focuscrawl.topic.model import TopicModel
 
 if TYPE_CHECKING:
-    from focuscrawl.ranking.scorer import PageScorer
+    from focuscrawl.scoring.scorer import PageScorer
 
 _CLUSTERS = 12  # of off-topic pages; the relevant ones make one more
 _RELEVANT = _CLUSTERS

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from focuscrawl.ranking.interface import Candidate, FocusOptions
+from focuscrawl.focus import Candidate, FocusOptions
 from focuscrawl.ranking.links import hub_score
 from focuscrawl.ranking.links.evidence import EVIDENCE, HOST, Evidence, evidence_of, store, unpack
 from focuscrawl.ranking.links.features import LinkFeatureExtractor, LinkFeatures
@@ -14,10 +14,10 @@ from focuscrawl.ranking.links.model import FEATURES, LinkModel
 from focuscrawl.ranking.links.pooling import add_links, amend_parent, link_evidence
 from focuscrawl.ranking.links.stats import LinkStats
 from focuscrawl.ranking.links.translations import ORIGINAL
-from focuscrawl.ranking.packing import join_parts, pack_arrays, split_parts, unpack_arrays
-from focuscrawl.ranking.scorer import PageScorer
 from focuscrawl.ranking.strategies.base import Fetched, Strategy, Targets
 from focuscrawl.records import Page
+from focuscrawl.scoring.packing import join_parts, pack_arrays, split_parts, unpack_arrays
+from focuscrawl.scoring.scorer import PageScorer
 from focuscrawl.topic.features import Floats, logit, sigmoid
 from focuscrawl.topic.model import TopicModel
 

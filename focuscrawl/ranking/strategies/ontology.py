@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from focuscrawl.ranking.interface import Candidate, FocusOptions
+from focuscrawl.focus import Candidate, FocusOptions
 from focuscrawl.ranking.strategies.base import Fetched, check_needs
 from focuscrawl.ranking.strategies.best_link import BestLink
 from focuscrawl.records import Page
 from focuscrawl.text.analyser import terms
+from focuscrawl.topic.knowledge.taxonomy import INSIDE, Taxonomy
 from focuscrawl.topic.model import TopicModel
-from focuscrawl.topic.taxonomy import INSIDE, Taxonomy
 
 if TYPE_CHECKING:
-    from focuscrawl.ranking.scorer import PageScorer
+    from focuscrawl.scoring.scorer import PageScorer
 
 
 class Ontology(BestLink):

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from focuscrawl.ranking.interface import FocusOptions
-from focuscrawl.ranking.packing import pack_arrays, unpack_arrays
+from focuscrawl.focus import FocusOptions
 from focuscrawl.ranking.strategies.base import Fetched, Targets, check_needs
 from focuscrawl.ranking.strategies.best_link import BestLink
 from focuscrawl.ranking.strategies.words import TopicWords, content_terms, spelled_terms
 from focuscrawl.records import Page
+from focuscrawl.scoring.packing import pack_arrays, unpack_arrays
 from focuscrawl.topic.features import Array, body_of, hashed
+from focuscrawl.topic.knowledge.wordnet import WordNet
 from focuscrawl.topic.model import TopicModel
-from focuscrawl.topic.wordnet import WordNet
 
 if TYPE_CHECKING:
-    from focuscrawl.ranking.scorer import PageScorer
+    from focuscrawl.scoring.scorer import PageScorer
 
 Match = tuple[int, float]  # the place of one of the topic's terms, and how well a word meets it
 

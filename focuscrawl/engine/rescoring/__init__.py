@@ -1,0 +1,1 @@
+"""Judging a job's stored pages again."""

@@ -1,0 +1,1 @@
+"""Fetching what a site says to crawlers: robots.txt and tdmrep.json."""

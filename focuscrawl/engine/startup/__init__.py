@@ -1,0 +1,1 @@
+"""From a user's options to a job that is ready for its first step."""

@@ -1,0 +1,1 @@
+"""The file formats of an export, and the remote places that take a file."""

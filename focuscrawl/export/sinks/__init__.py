@@ -1,0 +1,1 @@
+"""Tables and search indexes that follow a job."""

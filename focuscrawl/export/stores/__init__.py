@@ -1,1 +1,0 @@
-"""Clients for the places that take a file: object stores, FTP and SFTP."""

@@ -1,0 +1,1 @@
+"""Telling a body's format, and reading those other than HTML."""

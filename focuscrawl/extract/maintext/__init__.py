@@ -1,0 +1,1 @@
+"""Telling a page's main text from its template."""

@@ -1,0 +1,63 @@
+"""Other forms of a stored page's text. For PDF and plain text, they are just the text."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from focuscrawl.errors import missing_extra
+from focuscrawl.extract.document import DEFAULT_LIMITS, NO_HEADERS, extract
+from focuscrawl.extract.formats.sniffing import Source, open_source
+from focuscrawl.extract.html.blocks import PageBlocks
+from focuscrawl.extract.html.page import resolver_for
+from focuscrawl.extract.html.parser import parse_blocks
+from focuscrawl.extract.maintext.regions import Regions
+from focuscrawl.extract.maintext.selection import main_blocks
+from focuscrawl.extract.metadata.declarations import Declarations
+from focuscrawl.extract.output.layout import Paragraph, TextLayout, join
+from focuscrawl.extract.output.markdown_layout import MarkdownLayout
+from focuscrawl.extract.strings import clean
+from focuscrawl.records import Limits
+from focuscrawl.urls import resolve
+
+_MAX_PRECISE_BOXES = 10_000  # trafilatura's cost grows faster than a page's size
+
+
+def markdown(url: str, body: bytes, headers: Mapping[str, str] = NO_HEADERS) -> str:
+    """The main text with its headings, lists, tables, code and absolute links."""
+    limits = limits_for(body)
+    source = open_source(url, body, headers.get("content-type", ""), limits)
+    if source.format != "html":
+        return extract(url, body, headers, limits).text
+    return join(main_paragraphs(url, source, as_markdown=True)[1])
+
+
+def precise_text(url: str, body: bytes, headers: Mapping[str, str] = NO_HEADERS) -> str:
+    """The main text as trafilatura finds it, or the ordinary one where it finds none."""
+    try:
+        import trafilatura
+    except ImportError:
+        raise missing_extra("Precise text", "precise") from None
+    limits = limits_for(body)
+    source = open_source(url, body, headers.get("content-type", ""), limits)
+    if source.format != "html":
+        return extract(url, body, headers, limits).text
+    parsed, paragraphs = main_paragraphs(url, source, as_markdown=False)
+    text = None
+    if not parsed.notes and len(parsed.boxes) + len(parsed.anchors) < _MAX_PRECISE_BOXES:
+        text = trafilatura.extract(source.text, include_comments=False, fast=True)
+    return clean(text or "") or join(paragraphs)
+
+
+def main_paragraphs(
+    url: str, source: Source, *, as_markdown: bool
+) -> tuple[PageBlocks, list[Paragraph]]:
+    """An HTML page parsed in detail, and its main text."""
+    parsed = parse_blocks(source.text, DEFAULT_LIMITS.max_nesting, detailed=True)
+    declared = Declarations(NO_HEADERS, parsed)
+    resolver = resolver_for(resolve(url) or "", declared, source.charset, DEFAULT_LIMITS)
+    layout = MarkdownLayout(parsed, resolver) if as_markdown else TextLayout(parsed)
+    return parsed, layout.paragraphs(main_blocks(parsed, Regions(parsed, declared)))
+
+
+def limits_for(body: bytes) -> Limits:
+    """A stored body has passed its own crawl's size limit, which may be above the default."""
+    return replace(DEFAULT_LIMITS, max_bytes=max(DEFAULT_LIMITS.max_bytes, len(body)))

@@ -1,0 +1,1 @@
+"""The two databases that hold a job, its tables and their migrations."""

@@ -1,0 +1,1 @@
+"""Every known URL and origin, and what the guards have learned of them."""

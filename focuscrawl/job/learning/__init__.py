@@ -1,0 +1,1 @@
+"""What a job has learned: its models, labels and scores."""

@@ -1,0 +1,36 @@
+"""The log of what the ranker has learned, one update for each page, numbered without gaps."""
+
+from focuscrawl.job.db.database import Database, Row
+
+
+class UpdateLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def after(self, seq: int) -> list[Row]:
+        sql = "SELECT seq, lesson FROM lessons WHERE seq > ? ORDER BY seq"
+        return self._database.query(sql, seq)
+
+    def news_after(self, seq: int) -> list[Row]:
+        """Like `after`, but an update that this worker has learned already is empty."""
+        return self.after(seq)
+
+    def append(self, seq: int, update: bytes) -> int:
+        """For a reader that has learned all up to `seq`. Return how far it has learned now."""
+        self._database.execute("INSERT INTO lessons (seq, lesson) VALUES (?, ?)", seq + 1, update)
+        return seq + 1
+
+    def store_snapshot(self, seq: int, state: bytes, kept: int) -> None:
+        """Of a ranker that has learned all up to `seq`. It replaces all but `kept` updates."""
+        self._database.execute_many(
+            "INSERT INTO facts VALUES (?, ?)"
+            " ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+            [("snapshot", state), ("snapshot_at", str(seq).encode())],
+        )
+        self.delete_up_to(seq - kept)
+
+    def last(self) -> int:
+        return self._database.query("SELECT max(seq) FROM lessons")[0][0] or 0
+
+    def delete_up_to(self, seq: int) -> None:
+        self._database.execute("DELETE FROM lessons WHERE seq <= ?", seq)

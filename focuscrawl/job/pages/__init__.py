@@ -1,0 +1,1 @@
+"""The fetched pages: storing them, their duplicates, and reading them out."""

@@ -1,0 +1,302 @@
+"""Reading a job's pages, as a stream, and the record that each becomes."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from focuscrawl.job.db.database import Row
+from focuscrawl.job.db.packing import decompress
+from focuscrawl.job.store import Job
+from focuscrawl.records import Metadata
+from focuscrawl.text.keyterms import key_terms
+
+_Clause = tuple[str, list[Any]]
+
+_BATCH = 100
+# The user's own label from a review, which outranks the model's.
+_LABEL = "(SELECT relevant FROM labels WHERE page = pages.id AND kind = 'review')"
+_SELECT = f"""
+SELECT pages.id, seq, pages.url, site, title, language, score, {_LABEL}, model, category,
+    content_type, word_count, content_hash, note, noindex, duplicate_of, gone, fetched_at,
+    changed_at, own.depth, parent.url, own.anchor, metadata, text
+FROM pages JOIN urls AS own ON own.id = pages.id JOIN contents ON contents.id = pages.id
+LEFT JOIN urls AS parent ON parent.id = own.parent
+"""
+_ON_HOST = """EXISTS (SELECT 1 FROM urls JOIN origins ON origins.id = urls.origin
+    WHERE urls.id = pages.id AND ({}))"""
+_HOST_IS_LIKE = "('.' || origins.host || ':') LIKE ? ESCAPE '!'"
+# A review's label and a copy's coming or going change a record without touching its page.
+_CHANGED = """(changed_at >= ?
+    OR EXISTS (SELECT 1 FROM labels WHERE page = pages.id AND kind = 'review' AND labelled_at >= ?)
+    OR EXISTS (SELECT 1 FROM pages AS copies WHERE copies.duplicate_of = pages.id
+        AND copies.duplicate_of IS NOT NULL AND copies.changed_at >= ?))"""
+
+
+class Period(NamedTuple):
+    """In seconds since 1970. It holds its start, and not its end."""
+
+    start: float
+    end: float
+
+
+class Deletion(NamedTuple):
+    id: int
+    url: str
+    reason: str  # gone, moved, duplicate, noindex, off topic or filtered
+
+    def record(self) -> dict[str, Any]:
+        return {"url": self.url, "deleted": True, "reason": self.reason}
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Which pages are wanted. By default, those that an export gives."""
+
+    threshold: float | None = None  # the job's own by default; 0 for off-topic pages too
+    languages: tuple[str, ...] = ()  # the crawl's own by default
+    everything: bool = False  # also duplicates, noindex and gone pages: for inspection only
+    any_language: bool = False  # ignore the crawl's languages
+    sites: tuple[str, ...] = ()  # host names, with or without a port; each covers its subdomains
+    fetched: Period | None = None
+    published: Period | None = None  # leaves out pages that declare no date
+    changed_since: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StoredPage:
+    id: int  # also its URL's
+    seq: int  # 1 for the first page fetched
+    url: str
+    site: str
+    title: str
+    language: str
+    score: float
+    label: int | None
+    model: str
+    category: str
+    content_type: str
+    word_count: int
+    content_hash: str
+    note: str
+    noindex: int
+    duplicate_of: int | None
+    gone: int
+    fetched_at: float
+    changed_at: float
+    depth: int
+    parent: str | None
+    anchor: str
+    metadata: Metadata
+    text: str
+    other_urls: list[str]
+
+    def record(self, with_key_terms: bool = True) -> dict[str, Any]:
+        declared = {name: value or None for name, value in asdict(self.metadata).items()}
+        del declared["tdm_unreserved"]  # it has had its say in `opt_out`
+        terms = key_terms(self.text, self.language, title=self.title) if with_key_terms else []
+        return {
+            "url": self.url,
+            "title": self.title,
+            "text": self.text,
+            "score": round(self.score, 6),
+            "language": self.language,
+            "fetched_at": timestamp(self.fetched_at),
+            "parent": self.parent,
+            "anchor": self.anchor if self.parent else None,
+            "depth": self.depth,
+            **declared,
+            "opt_out": list(self.metadata.opt_out),
+            "content_type": self.content_type,
+            "word_count": self.word_count,
+            "content_hash": self.content_hash,
+            "key_terms": terms,
+            "category": self.category or None,
+            "other_urls": self.other_urls,
+            "model": self.model,
+        }
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def stable_id(*values: Any) -> str:
+    """A hash of JSON values, the same on every machine."""
+    return blake2b(json.dumps(values).encode(), digest_size=16).hexdigest()
+
+
+def condition(job: Job, selection: Selection) -> tuple[str, list[Any]]:
+    """The selection, but for `published`, as SQL on the table `pages`, with its parameters."""
+    if selection.everything:
+        return "1 = 1", []
+    return _all_of([*_worth_exporting(job, selection), *_in_range(selection)])
+
+
+def _worth_exporting(job: Job, selection: Selection) -> Iterator[_Clause]:
+    """The conditions that a page can cease to meet."""
+    yield "noindex = 0 AND duplicate_of IS NULL AND gone = 0", []
+    yield _on_topic(job, selection)
+    crawled = () if selection.any_language else job.metadata("options", {}).get("languages")
+    if languages := selection.languages or crawled:
+        yield "language = ANY(?)", [list(languages)]
+    if selection.fetched:
+        yield "fetched_at >= ? AND fetched_at < ?", list(selection.fetched)
+
+
+def _on_topic(job: Job, selection: Selection) -> _Clause:
+    threshold = job.metadata("threshold") if selection.threshold is None else selection.threshold
+    if not threshold:
+        return "1 = 1", []
+    passes = "score >= ? AND word_count > 0"  # a title alone may score well
+    return f"coalesce({_LABEL}, CASE WHEN {passes} THEN 1 ELSE 0 END) = 1", [threshold]
+
+
+def _in_range(selection: Selection) -> Iterator[_Clause]:
+    if selection.sites:
+        patterns = ["%." + re.sub("[!%_]", r"!\g<0>", site) + ":%" for site in selection.sites]
+        yield _ON_HOST.format(" OR ".join([_HOST_IS_LIKE] * len(patterns))), patterns
+    if selection.changed_since is not None:
+        yield _CHANGED, [selection.changed_since] * 3
+
+
+def _all_of(clauses: list[_Clause]) -> _Clause:
+    parameters = [value for _, values in clauses for value in values]
+    return " AND ".join(sql for sql, _ in clauses), parameters
+
+
+def _is_published_in(period: Period | None, published: str) -> bool:
+    """By the page's own calendar, whatever its time zone. A year or a month is its first day."""
+    if period is None:
+        return True
+    try:
+        moment = datetime.fromisoformat(published + "0000-01-01"[len(published) :])
+    except ValueError:
+        return False
+    return period.start <= moment.replace(tzinfo=UTC).timestamp() < period.end
+
+
+def count_pages(job: Job, selection: Selection = Selection()) -> int:
+    where, parameters = condition(job, selection)
+    if selection.published:
+        return sum(
+            _is_published_in(selection.published, json.loads(metadata).get("published", ""))
+            for rows in _batches(job, "SELECT metadata, seq FROM pages", where, parameters)
+            for metadata, _ in rows
+        )
+    return int(job.database.query(f"SELECT count(*) FROM pages WHERE {where}", *parameters)[0][0])
+
+
+def read_pages(job: Job, selection: Selection = Selection()) -> Iterator[StoredPage]:
+    """In order of fetching, each once, a few at a time."""
+    for pages in page_batches(job, selection):
+        yield from pages
+
+
+def page_batches(job: Job, selection: Selection) -> Iterator[list[StoredPage]]:
+    """The pages of `read_pages`, in lists that are never empty."""
+    period = selection.published
+    for rows in _batches(job, _SELECT, *condition(job, selection)):
+        if pages := [
+            p for p in _pages(job, rows) if _is_published_in(period, p.metadata.published)
+        ]:
+            yield pages
+
+
+def read_deletions(job: Job, selection: Selection) -> Iterator[Deletion]:
+    """The pages that have changed since `changed_since` and are not selected now."""
+    if selection.changed_since is None:
+        return
+    selected, parameters = _all_of(list(_worth_exporting(job, selection)))
+    select = f"SELECT url, seq, id, metadata, CASE WHEN {selected} THEN 1 ELSE 0 END FROM pages"
+    # A page that still stands as it was first stored cannot have been selected before.
+    altered = f"(changed_at <> added_at OR {_LABEL} IS NOT NULL)"
+    where, more = _all_of([(altered, []), *_in_range(selection)])
+    for rows in _batches(job, select, where, parameters + more):
+        urls = {}
+        for url, seq, page_id, metadata, is_selected in rows:
+            published = json.loads(metadata).get("published", "")
+            if not (is_selected and _is_published_in(selection.published, published)):
+                urls[seq] = page_id, url
+        reasons = deletion_reasons(job, selection, list(urls))
+        yield from (Deletion(*page, reasons[seq]) for seq, page in urls.items())
+    # A page that turned out to be a login or block page is taken out of `pages`.
+    where, more = _all_of(list(_in_range(selection)))
+    for page_id, url in job.database.query(
+        f"SELECT id, url FROM previous_pages AS pages WHERE {where}"
+        " AND NOT EXISTS (SELECT 1 FROM pages AS stored WHERE stored.id = pages.id) ORDER BY id",
+        *more,
+    ):
+        yield Deletion(page_id, url, "gone")
+
+
+def get_deletions(job: Job, ids: list[int]) -> list[Deletion]:
+    """For these URL ids, which the default export leaves out. A withdrawn page has no `seq`."""
+    rows = job.database.query(
+        "SELECT id, seq, coalesce(pages.url, previous.url, urls.url) FROM urls"
+        " LEFT JOIN pages USING (id) LEFT JOIN (SELECT id, url FROM previous_pages) AS previous"
+        " USING (id) WHERE id = ANY(?) ORDER BY id",
+        ids,
+    )
+    reasons = deletion_reasons(job, Selection(), [seq for _, seq, _ in rows if seq])
+    return [Deletion(page_id, url, reasons.get(seq, "gone")) for page_id, seq, url in rows]
+
+
+def deletion_reasons(job: Job, selection: Selection, seqs: list[int]) -> dict[int, str]:
+    """Why each of these pages, which the selection leaves out, is left out."""
+    on_topic, parameters = _on_topic(job, selection)
+    rows = job.database.query(
+        "SELECT seq, id, CASE WHEN gone = 1 THEN 'gone' WHEN duplicate_of IS NOT NULL"
+        f" THEN 'duplicate' WHEN noindex = 1 THEN 'noindex' WHEN {on_topic} THEN 'filtered'"
+        " ELSE 'off topic' END FROM pages WHERE seq = ANY(?)",
+        *(*parameters, seqs),
+    )
+    return {
+        seq: "moved" if reason == "gone" and _has_moved(job, page_id) else reason
+        for seq, page_id, reason in rows
+    }
+
+
+def _has_moved(job: Job, page_id: int) -> bool:
+    """Whether its URL redirects to a page that is there."""
+    new_id = job.frontier.destination(job.frontier.get(page_id)).id
+    return bool(job.database.query("SELECT 1 FROM pages WHERE id = ? AND gone = 0", new_id))
+
+
+def _batches(job: Job, select: str, where: str, parameters: list[Any]) -> Iterator[list[Row]]:
+    """`seq` must be the second column. Later pages are left out, so a crawl cannot outrun this."""
+    end = last_seq(job)
+    sql = f"{select} WHERE {where} AND seq > ? AND seq <= ? ORDER BY seq LIMIT {_BATCH}"
+    last = 0
+    while rows := job.database.query(sql, *parameters, last, end):
+        last = rows[-1][1]
+        yield rows
+
+
+def last_seq(job: Job) -> int:
+    return int(job.database.query("SELECT max(seq) FROM pages")[0][0] or 0)
+
+
+def get_pages(job: Job, ids: list[int]) -> list[StoredPage]:
+    """The pages stored for these URL ids, in order of fetching."""
+    rows = job.database.query(f"{_SELECT} WHERE pages.id = ANY(?) ORDER BY seq", ids)
+    return list(_pages(job, rows))
+
+
+def _pages(job: Job, rows: list[Row]) -> Iterator[StoredPage]:
+    copies = defaultdict(list)
+    for original, url in job.database.query(
+        "SELECT duplicate_of, url FROM pages WHERE duplicate_of = ANY(?)"
+        " AND duplicate_of IS NOT NULL AND gone = 0 ORDER BY seq",
+        [row[0] for row in rows],
+    ):
+        copies[original].append(url)
+    for row in rows:
+        declared = json.loads(row[-2])
+        metadata = Metadata(**declared | {"opt_out": tuple(declared.get("opt_out", ()))})
+        values: Row = (*row[:-2], metadata, decompress(row[-1]).decode(), copies[row[0]])
+        yield StoredPage(*values)

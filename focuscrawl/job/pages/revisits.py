@@ -1,0 +1,100 @@
+"""What a refresh asks of the job."""
+
+from collections import Counter
+
+from focuscrawl.job.frontier.url_record import REVISIT_PRIORITY, State, UrlRecord
+from focuscrawl.job.frontier.walls import WALL_OF_REASON
+from focuscrawl.job.pages.corpus import Selection, condition
+from focuscrawl.job.store import Job
+
+
+def finish_url(job: Job, entry: UrlRecord, state: State, reason: str = "") -> None:
+    """Give a URL its final state. A failed revisit keeps the stored page."""
+    if entry.revisit:
+        entry.revisit, entry.priority = 0, 0.0
+        if state not in (State.DEAD, State.LISTING) and job.pages.exists(entry.id):
+            state = State.FETCHED
+            if reason:
+                job.set_metadata("revisit_failed_at", job.database.now())
+    entry.become(State.PROBE if entry.is_probe else state, reason)
+
+
+def relevant_or_gone(job: Job) -> set[int]:
+    """The exported pages, and those that were until they went or changed: they may be back."""
+    where, parameters = condition(job, Selection())
+    sql = (
+        f"SELECT id FROM pages WHERE ({where}) OR (gone = 1 AND score >= ?)"
+        " OR id IN (SELECT id FROM previous_pages WHERE score >= ?)"
+    )
+    return {
+        row[0] for row in job.database.query(sql, *parameters, *[job.metadata("threshold")] * 2)
+    }
+
+
+def redirected_pages(job: Job) -> set[int]:
+    """Those that have yet to be found at their new URL, or that went with others to one place."""
+    rows = job.database.query(
+        "SELECT target, id, gone FROM pages JOIN urls USING (id) WHERE target IS NOT NULL"
+    )
+    sources = Counter(target for target, _, _ in rows)
+    return {page_id for target, page_id, gone in rows if sources[target] > 1 or not gone}
+
+
+def pages_of_silent_origins(job: Job) -> dict[str, list[int]]:
+    """By site, the revisits that wait on origins which fail without saying why."""
+    found: dict[str, list[int]] = {}
+    for site, page_id in job.database.query(
+        "SELECT origins.site, urls.id FROM origins JOIN urls ON origin = origins.id"
+        " WHERE failures > 0 AND urls.state = 'waiting' AND priority >= ? AND origins.id NOT IN"
+        " (SELECT origin FROM refusals JOIN pages USING (id) WHERE gone = 0 AND (missing_since"
+        " IS NULL OR wall NOT IN ('same_text', 'redirect', 'not_found', 'soft_404')))",
+        REVISIT_PRIORITY,
+    ):
+        found.setdefault(site, []).append(page_id)
+    return found
+
+
+def pages_in_an_outage(job: Job, least: int) -> dict[str, int]:
+    """By host, the records that stand though their pages answer 404, if there are so many."""
+    rows = job.database.query(
+        "SELECT host, count(*) FROM refusals JOIN pages USING (id) JOIN origins"
+        " ON origins.id = refusals.origin WHERE wall IN ('not_found', 'soft_404') AND gone = 0"
+        " GROUP BY host HAVING count(*) >= ?",
+        least,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+def not_yet_due(job: Job, ids: list[int]) -> set[int]:
+    sql = "SELECT id FROM pages WHERE id = ANY(?) AND checked_at + revisit_after > ?"
+    return {row[0] for row in job.database.query(sql, ids, job.database.now())}
+
+
+def count_revisits(job: Job) -> int:
+    """Those that wait for a first try or another, also from a refresh that was cut short."""
+    sql = (
+        "SELECT (SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?)"
+        " + (SELECT count(*) FROM urls WHERE state = 'deferred' AND revisit > 0)"
+    )
+    return int(job.database.query(sql, REVISIT_PRIORITY)[0][0])
+
+
+def failed_revisits(job: Job) -> list[tuple[str, str, int]]:
+    """By host and reason, the pages whose last revisit failed, though it met no wall."""
+    rows = job.database.query(
+        "SELECT host, urls.reason, count(*) FROM pages JOIN urls USING (id)"
+        " JOIN origins ON origins.id = urls.origin WHERE urls.state = 'fetched'"
+        " AND urls.reason <> '' AND urls.id NOT IN (SELECT id FROM refusals)"
+        " GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2"
+    )
+    return [(row[0], row[1], row[2]) for row in rows if not row[1].endswith(tuple(WALL_OF_REASON))]
+
+
+def count_changes(job: Job, since: float) -> Counter[str]:
+    """How many pages are "changed", "gone" and "new"."""
+    rows = job.database.query(
+        "SELECT CASE WHEN gone = 1 THEN 'gone' WHEN added_at >= ? THEN 'new' ELSE 'changed' END,"
+        " count(*) FROM pages WHERE changed_at >= ? GROUP BY 1",
+        *(since, since),
+    )
+    return Counter({row[0]: row[1] for row in rows})

@@ -1,0 +1,252 @@
+"""Why a crawl got little: each cause with its remedy, as every command shows it."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from focuscrawl.job.frontier.skipped_actions import ACTION_REMEDY, skipped_actions
+from focuscrawl.job.frontier.walls import MISSING, Wall
+from focuscrawl.job.pages.corpus import Selection, count_pages
+from focuscrawl.job.pages.revisits import failed_revisits
+from focuscrawl.job.status.yields import DRY_YIELD, RECENT_PAGES, best_pages, recent_yield
+from focuscrawl.job.store import Job
+
+_NAMED_HOSTS = 5
+_BEST_SHOWN, _ACTIONS_SHOWN = 5, 20
+_FEW_PAGES, _SMALL_CRAWL = 10, 1000
+_NOTABLE_SHARE = 0.05
+_NOTABLE_WASTE = 0.25
+_HOPELESS_SCORE = 0.005
+_LATER = "Nothing stored is lost: run the same command later."
+_WALL_REMEDIES = {
+    Wall.CHALLENGE: "focuscrawl solves no challenges. Try again later with a longer --delay,"
+    " or ask the site's owner to let it in.",
+    Wall.LOGIN: "Sign in with a browser, save its cookies, and run again with --cookies FILE.",
+    Wall.CONSENT: "Answer it in a browser, save its cookies, and run again with --cookies FILE.",
+    Wall.FORBIDDEN: "Try again later with a longer --delay, or with --cookies FILE if the pages"
+    " need a login.",
+    Wall.FIREWALL: "The site does not serve this crawler or its country. Try again later, or ask"
+    " the site's owner to let it in.",
+    Wall.REDIRECT: "Run again later. If a browser shows a login or consent page there, give"
+    " --cookies FILE; if the site has moved, give its new address as a seed.",
+    Wall.RATE_LIMIT: "Try again later with a longer --delay.",
+    Wall.SAME_TEXT: "It looks like a wall. Run again later; if a browser shows a login or consent"
+    " page there, give --cookies FILE.",
+    Wall.SOFT_404: "They count as dead links; check the seeds if any is among them.",
+    Wall.TEASER: "Their full texts stand. If you have an account there, give --cookies FILE.",
+    Wall.NOT_FOUND: "Any records that they have stand. Each run checks whether they are back.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    cause: str  # a fixed word, for scripts
+    message: str
+    remedy: str
+    count: int = 0  # of the pages or URLs that it concerns
+    hosts: list[str] = field(default_factory=list)  # the most affected
+    urls: list[str] = field(default_factory=list)  # all, where each one matters
+
+    def sentence(self) -> str:
+        return f"{self.message} {self.remedy}"
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    """What the checks share."""
+
+    fetched: int
+    relevant: int
+    counters: Counter[str]
+
+
+def diagnose(job: Job, relevant: int | None = None) -> list[Finding]:
+    """`relevant` is the size of an export, if the caller has counted it."""
+    counters = job.counters.read()
+    totals = Totals(
+        counters["fetched"], count_pages(job) if relevant is None else relevant, counters
+    )
+    findings = [finding for check in CHECKS for finding in check(job, totals)]
+    if totals.fetched and not (totals.relevant or findings):
+        message = "Every page fetched is empty, gone, noindex, a duplicate or labelled off topic."
+        remedy = "Choose other seeds; `focuscrawl why` explains each page."
+        findings.append(Finding("nothing_to_export", message, remedy, totals.fetched))
+    return findings
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def on_hosts(cause: str, message: str, remedy: str, by_host: dict[str, int], noun: str) -> Finding:
+    """`message` follows words such as "3 pages on a.test and b.test"."""
+    hosts, total = sorted(by_host, key=lambda host: -by_host[host]), sum(by_host.values())
+    names = hosts[:_NAMED_HOSTS]
+    if others := len(hosts) - len(names):
+        names.append(counted(others, "other host"))
+    place = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    message = f"{counted(total, noun)} on {place} {message}"
+    return Finding(cause, message, remedy, total, hosts[:_NAMED_HOSTS])
+
+
+def _walls(job: Job, totals: Totals) -> Iterator[Finding]:
+    refusing = job.walls.refusing_hosts()
+    for wall, by_host in job.walls.refusals().items():
+        count = sum(by_host.values())
+        has_cost_much = count >= _FEW_PAGES or not refusing.isdisjoint(by_host)
+        if wall is Wall.NOT_FOUND and totals.fetched >= _SMALL_CRAWL:
+            continue  # any old site has runs of dead links
+        share = _NOTABLE_WASTE if wall is Wall.NOT_FOUND else _NOTABLE_SHARE
+        if count >= share * totals.fetched or (has_cost_much and wall not in MISSING):
+            remedy = _WALL_REMEDIES.get(wall, _LATER)
+            if wall is Wall.LOGIN and job.metadata("signed_in"):
+                remedy = "The sign-in given was not accepted, or has expired: give fresh --cookies."
+            yield on_hosts(wall.value, f"answered with {wall.reason}.", remedy, by_host, "URL")
+
+
+def _failed_revisits(job: Job, totals: Totals) -> Iterator[Finding]:
+    failed = failed_revisits(job) if job.metadata("revisit_failed_at") else []
+    by_host = Counter[str]()
+    for host, _, count in failed:
+        by_host[host] += count
+    if failed and by_host.total() >= min(_NOTABLE_SHARE * totals.relevant, _FEW_PAGES):
+        message = f"could not be fetched again (most often: {failed[0][1]})."
+        remedy = "Their records stand as they were: refresh again later."
+        yield on_hosts("failed_revisits", message, remedy, by_host, "page")
+
+
+def _failing_hosts(job: Job, totals: Totals) -> Iterator[Finding]:
+    """Those that hold back a good part of the crawl, and have shown no wall."""
+    held = job.walls.waiting_on_failing_hosts() if totals.fetched < _SMALL_CRAWL else []
+    by_host = {host: count for host, _, count in held}
+    if totals.fetched and sum(by_host.values()) > totals.fetched:
+        message = f"could not be asked for, as the host kept failing ({held[0][1]})."
+        yield on_hosts("failing_hosts", message, _LATER, by_host, "URL")
+
+
+def _contact(job: Job, totals: Totals) -> Iterator[Finding]:
+    names = ("status:403", "status:429", "error:robots.txt: HTTP 429")
+    count = sum(totals.counters[name] for name in names)
+    if count and not job.metadata("has_contact", job.metadata("options", {}).get("contact")):
+        yield Finding(
+            "no_contact",
+            f"{counted(count, 'request')} got a 403 or 429, and the user agent names no contact.",
+            "Give --contact ADDRESS: some sites, such as Wikipedia, limit agents without one.",
+            count,
+        )
+
+
+def _javascript(job: Job, totals: Totals) -> Iterator[Finding]:
+    count = totals.counters["needs_javascript"]
+    if count and count >= _NOTABLE_SHARE * totals.fetched:
+        yield Finding(
+            "javascript",
+            f"{counted(count, 'page')} had no text without JavaScript.",
+            "Crawl into a new job with --render auto.",
+            count,
+        )
+
+
+def _languages(job: Job, totals: Totals) -> Iterator[Finding]:
+    if languages := job.metadata("options", {}).get("languages"):
+        lost, what = count_pages(job, Selection(any_language=True)) - totals.relevant, "relevant "
+        if not (lost or count_pages(job, Selection(threshold=0))):
+            lost, what = count_pages(job, Selection(threshold=0, any_language=True)), ""
+        if lost and 2 * lost >= totals.relevant:
+            yield Finding(
+                "language",
+                f"The language filter ({', '.join(languages)}) left out"
+                f" {counted(lost, f'{what}page')}.",
+                "Widen --languages, or export with other --languages.",
+                lost,
+            )
+
+
+def _waste(job: Job, totals: Totals) -> Iterator[Finding]:
+    ((copies, hidden),) = job.database.query(
+        "SELECT count(duplicate_of), coalesce(sum(noindex), 0) FROM pages"
+    )
+    wasted, share = copies + hidden, (copies + hidden) / max(totals.fetched, 1)
+    if hidden and hidden == totals.fetched:
+        yield Finding(
+            "noindex",
+            "Every page fetched asks not to be indexed (noindex), so none may be exported.",
+            "Choose other seeds, or ask the site's owner to lift it.",
+            hidden,
+        )
+    elif share >= _NOTABLE_WASTE and (wasted >= _FEW_PAGES or not totals.relevant):
+        yield Finding(
+            "wasted_fetches",
+            f"{share:.0%} of the fetches were wasted: {counted(copies, 'duplicate')}, and"
+            f" {counted(hidden, 'page')} marked noindex, which may not be exported.",
+            "Leave out such URLs with --deny; `focuscrawl why` explains each.",
+            wasted,
+        )
+
+
+def _closed_links(job: Job, totals: Totals) -> Iterator[Finding]:
+    """A short crawl that ran out of links, because most of them could not be followed."""
+    if totals.counters["state:waiting"] or not 0 < totals.fetched < _FEW_PAGES:
+        return
+    if (count := totals.counters["state:disallowed"]) > totals.fetched:
+        remedy = "Choose other seeds, or ask the site's owner to allow `focuscrawl`."
+        yield Finding("robots", f"robots.txt disallows {counted(count, 'URL')}.", remedy, count)
+    count = totals.counters["state:out_of_scope"] - len(skipped_actions(job))
+    is_notable = count > (totals.fetched if totals.relevant else 0)
+    if is_notable and job.metadata("options", {}).get("max_depth") is None:
+        remedy = "Widen --scope or --allow, or narrow --deny."
+        yield Finding("scope", f"The scope left out {counted(count, 'URL')}.", remedy, count)
+
+
+def _action_links(job: Job, totals: Totals) -> Iterator[Finding]:
+    if urls := list(skipped_actions(job).values()):
+        shown = urls[:_ACTIONS_SHOWN]
+        if more := len(urls) - len(shown):
+            shown.append(f"and {more:,} more, which `focuscrawl status --json` lists")
+        head = f"Skipped {counted(len(urls), 'link')} that may sign out, delete or buy:"
+        message = "\n  ".join([head, *shown])
+        yield Finding("action_links", message, ACTION_REMEDY, len(urls), urls=urls)
+
+
+def _nothing_relevant(job: Job, totals: Totals) -> Iterator[Finding]:
+    if totals.relevant or not (best := best_pages(job, _BEST_SHOWN)):
+        return
+    shown = "".join(f"\n  {score:.2f}  {url}" for score, url in best)
+    remedy = "use the words that the wanted pages use, in their language, or seeds nearer to them."
+    if hopeful := [score for score, _ in best if score >= _HOPELESS_SCORE]:
+        lower = math.floor(hopeful[-1] * 1000) / 1000
+        remedy = (
+            f"If these are right, export with --threshold {lower:g}, or label some with"
+            f" `focuscrawl review`. If not, {remedy}"
+        )
+    else:
+        remedy = f"No page comes near the topic (--threshold 0 exports them all): {remedy}"
+    message = f"No page reached the threshold of {job.metadata('threshold'):.3g}. The best:{shown}"
+    yield Finding("nothing_relevant", message, remedy)
+
+
+def _dried_up(job: Job, totals: Totals) -> Iterator[Finding]:
+    share = recent_yield(job) if totals.relevant and totals.counters["state:waiting"] else None
+    if share is not None and share < DRY_YIELD:
+        yield Finding(
+            "dried_up",
+            f"The yield has dried up: {share:.0%} of the last {RECENT_PAGES} pages were relevant.",
+            "New seeds will find more than a longer crawl. --min-yield stops at this point.",
+        )
+
+
+# In the order in which their findings are shown.
+CHECKS: list[Callable[[Job, Totals], Iterator[Finding]]] = [
+    _walls,
+    _failed_revisits,
+    _failing_hosts,
+    _contact,
+    _javascript,
+    _languages,
+    _waste,
+    _closed_links,
+    _nothing_relevant,
+    _dried_up,
+    _action_links,
+]

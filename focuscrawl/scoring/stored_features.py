@@ -1,0 +1,46 @@
+"""What a job keeps of a page in order to score it again without parsing it.
+
+None of it depends on what the crawl has learned, or on any label.
+"""
+
+import struct
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from focuscrawl.scoring.packing import join_parts, split_parts
+
+_HEAD = struct.Struct("<ff?I")
+_CAPPED = -3.0  # log-odds
+
+
+class StoredFeatures(NamedTuple):
+    prior: float  # log-odds by the topic as given, measured from its threshold
+    exclusion: float  # from 0 to 1: how far the page is about something unwanted
+    is_index: bool
+    site: int  # a hash of its host and language
+    terms: bytes  # see `Features`
+    language: str
+    opening: str
+    phrases: bytes = b""  # see `PhraseWeights`
+
+    def pack(self) -> bytes:
+        text = f"{self.language} {self.opening}".encode(errors="replace")
+        return join_parts(_HEAD.pack(*self[:4]), self.terms, text, self.phrases)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "StoredFeatures":
+        # Jobs of format 1 have no phrases, and of the head only the prior.
+        head, terms, text, *phrases = split_parts(packed)
+        prior, exclusion, is_index, site = _HEAD.unpack(head.ljust(_HEAD.size, b"\0"))
+        language, _, opening = text.decode().partition(" ")
+        return cls(prior, exclusion, is_index, site, terms, language, opening, *phrases)
+
+    @property
+    def unwanted(self) -> float:
+        return max(self.exclusion, self.is_index)
+
+
+def capped(log_odds: Any, unwanted: Any) -> Any:
+    """Whatever else speaks for it, an index or an excluded page is off the topic."""
+    return log_odds - unwanted * np.maximum(log_odds - _CAPPED, 0)

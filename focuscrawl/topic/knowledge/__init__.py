@@ -1,0 +1,1 @@
+"""What words mean: WordNet, word vectors and taxonomies."""
