@@ -20,7 +20,7 @@ from focuscrawl.items import scrapy_response
 from focuscrawl.job.frontier.leases import Lease
 from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.meta import ARCHIVED, HAS_COOKIES, LEASE, PAGE, RECORD, REFUSAL, VERDICT, is_robots
-from focuscrawl.records import Failure, Fault, FetchResponse, Verdict
+from focuscrawl.records import Fault, FetchFailure, FetchResponse, Verdict
 from focuscrawl.render.choice import RenderChooser
 from focuscrawl.scheduler import FocusScheduler
 
@@ -129,7 +129,7 @@ class RelevanceMiddleware:
         stored = StoredResponse(url, response.body, _plain_headers(response), response.status)
         analysis = await self._pool.analyse(stored)
         if analysis is NO_MEMORY_FOR_PAGE:  # It may fit another time.
-            raise FetchError(Failure(Fault.RESPONSE, NO_MEMORY_FOR_PAGE))
+            raise FetchError(FetchFailure(Fault.RESPONSE, NO_MEMORY_FOR_PAGE))
         return analysis
 
     def _started_renderer(self) -> "Renderer":

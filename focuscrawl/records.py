@@ -64,7 +64,7 @@ class Fault(Enum):
     CANCELLED = auto()  # the crawl is stopping
 
 
-class Failure(NamedTuple):
+class FetchFailure(NamedTuple):
     fault: Fault
     reason: str  # short and free of URLs, as the summary counts errors by it
 

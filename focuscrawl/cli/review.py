@@ -16,7 +16,7 @@ from focuscrawl.job.store import Job
 from focuscrawl.reports.models import model_lines
 from focuscrawl.review.label_files import import_labels, write_labels
 from focuscrawl.review.launch import open_browser
-from focuscrawl.review.retrain import Outcome, apply_labels, restore_model, retrain
+from focuscrawl.review.retrain import Retraining, apply_labels, restore_model, retrain
 from focuscrawl.topic.file import topic_to_bytes
 from focuscrawl.topic.model import TopicModel
 
@@ -98,7 +98,7 @@ def _is_json(name: str) -> bool:
     return suffix in (".jsonl", ".ndjson")
 
 
-def _change_model(job: Job, arguments: argparse.Namespace) -> Outcome | None:
+def _change_model(job: Job, arguments: argparse.Namespace) -> Retraining | None:
     monitor = WorkMonitor(warn)
     if arguments.restore_model is not None:
         return restore_model(arguments.job, arguments.restore_model, monitor)

@@ -17,10 +17,12 @@ from focuscrawl.config.proxies import ProxyChooser
 from focuscrawl.download.addresses import DnsResolver, is_plainly_private
 from focuscrawl.download.connections import HEADER_BYTES, LenientConnector, SocketBudget
 from focuscrawl.download.failures import PRIVATE_ADDRESS, FetchError, classify
-from focuscrawl.records import Failure, Fault, FetchResponse
+from focuscrawl.records import Fault, FetchFailure, FetchResponse
 from focuscrawl.urls import host_of, name_and_port
 
-_UNUSABLE_PROXY = Failure(Fault.PROXY, "the proxy's address must be http://, https:// or SOCKS")
+_UNUSABLE_PROXY = FetchFailure(
+    Fault.PROXY, "the proxy's address must be http://, https:// or SOCKS"
+)
 _LEGACY_SERVER_CONNECT = 0x4  # Python 3.11 has no name for this option of OpenSSL's
 
 

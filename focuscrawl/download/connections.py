@@ -10,10 +10,10 @@ from aiohttp import TCPConnector
 from aiohttp.connector import Connection
 
 from focuscrawl.download.failures import CONNECTION_LOST, FetchError
-from focuscrawl.records import Failure, Fault
+from focuscrawl.records import Fault, FetchFailure
 
 HEADER_BYTES = 256 * 1024
-_HEADERS_TOO_LARGE = Failure(Fault.RESPONSE, "response headers too large (over 256 KiB)")
+_HEADERS_TOO_LARGE = FetchFailure(Fault.RESPONSE, "response headers too large (over 256 KiB)")
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(rb"\n([\w!#$%&'*+.^`|~-]+)[ \t]*:([^\r\n\0]*)")
 _STATUS = re.compile(rb"\s*HTTP/(1\.0)?\S*\s+(\d{3})")

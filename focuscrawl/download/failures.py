@@ -7,14 +7,14 @@ import aiohttp
 from scrapy import exceptions
 
 from focuscrawl.errors import OUT_OF_MEMORY, FocusCrawlError
-from focuscrawl.records import Failure, Fault
+from focuscrawl.records import Fault, FetchFailure
 
-CANCELLED = Failure(Fault.CANCELLED, "cancelled")
-CONNECTION_LOST = Failure(Fault.RESPONSE, "connection lost")
-PRIVATE_ADDRESS = Failure(Fault.FORBIDDEN, "private address (see --allow-private)")
-PROXY_REFUSED = Failure(Fault.CONNECTION, "the proxy refused to connect")
-PROXY_UNREACHABLE = Failure(Fault.PROXY, "the proxy cannot be reached")
-TOO_LARGE = Failure(Fault.BODY, "body too large (DOWNLOAD_MAXSIZE)")
+CANCELLED = FetchFailure(Fault.CANCELLED, "cancelled")
+CONNECTION_LOST = FetchFailure(Fault.RESPONSE, "connection lost")
+PRIVATE_ADDRESS = FetchFailure(Fault.FORBIDDEN, "private address (see --allow-private)")
+PROXY_REFUSED = FetchFailure(Fault.CONNECTION, "the proxy refused to connect")
+PROXY_UNREACHABLE = FetchFailure(Fault.PROXY, "the proxy cannot be reached")
+TOO_LARGE = FetchFailure(Fault.BODY, "body too large (DOWNLOAD_MAXSIZE)")
 
 _SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS)
 _NO_ROOM = (
@@ -29,7 +29,7 @@ _NO_CHAIN = (
 
 
 class FetchError(Exception):
-    def __init__(self, failure: Failure) -> None:
+    def __init__(self, failure: FetchFailure) -> None:
         super().__init__(failure.reason)
         self.failure = failure
 
@@ -45,7 +45,7 @@ def shortage_in(error: BaseException | None) -> FocusCrawlError | None:
     return None
 
 
-def classify(error: BaseException, proxied: bool = False, answered: bool = False) -> Failure:
+def classify(error: BaseException, proxied: bool = False, answered: bool = False) -> FetchFailure:
     """`answered` is whether the response had begun."""
     match error:
         case FetchError():
@@ -55,32 +55,36 @@ def classify(error: BaseException, proxied: bool = False, answered: bool = False
         ):
             other = f"TLS certificate not trusted: {cause.verify_message.partition(',')[0]}"
             unknown = cause.verify_code in _UNKNOWN_ISSUER
-            return Failure(Fault.FORBIDDEN, _NO_CHAIN if unknown else f"{other} (see --insecure)")
+            return FetchFailure(
+                Fault.FORBIDDEN, _NO_CHAIN if unknown else f"{other} (see --insecure)"
+            )
         case aiohttp.ClientSSLError():
-            return Failure(Fault.CONNECTION, "TLS handshake failed")
+            return FetchFailure(Fault.CONNECTION, "TLS handshake failed")
         case OSError() if error.errno in _SHORTAGES:
-            return Failure(Fault.PROXY, "this machine is out of sockets (see ulimit -n)")
+            return FetchFailure(Fault.PROXY, "this machine is out of sockets (see ulimit -n)")
         case aiohttp.ClientHttpProxyError(status=407):
-            return Failure(Fault.PROXY, "the proxy wants a user and password (HTTP 407)")
+            return FetchFailure(Fault.PROXY, "the proxy wants a user and password (HTTP 407)")
         case aiohttp.ClientHttpProxyError():
             return PROXY_REFUSED
         case aiohttp.ClientProxyConnectionError() | aiohttp.ClientConnectorDNSError() if proxied:
             return PROXY_UNREACHABLE
         case aiohttp.ClientConnectorDNSError():
-            return Failure(Fault.CONNECTION, "DNS lookup failed")
+            return FetchFailure(Fault.CONNECTION, "DNS lookup failed")
         case aiohttp.ClientConnectorError() | exceptions.DownloadConnectionRefusedError():
             refused = getattr(error, "errno", None) == errno.ECONNREFUSED
-            return Failure(Fault.CONNECTION, "connection refused" if refused else "cannot connect")
+            return FetchFailure(
+                Fault.CONNECTION, "connection refused" if refused else "cannot connect"
+            )
         case TimeoutError() | exceptions.DownloadTimeoutError():
-            return Failure(Fault.RESPONSE if answered else Fault.SILENCE, "timeout")
+            return FetchFailure(Fault.RESPONSE if answered else Fault.SILENCE, "timeout")
         case exceptions.DownloadCancelledError():
             return TOO_LARGE
         case exceptions.IgnoreRequest() | exceptions.StopDownload():
-            return Failure(Fault.BODY, "dropped by a downloader middleware")
+            return FetchFailure(Fault.BODY, "dropped by a downloader middleware")
         case aiohttp.ClientResponseError():
-            return Failure(Fault.RESPONSE, "the response is not valid HTTP")
+            return FetchFailure(Fault.RESPONSE, "the response is not valid HTTP")
         case ValueError():
-            return Failure(Fault.BODY, "the request or its response is malformed")
+            return FetchFailure(Fault.BODY, "the request or its response is malformed")
         case aiohttp.ClientError() | exceptions.DownloadFailedError():
             return CONNECTION_LOST
-    return Failure(Fault.RESPONSE, f"download failed ({type(error).__name__})")
+    return FetchFailure(Fault.RESPONSE, f"download failed ({type(error).__name__})")

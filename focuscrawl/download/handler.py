@@ -24,7 +24,7 @@ from focuscrawl.download.failures import CANCELLED, TOO_LARGE, FetchError
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.extract.formats.sniffing import SNIFFED, download_limit, sitemap_limit
 from focuscrawl.meta import LEASE, MAY_BE_PRIVATE, REFUSAL, abort_downloads, is_robots
-from focuscrawl.records import Failure, Fault
+from focuscrawl.records import Fault, FetchFailure
 from focuscrawl.scheduler import FocusScheduler
 
 # Each piece of a body costs CPU however small it is; 10 MiB in full packets is 7,000.
@@ -136,7 +136,7 @@ class GuardedHandler(BaseDownloadHandler, Fetcher):
             pieces += 1
             self._signal(signals.bytes_received, request, data=piece)
             if pieces > _MOST_PIECES * (most // usual if usual else 1):
-                raise FetchError(Failure(Fault.BODY, "body sent in too many tiny pieces"))
+                raise FetchError(FetchFailure(Fault.BODY, "body sent in too many tiny pieces"))
             if robots and body.tell() > ROBOTS_BYTES:
                 return
             if robots or not most:

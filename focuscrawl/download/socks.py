@@ -9,9 +9,9 @@ from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, Prox
 
 from focuscrawl.download.connections import LenientConnector, SocketBudget
 from focuscrawl.download.failures import PROXY_REFUSED, PROXY_UNREACHABLE, FetchError
-from focuscrawl.records import Failure, Fault
+from focuscrawl.records import Fault, FetchFailure
 
-_REJECTED = Failure(Fault.PROXY, "the proxy does not speak SOCKS, or wants another password")
+_REJECTED = FetchFailure(Fault.PROXY, "the proxy does not speak SOCKS, or wants another password")
 
 
 class SocksConnector(LenientConnector, ProxyConnector):

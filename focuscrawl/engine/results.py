@@ -24,7 +24,7 @@ from focuscrawl.job.frontier.walls import WALL_OF_REASON, Wall
 from focuscrawl.job.pages.revisits import finish_url
 from focuscrawl.job.store import Job
 from focuscrawl.politeness.hosts import OVERLOAD, HostPolicy, is_transient
-from focuscrawl.records import Failure, Fault, FetchResponse, Limits
+from focuscrawl.records import Fault, FetchFailure, FetchResponse, Limits
 from focuscrawl.urls import host_of, resolve
 
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -70,7 +70,7 @@ class ResultHandler:
         self._guards.checks.is_paused = result.archived is not None
         if isinstance(outcome, FetchResponse) and outcome.status == 407:
             outcome = self._proxy_refusal(origin, lease.url)
-        if isinstance(outcome, Failure):
+        if isinstance(outcome, FetchFailure):
             self._failure(lease, origin, entry, outcome)
         elif entry and result.archived:
             stored = self._archived_response(result, origin, entry, outcome)
@@ -126,7 +126,7 @@ class ResultHandler:
         return stored
 
     def _failure(
-        self, lease: Lease, origin: Origin, entry: UrlRecord | None, failure: Failure
+        self, lease: Lease, origin: Origin, entry: UrlRecord | None, failure: FetchFailure
     ) -> None:
         fault, reason = failure
         now = self._job.database.now()
@@ -154,14 +154,14 @@ class ResultHandler:
         else:
             self._try_later(lease, origin, entry, reason)
 
-    def _proxy_refusal(self, origin: Origin, url: str) -> Failure:
+    def _proxy_refusal(self, origin: Origin, url: str) -> FetchFailure:
         """A 407 is our proxy's, unless there is none or it has let others through since."""
         is_doubted = origin.id in self._gave_407 and not self._hosts.network.outage
         self._gave_407.add(origin.id)
         proxy = ProxyChooser().choose(url) or ""
         if url.startswith("http:") and proxy.startswith("http") and not is_doubted:
-            return Failure(Fault.PROXY, "the proxy refused our password: HTTP 407")
-        return Failure(Fault.RESPONSE, "HTTP 407")
+            return FetchFailure(Fault.PROXY, "the proxy refused our password: HTTP 407")
+        return FetchFailure(Fault.RESPONSE, "HTTP 407")
 
     def _probe_response(
         self, result: FetchResult, origin: Origin, entry: UrlRecord, response: FetchResponse

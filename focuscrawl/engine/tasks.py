@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.job.frontier.leases import Lease
 from focuscrawl.job.pages.archives import ArchivedResponse
-from focuscrawl.records import Failure, FetchResponse
+from focuscrawl.records import FetchFailure, FetchResponse
 
 
 class FetchTask(NamedTuple):
@@ -20,7 +20,7 @@ class FetchResult(NamedTuple):
     """What came of a task."""
 
     lease: Lease
-    outcome: FetchResponse | Failure
+    outcome: FetchResponse | FetchFailure
     finished_at: float  # when the download ended, by this machine's clock
     analysis: Analysis | str | None = None  # of a successful page, or why there is none
     archived: ArchivedResponse | None = None

@@ -20,7 +20,7 @@ from focuscrawl.guards.url_shapes import family
 from focuscrawl.guards.wording import wall_named_in
 from focuscrawl.job.frontier.origins import Origin
 from focuscrawl.job.frontier.url_record import State, UrlRecord, digest
-from focuscrawl.job.frontier.walls import Suspect, Wall, WallText
+from focuscrawl.job.frontier.walls import SuspectPage, Wall, WallText
 from focuscrawl.job.pages.storage import Version
 from focuscrawl.job.store import Job
 from focuscrawl.urls import is_home, key_of, split
@@ -192,7 +192,7 @@ class WallDetector:
         return not (wall or signs.hint)
 
     def _wall_shown_by(
-        self, origin: Origin, probe: UrlRecord, answer: Answer, like: list[Suspect]
+        self, origin: Origin, probe: UrlRecord, answer: Answer, like: list[SuspectPage]
     ) -> Wall | None:
         signs, document = answer.signs, answer.document
         if signs.wall:
@@ -244,7 +244,7 @@ class WallDetector:
         origin: Origin,
         wall: Wall,
         answer: Answer,
-        suspects: list[Suspect],
+        suspects: list[SuspectPage],
         entry: UrlRecord | None = None,
     ) -> bool:
         hashes, sketch = answer.signs.hashes, answer.document.fingerprint.sketch
@@ -258,7 +258,7 @@ class WallDetector:
             self._refusals.refuse(origin, entry, wall)
         return True
 
-    def _take_back(self, origin: Origin, suspects: list[Suspect], wall: Wall) -> None:
+    def _take_back(self, origin: Origin, suspects: list[SuspectPage], wall: Wall) -> None:
         for suspect in sorted(suspects, reverse=True):  # copies before their original
             entry = self._job.frontier.get(suspect.id)
             if suspect.stored or entry.state is State.WAITING:
@@ -269,7 +269,7 @@ class WallDetector:
 
     def _suspect(
         self, origin: Origin, entry: UrlRecord, answer: Answer, twin: int | None, by_wording: bool
-    ) -> Suspect:
+    ) -> SuspectPage:
         hashes = answer.signs.hashes
         if first := twin and self._walls.suspect(twin):
             key = first.key
@@ -278,13 +278,15 @@ class WallDetector:
         else:
             key = twin or entry.id
         text, links = hashes.unnumbered if hashes else 0, _link_hash(entry.url, answer)
-        return Suspect(entry.id, origin.id, key, text, links, len(answer.targets), None, stored=1)
+        return SuspectPage(
+            entry.id, origin.id, key, text, links, len(answer.targets), None, stored=1
+        )
 
-    def _others(self, suspect: Suspect) -> list[Suspect]:
+    def _others(self, suspect: SuspectPage) -> list[SuspectPage]:
         same = self._walls.suspects(suspect.origin, key=suspect.key)
         return [one for one in same if one.id != suspect.id]
 
-    def _like(self, origin: Origin, check: UrlRecord, answer: Answer) -> list[Suspect]:
+    def _like(self, origin: Origin, check: UrlRecord, answer: Answer) -> list[SuspectPage]:
         """The suspects that read like the answer to a check."""
         job, hashes = self._job, answer.signs.hashes
         found = self._walls.suspects(origin.id, text=hashes.unnumbered) if hashes else []
@@ -293,12 +295,14 @@ class WallDetector:
         twin = job.pages.duplicates.grouping(job.pages.identity(check.id, answer.document)).similar
         if twin and not hashes and job.frontier.get(twin).origin == origin.id:
             key = known.key if (known := self._walls.suspect(twin)) else twin
-            first = Suspect(key, origin.id, key, 0, 0, 0, None, 1)  # with a long text, it was none
+            first = SuspectPage(
+                key, origin.id, key, 0, 0, 0, None, 1
+            )  # with a long text, it was none
             found += [first] * job.pages.exists(key) + self._walls.suspects(origin.id, key=key)
         return list({one.id: one for one in found}.values())
 
     def _hold_for_probe(
-        self, origin: Origin, entry: UrlRecord, suspect: Suspect, urgent: bool
+        self, origin: Origin, entry: UrlRecord, suspect: SuspectPage, urgent: bool
     ) -> bool:
         if not self._checks.probe_beside(origin, entry, urgent):
             return False

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from focuscrawl.config.policy import SLOW_SECONDS, Policy
 from focuscrawl.job.frontier.origins import Origin, Origins
 from focuscrawl.job.frontier.walls import REFUSALS_IN_A_ROW, Wall
-from focuscrawl.records import Failure, Fault, FetchResponse
+from focuscrawl.records import Fault, FetchFailure, FetchResponse
 
 OVERLOAD = {429: Wall.RATE_LIMIT, 503: Wall.MAINTENANCE}
 
@@ -103,7 +103,7 @@ class HostPolicy:
         else:
             origin.snooze(now + waits[origin.failures - 1])
 
-    def is_outage(self, origin: Origin, failure: Failure, now: float) -> bool:
+    def is_outage(self, origin: Origin, failure: FetchFailure, now: float) -> bool:
         """Note an unanswered request. In an outage it counts against neither host nor URL."""
         ours = failure.fault is Fault.PROXY
         if self.network.missed(origin, failure.reason, now, ours):

@@ -16,7 +16,7 @@ from focuscrawl.analysis.scripts import EMPTY_WORDS
 from focuscrawl.analysis.timeouts import awake_timeout
 from focuscrawl.download.failures import CANCELLED, FetchError
 from focuscrawl.meta import abort_downloads
-from focuscrawl.records import Failure, Fault
+from focuscrawl.records import Fault, FetchFailure
 from focuscrawl.render.choice import Template, adds_content
 from focuscrawl.render.chromium import Chromium
 from focuscrawl.render.installation import find_chromium
@@ -26,8 +26,8 @@ from focuscrawl.render.tab import Tab
 Analyse = Callable[[Response], Awaitable[Analysis | str]]
 
 _TABS = min(max(os.cpu_count() or 1, 2), 6)
-_HUNG = Failure(Fault.BODY, "rendering took too long (FOCUS_RENDER_TIMEOUT)")
-_CRASHED = Failure(Fault.BODY, "the browser crashed on it")
+_HUNG = FetchFailure(Fault.BODY, "rendering took too long (FOCUS_RENDER_TIMEOUT)")
+_CRASHED = FetchFailure(Fault.BODY, "the browser crashed on it")
 
 
 class Renderer:

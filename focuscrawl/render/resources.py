@@ -16,7 +16,7 @@ from focuscrawl.download.handler import Fetcher
 from focuscrawl.guards.actions import is_action
 from focuscrawl.meta import LEASE, MAY_BE_PRIVATE, REFUSAL
 from focuscrawl.politeness.robots import Rules, read_rules
-from focuscrawl.records import Failure, Fault
+from focuscrawl.records import Fault, FetchFailure
 from focuscrawl.scheduler import FocusScheduler
 from focuscrawl.urls import name_and_port, origin_of, resolve
 
@@ -58,7 +58,7 @@ class PageResources(Fetcher):
         self._bytes_left = _BODIES_PER_PAGE * self._plan.limits.max_bytes
         self._turn = asyncio.Semaphore(1 if self._plan.options.delay else 4)
         self._own_rules: Rules | None = None
-        self.failure: Failure | None = None  # the first that may explain an empty page
+        self.failure: FetchFailure | None = None  # the first that may explain an empty page
 
     async def fetch(
         self, url: str, method: str, headers: Mapping[str, str], body: bytes, is_script: bool
@@ -85,19 +85,19 @@ class PageResources(Fetcher):
             self._note(url, classify(error))
             return None
         if response.status == 429 or response.status >= 500:
-            self._note(url, Failure(Fault.RESPONSE, f"HTTP {response.status}"))
+            self._note(url, FetchFailure(Fault.RESPONSE, f"HTTP {response.status}"))
         return response
 
     def note_timeout(self) -> None:
-        self._note(self._page.url, Failure(Fault.RESPONSE, "timeout"))
+        self._note(self._page.url, FetchFailure(Fault.RESPONSE, "timeout"))
 
-    def _note(self, url: str, failure: Failure) -> None:
+    def _note(self, url: str, failure: FetchFailure) -> None:
         # Another host's trouble, or a refusal, is no reason to back off from the page's host.
         is_own = origin_of(url) == origin_of(self._page.url)
         passing = is_own and failure.fault not in (Fault.BODY, Fault.FORBIDDEN)
         if self.failure is None or passing:
             reason = f"empty without its scripts or data: {failure.reason}"
-            self.failure = Failure(Fault.RESPONSE if passing else Fault.BODY, reason)
+            self.failure = FetchFailure(Fault.RESPONSE if passing else Fault.BODY, reason)
 
     def _request(
         self, url: str, method: str = "GET", headers: Mapping[str, str] = {}, body: bytes = b""
@@ -183,4 +183,4 @@ def _location(response: Response) -> str | None:
 
 
 def _refusal(reason: str) -> FetchError:
-    return FetchError(Failure(Fault.BODY, reason))
+    return FetchError(FetchFailure(Fault.BODY, reason))

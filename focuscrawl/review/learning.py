@@ -10,7 +10,7 @@ from focuscrawl.engine.monitor import WorkMonitor
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.learning.models import is_crawling
 from focuscrawl.job.store import open_job
-from focuscrawl.review.retrain import Outcome, apply_labels, restore_model, retrain
+from focuscrawl.review.retrain import Retraining, apply_labels, restore_model, retrain
 
 _HEAD_START_SECONDS = 0.5  # for the next question, which competes for the interpreter
 _STARTED = "Scoring the pages again…"
@@ -30,7 +30,7 @@ class BackgroundLearner:
         self.state = LearningState()
         self._location = location
         self._changed = threading.Condition()
-        self._next: Callable[[WorkMonitor], Outcome | None] | None = None
+        self._next: Callable[[WorkMonitor], Retraining | None] | None = None
 
     def learn(self) -> None:
         """Call it after any change to the labels."""
@@ -46,14 +46,14 @@ class BackgroundLearner:
         with self._changed:
             self._changed.wait_for(lambda: not self.state.running)
 
-    def _request(self, change: Callable[[WorkMonitor], Outcome | None]) -> None:
+    def _request(self, change: Callable[[WorkMonitor], Retraining | None]) -> None:
         with self._changed:
             self._next = change
             if not self.state.running:
                 self.state = LearningState(True, _STARTED)
                 threading.Thread(target=self._run, name="learner", daemon=True).start()
 
-    def _apply_labels(self, monitor: WorkMonitor) -> Outcome | None:
+    def _apply_labels(self, monitor: WorkMonitor) -> Retraining | None:
         time.sleep(_HEAD_START_SECONDS)
         with open_job(self._location) as job:
             return None if is_crawling(job) else apply_labels(job, monitor)
@@ -72,7 +72,7 @@ class BackgroundLearner:
                     self._take(LearningState(False, "It failed; the terminal says why.", True))
                 raise
 
-    def _take(self, ended: LearningState) -> Callable[[WorkMonitor], Outcome | None] | None:
+    def _take(self, ended: LearningState) -> Callable[[WorkMonitor], Retraining | None] | None:
         with self._changed:
             change, self._next = self._next, None
             if not change:
@@ -84,7 +84,7 @@ class BackgroundLearner:
         self.state = LearningState(True, progress)
 
 
-def _changes(outcome: Outcome) -> str:
+def _changes(outcome: Retraining) -> str:
     if not outcome.applied:
         return ""
     revived = f" Pruned links revived: {outcome.revived:,}." if outcome.revived else ""

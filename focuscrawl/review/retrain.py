@@ -23,7 +23,7 @@ _WAIT_SECONDS = 15.0  # for a running crawl
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Retraining:
     model: int  # its number in the job, from 1
     labels: int  # that it has learned from, a teacher's included
     applied: bool  # False while a running crawl has yet to take it up
@@ -50,15 +50,15 @@ class _Before:
     def __init__(self, job: Job) -> None:
         self._job, self._exported, self._pruned = job, _exported(job), _pruned(job)
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Retraining:
         job, before, after = self._job, self._exported, _exported(self._job)
         number = models.current_model(job)
         labels = len(models.recipe_of(job, number).labels.merged())
         changes = len(after - before), len(before - after), max(self._pruned - _pruned(job), 0)
-        return Outcome(number, labels, not models.is_outdated(job), len(after), *changes)
+        return Retraining(number, labels, not models.is_outdated(job), len(after), *changes)
 
 
-def apply_labels(job: Job, monitor: WorkMonitor | None = None) -> Outcome | None:
+def apply_labels(job: Job, monitor: WorkMonitor | None = None) -> Retraining | None:
     """Score the pages by the labels as they now are. None if they have not changed.
 
     It parses no page, unless the job's topic has changed. A running crawl is left to do it itself.
@@ -70,7 +70,7 @@ def apply_labels(job: Job, monitor: WorkMonitor | None = None) -> Outcome | None
     return before.outcome()
 
 
-def retrain(location: str | Path, monitor: WorkMonitor | None = None) -> Outcome:
+def retrain(location: str | Path, monitor: WorkMonitor | None = None) -> Retraining:
     """Like `apply_labels`, but it waits for a running crawl, and the model keeps its number."""
     with open_job(location) as job:
         labels = models.stored_labels(job)
@@ -80,7 +80,9 @@ def retrain(location: str | Path, monitor: WorkMonitor | None = None) -> Outcome
         return _switch(job, models.Recipe(job.topic_number(), labels), monitor or WorkMonitor())
 
 
-def restore_model(location: str | Path, number: int, monitor: WorkMonitor | None = None) -> Outcome:
+def restore_model(
+    location: str | Path, number: int, monitor: WorkMonitor | None = None
+) -> Retraining:
     """It stays the job's model until a label changes."""
     with open_job(location) as job:
         return _switch(job, models.recipe_of(job, number), monitor or WorkMonitor())
@@ -95,7 +97,7 @@ def stored_page(job: Job, page_id: int) -> Page | None:
         return None
 
 
-def _switch(job: Job, recipe: models.Recipe, monitor: WorkMonitor) -> Outcome:
+def _switch(job: Job, recipe: models.Recipe, monitor: WorkMonitor) -> Retraining:
     before = _Before(job)
     with job.transaction():
         if recipe.topic != job.topic_number():

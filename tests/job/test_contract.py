@@ -15,7 +15,7 @@ from focuscrawl.job.frontier.url_record import State, key_number
 from focuscrawl.job.pages.corpus import read_pages
 from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.job.store import open_job
-from focuscrawl.records import Failure, Fault, FetchResponse, Limits
+from focuscrawl.records import Fault, FetchFailure, FetchResponse, Limits
 from focuscrawl.runner import start_engine
 from tests.support.engines import assert_consistent
 from tests.support.pages import KEYWORDS, bird_page
@@ -83,7 +83,10 @@ def test_whatever_happens_to_leases_no_page_is_lost_or_stored_twice(any_job, see
     }
     links |= {target: links[source] for source, target in moves.items()}
     given = {"keywords": KEYWORDS, "seeds": urls[0], "job": any_job, "delay": 0, "wordnet": "off"}
-    troubles = [FetchResponse(503), *(Failure(f, "x") for f in (Fault.RESPONSE, Fault.CANCELLED))]
+    troubles = [
+        FetchResponse(503),
+        *(FetchFailure(f, "x") for f in (Fault.RESPONSE, Fault.CANCELLED)),
+    ]
 
     def start():
         engine = start_engine(*prepare(given, PATIENT))

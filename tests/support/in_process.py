@@ -13,18 +13,18 @@ from focuscrawl.job.pages.corpus import read_pages
 from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.job.status.summary import summarise
 from focuscrawl.job.store import open_job
-from focuscrawl.records import Failure, Fault, FetchResponse
+from focuscrawl.records import Fault, FetchFailure, FetchResponse
 from focuscrawl.reports.why import explain
 from tests.support.pages import KEYWORDS
 from tests.support.web import TDMREP_PATH, Hit, Reply
 
 DAY = 86400
-UNREACHABLE = Failure(Fault.CONNECTION, "connection refused")
+UNREACHABLE = FetchFailure(Fault.CONNECTION, "connection refused")
 _MOST_REQUESTS = 5000
 
 
 class Crawler:
-    """Has its own web: `routes` and `fallback` are as in `Web`, and a reply may be a `Failure`.
+    """Has its own web: `routes` and `fallback` are as in `Web`, and a reply may be a `FetchFailure`.
 
     Requests that are in flight together are answered in a seeded random order.
     """
@@ -88,7 +88,7 @@ class Crawler:
         self.fetched += [] if is_about_site else [url]
         reply = self.routes.get(url, None if url.endswith(TDMREP_PATH) else self.fallback)
         reply = reply(Hit(url, {}, time.time())) if callable(reply) else reply
-        if isinstance(reply, Failure):
+        if isinstance(reply, FetchFailure):
             return FetchResult(lease, reply, time.time())
         if not isinstance(reply, Reply):
             reply = Reply("not found", 404) if reply is None else Reply(reply)

@@ -52,7 +52,7 @@ MISSING = (Wall.NOT_FOUND, Wall.SOFT_404)
 WALL_OF_REASON = {reason: wall for wall, reason in _REASONS.items()}
 
 
-class Suspect(NamedTuple):
+class SuspectPage(NamedTuple):
     """An answer that is a wall if enough others turn out to be like it."""
 
     id: int  # its URL's
@@ -137,8 +137,8 @@ class Walls:
         sql = "SELECT wall, text, sketch, link_count FROM wall_texts WHERE origin = ? ORDER BY age"
         return [WallText(Wall(row[0]), *row[1:]) for row in self._database.query(sql, origin)]
 
-    def add_suspect(self, suspect: Suspect) -> None:
-        changes = ", ".join(f"{name} = excluded.{name}" for name in Suspect._fields[2:])
+    def add_suspect(self, suspect: SuspectPage) -> None:
+        changes = ", ".join(f"{name} = excluded.{name}" for name in SuspectPage._fields[2:])
         self._database.execute(
             "INSERT INTO suspects VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
             f" ON CONFLICT (id) DO UPDATE SET {changes}",
@@ -148,15 +148,15 @@ class Walls:
     def remove_suspect(self, url_id: int) -> None:
         self._database.execute("DELETE FROM suspects WHERE id = ?", url_id)
 
-    def suspect(self, url_id: int) -> Suspect | None:
+    def suspect(self, url_id: int) -> SuspectPage | None:
         rows = self._database.query("SELECT * FROM suspects WHERE id = ?", url_id)
-        return Suspect(*rows[0]) if rows else None
+        return SuspectPage(*rows[0]) if rows else None
 
-    def suspects(self, origin: int, **equal: int) -> list[Suspect]:
+    def suspects(self, origin: int, **equal: int) -> list[SuspectPage]:
         """Those with this `key`, or this `text`."""
         ((column, value),) = equal.items()
         sql = f"SELECT * FROM suspects WHERE origin = ? AND {column} = ? LIMIT {_COMPARED}"
-        return sorted(Suspect(*row) for row in self._database.query(sql, origin, value))
+        return sorted(SuspectPage(*row) for row in self._database.query(sql, origin, value))
 
     def redirects_of_refusing_origins(self) -> list[int]:
         # Unordered, or SQLite would pass over the index and read every URL.
