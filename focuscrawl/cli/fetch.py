@@ -70,7 +70,7 @@ def fetch_pages(
         if not Path(folder, FILE_NAME).exists():
             raise failure
         with open_job(folder) as job:
-            if crawl.returncode and job.metadata("stop") != "nothing_fetched":
+            if crawl.returncode and job.metadata.stop != "nothing_fetched":
                 raise failure
             return pages | {given: _page(job, url) for given, url in wanted.items()}
 

@@ -39,7 +39,7 @@ def labelled_rows(arguments: argparse.Namespace) -> Iterable[LabelledRow]:
 def replay_options(job: Job, arguments: argparse.Namespace) -> FocusOptions:
     """Those of the job's last run."""
     options = focus_options(stored_options(job, {"wordnet": arguments.wordnet}))
-    return replace(options, layers=job.blob("layers") or b"")
+    return replace(options, layers=job.metadata.layers)
 
 
 def read_job(job: Job, rows: Iterable[LabelledRow]) -> tuple[StoredWeb, Truth]:

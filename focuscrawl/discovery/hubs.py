@@ -38,7 +38,7 @@ def rank_job(job: Job, count: int) -> Ranking:
     sites = np.array([numbers.setdefault(row[1], len(numbers)) for row in rows])
     relevance = np.array([row[2] for row in rows], dtype=np.float64)
     hubs, authorities = hits(sources, targets, sites, relevance)
-    authorities[relevance < job.metadata("threshold", 0.0)] = 0
+    authorities[relevance < job.metadata.threshold] = 0
     best_hubs = _best(job, ids, hubs, (count + 1) // 2)
     others = [hit for hit in _best(job, ids, authorities, count) if hit not in best_hubs]
     return Ranking(best_hubs, others[: count - len(best_hubs)])

@@ -19,16 +19,16 @@ class ModelCheckpoint:
     def __init__(self, job: Job, topic: TopicModel, options: FocusOptions) -> None:
         self._job, self._topic = job, topic
         self._snapshot_at = self.learned = 0  # numbers in the log of updates
-        self.ranker = LinkRanker(topic, replace(options, layers=job.blob("layers") or b""))
+        self.ranker = LinkRanker(topic, replace(options, layers=job.metadata.layers))
         self._untaught = self.ranker.state() if job.database.shared else b""
         self._reload(b"")
 
     @staticmethod
     def erase(job: Job) -> None:
         job.updates.delete_up_to(job.updates.last())
-        job.set_blob("snapshot", b"")
-        job.set_metadata("snapshot_at", 0)
-        job.set_metadata("labelled_at", 0)
+        job.metadata.snapshot = b""
+        job.metadata.snapshot_at = 0
+        job.metadata.labelled_at = 0
 
     def catch_up(self) -> None:
         """Learn what another process has recorded."""
@@ -59,7 +59,7 @@ class ModelCheckpoint:
     def snapshot(self, force: bool = False) -> None:
         """The ranker must have learned the log up to `learned`, and nothing else."""
         if self.learned - self._snapshot_at >= (1 if force else _UPDATES_PER_SNAPSHOT):
-            self._snapshot_at = self._job.metadata("snapshot_at", 0)  # another worker's, maybe
+            self._snapshot_at = self._job.metadata.snapshot_at  # another worker's, maybe
         if self.learned - self._snapshot_at >= (1 if force else _UPDATES_PER_SNAPSHOT):
             self._snapshot_at = self.learned
             # Some stay, for workers that are a little behind.
@@ -68,7 +68,7 @@ class ModelCheckpoint:
 
     def publish(self, labelled_at: int) -> None:
         """Labels have changed the ranker, at so many pages fetched. Every worker takes it up."""
-        self._job.set_metadata("labelled_at", labelled_at)
+        self._job.metadata.labelled_at = labelled_at
         self.record(_RELOAD)
         self.snapshot(force=True)
         self._read_model()
@@ -77,9 +77,9 @@ class ModelCheckpoint:
         job = self._job
         # Outside a transaction, another process may write a snapshot between two reads.
         while True:
-            self._snapshot_at = self.learned = job.metadata("snapshot_at", 0)
-            state, updates = job.blob("snapshot"), job.updates.after(self.learned)
-            if self._snapshot_at == job.metadata("snapshot_at", 0):
+            self._snapshot_at = self.learned = job.metadata.snapshot_at
+            state, updates = job.metadata.snapshot, job.updates.after(self.learned)
+            if self._snapshot_at == job.metadata.snapshot_at:
                 break
         if state := state or untaught:
             self.ranker.restore(state)
@@ -90,4 +90,4 @@ class ModelCheckpoint:
 
     def _read_model(self) -> None:
         self.model_name = models.model_name(self._topic.name, models.current_fingerprint(self._job))
-        self.labelled_at: int = self._job.metadata("labelled_at", 0)
+        self.labelled_at = self._job.metadata.labelled_at

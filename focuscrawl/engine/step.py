@@ -105,15 +105,15 @@ class CrawlEngine:
             with job.transaction():
                 others = job.leases.live_workers() if job.database.shared else set()
                 wanted_key = evidence_key(job, plan.focus)
-                stale = job.metadata("basis", []) not in ([], wanted_key)
+                stale = job.metadata.evidence_key not in ([], wanted_key)
                 if not (stale and others):
                     self._register(others)
-                    job.set_metadata("wanted_basis", wanted_key)
+                    job.metadata.wanted_evidence_key = wanted_key
                     if not stale:  # or else it changes with the scores
-                        job.set_metadata("threshold", plan.threshold)
-                        job.set_metadata("basis", wanted_key)
+                        job.metadata.threshold = plan.threshold
+                        job.metadata.evidence_key = wanted_key
                     break
-                if job.metadata("wanted_basis") != wanted_key:
+                if job.metadata.wanted_evidence_key != wanted_key:
                     raise FocusCrawlError(
                         f"The workers on {job.name} use another model or strategy. Give the same"
                         " options as they have, or stop them first."
@@ -132,12 +132,12 @@ class CrawlEngine:
         if not others:
             job.origins.reset_failures()
         if not self.plan.refresh:
-            job.set_metadata("options", self.plan.options.lasting())
-        job.set_metadata("has_contact", bool(self.plan.options.contact))
-        job.set_metadata("max_url_length", self.plan.limits.max_url_length)
-        job.set_metadata("started_at", job.metadata("started_at", job.database.now()))
-        job.set_metadata("stop", None)
-        job.set_metadata("stop_message", "")
+            job.metadata.options = self.plan.options.lasting()
+        job.metadata.has_contact = bool(self.plan.options.contact)
+        job.metadata.max_url_length = self.plan.limits.max_url_length
+        job.metadata.started_at = job.metadata.started_at or job.database.now()
+        job.metadata.stop = None
+        job.metadata.stop_message = ""
 
     def _keep_only(self, workers: set[str]) -> None:
         self._reclaim([lease for lease in self.job.leases.all() if lease.worker not in workers])
@@ -244,7 +244,7 @@ class CrawlEngine:
             with job.transaction():
                 if stop is stops.MAX_TIME:
                     stop = stops.out_of_time(job, self._started_at, bool(self.plan.refresh))
-                job.set_metadata("stop", stop.reason)
-                job.set_metadata("stop_message", stop.message)
-                job.set_metadata("stopped_at", job.database.now())
+                job.metadata.stop = stop.reason
+                job.metadata.stop_message = stop.message
+                job.metadata.stopped_at = job.database.now()
         return stop

@@ -56,7 +56,7 @@ def network_down(cause: str) -> Stop:
 
 def refresh_refused(job: Job, started: float) -> Stop | None:
     """If pages were asked for and not one of them came, or a site denied having its pages."""
-    failed = job.metadata("revisit_failed_at", 0) >= started or (
+    failed = job.metadata.revisit_failed_at >= started or (
         job.origins.any_failed_since(started) and count_revisits(job)
     )
     if failed and (outages := pages_in_an_outage(job, MANY_MISSING)):

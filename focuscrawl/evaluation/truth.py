@@ -23,8 +23,8 @@ def find_truth(job: Job, web: StoredWeb, rows: Iterable[LabelledRow] = ()) -> Tr
     from_file, unmatched = _labels_by_page(web, rows)
     labels = get_labels(job, AUDIT) | get_labels(job, REVIEW) | from_file
     # A threshold of 0 asks to export everything; it does not make everything relevant.
-    threshold = job.metadata("threshold") or job.topic().threshold
-    languages = job.metadata("options", {}).get("languages")
+    threshold = job.metadata.threshold or job.topic().threshold
+    languages = job.metadata.options.get("languages")
     relevant = frozenset(
         web.pages[page_id].url
         for page_id, score, language in original_scores(job, list(web.pages))

@@ -108,7 +108,7 @@ def _with_anchor(url: str, anchor: str) -> str:
 def _passage_topic(job: Job, words: int) -> TopicModel:
     """What a crawl learns from whole pages underrates passages, and drifts with each refresh."""
     topic = job.topic()
-    if topic.table or not job.metadata("options", {}).get("like_seeds"):
+    if topic.table or not job.metadata.options.get("like_seeds"):
         return topic
     from scipy.special import logit
 

@@ -64,8 +64,8 @@ def export(
 def _until_final(job: Job, write: Callable[[], Exported], notify: Notify) -> Exported:
     """The crawl's last worker may export to the same place, and an earlier state must not win."""
     while True:
-        stopped_at, written = job.metadata("stopped_at"), write()
-        if job.metadata("stopped_at") == stopped_at:
+        stopped_at, written = job.metadata.stopped_at, write()
+        if job.metadata.stopped_at == stopped_at:
             return written
         notify(f"Wrote {written.amount}, but the crawl has ended meanwhile. Exporting again.")
 
@@ -143,7 +143,7 @@ def _refuse_to_empty(job: Job, place: str) -> None:
 
 
 def _last_options(job: Job, sink: Sink) -> ExportOptions:
-    return parse_export_options(job.metadata(f"sink:{sink.name}", {}))
+    return parse_export_options(job.metadata.sink(sink.name).options)
 
 
 def _remember_options(job: Job, sink: Sink, options: ExportOptions, notify: Notify) -> None:
@@ -151,7 +151,7 @@ def _remember_options(job: Job, sink: Sink, options: ExportOptions, notify: Noti
     try:
         if options.raw != _last_options(job, sink).raw:
             with job.database.transaction():
-                job.set_metadata(f"sink:{sink.name}", options.raw)
+                job.metadata.sink(sink.name).options = options.raw
     except FocusCrawlError as error:
         notify(f"A crawl or refresh into {sink.name} will not know these options. {error}")
 

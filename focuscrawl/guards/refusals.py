@@ -138,7 +138,7 @@ class Refusals:
         finish_url(self._job, entry, State.FAILED if has_page else state, reason)
         if has_page:
             entry.become(State.FETCHED, reason)
-            self._job.set_metadata("revisit_failed_at", self._job.database.now())
+            self._job.metadata.revisit_failed_at = self._job.database.now()
 
 
 def _place(url: str) -> tuple[str, str]:

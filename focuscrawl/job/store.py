@@ -1,11 +1,10 @@
-"""Opening a job, and what it keeps about itself."""
+"""Opening a job, and its parts."""
 
-import json
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from focuscrawl.errors import FocusCrawlError, missing_extra
 from focuscrawl.job.counters import Counters
@@ -20,6 +19,7 @@ from focuscrawl.job.frontier.shapes import Shapes
 from focuscrawl.job.frontier.urls import Frontier
 from focuscrawl.job.frontier.walls import Walls
 from focuscrawl.job.learning.updates import UpdateLog
+from focuscrawl.job.metadata import JobMetadata
 from focuscrawl.job.pages.storage import Pages
 from focuscrawl.topic.file import topic_from_bytes, topic_to_bytes
 from focuscrawl.topic.model import TopicModel
@@ -31,6 +31,7 @@ class Job:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.name = database.name
+        self.metadata = JobMetadata(database)
         self.counters = Counters(database)
         self.origins = Origins(database)
         self.frontier = Frontier(database, self.origins, self.counters)
@@ -73,29 +74,10 @@ class Job:
         self.counters.forget()
         self.frontier.forget()
 
-    def blob(self, name: str) -> bytes | None:
-        rows = self.database.query("SELECT value FROM facts WHERE name = ?", name)
-        return rows[0][0] if rows else None
-
-    def set_blob(self, name: str, value: bytes) -> None:
-        self.database.execute(
-            "INSERT INTO facts VALUES (?, ?)"
-            " ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-            *(name, value),
-        )
-
-    def metadata(self, name: str, default: Any = None) -> Any:
-        """A JSON value: "options", "threshold", "started_at", "stopped_at", "stop" and so on."""
-        value = self.blob(name)
-        return default if value is None else json.loads(value)
-
-    def set_metadata(self, name: str, value: Any) -> None:
-        self.set_blob(name, json.dumps(value).encode())
-
     @property
     def is_private(self) -> bool:
         """Whether it may hold pages that were fetched with a sign-in."""
-        return bool(self.metadata("private") or self.metadata("signed_in"))
+        return bool(self.metadata.private or self.metadata.signed_in)
 
     def topic_fingerprints(self) -> list[str]:
         """Of every model that the job has had, by number. See `models.py`."""
@@ -103,7 +85,7 @@ class Job:
         return [row[0] for row in rows]
 
     def topic_number(self) -> int:
-        return int(self.metadata("topic") or len(self.topic_fingerprints()))
+        return int(self.metadata.topic or len(self.topic_fingerprints()))
 
     def topic(self, position: int | None = None) -> TopicModel:
         """The topic that the crawl runs on, without its labels; or any model, by position."""
@@ -117,12 +99,12 @@ class Job:
     def add_topic(self, topic: TopicModel) -> None:
         """Crawl on with this one, which has yet to learn any labels. The earlier ones are kept."""
         number = self.store_model(topic)
-        self.set_metadata("topic", number)
-        self.set_metadata("model", number)
-        self.set_metadata("labels_seen", None)
+        self.metadata.topic = number
+        self.metadata.model = number
+        self.metadata.labels_seen = None
 
     def store_model(self, topic: TopicModel) -> int:
-        self.set_metadata("topic", self.topic_number())
+        self.metadata.topic = self.topic_number()
         seq = len(self.topic_fingerprints()) + 1
         self.database.execute(
             "INSERT INTO topics VALUES (?, ?, ?)", seq, topic.fingerprint, topic_to_bytes(topic)

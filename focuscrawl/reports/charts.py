@@ -62,7 +62,7 @@ def score_histogram(job: Job) -> Histogram:
         counts[min(max(int(score * _BINS), 0), _BINS - 1)][not exported] += 1
     bins = [Bin(at / _BINS, (at + 1) / _BINS, *pair) for at, pair in enumerate(counts)]
     top = _round_up(max(map(sum, counts)))
-    return Histogram(bins, top, _ticks(top), job.metadata("threshold"))
+    return Histogram(bins, top, _ticks(top), job.metadata.threshold)
 
 
 def _step(highest: int) -> int:

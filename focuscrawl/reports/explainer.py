@@ -30,7 +30,7 @@ class ScoreExplainer:
         # The crawl's WordNet or encoder may be on another machine.
         with suppress(FocusCrawlError):
             focus = focus_options(stored_options(job))
-            if job.metadata("basis") == evidence_key(job, focus):
+            if job.metadata.evidence_key == evidence_key(job, focus):
                 self._ranker = ModelCheckpoint(job, self._stored_topic, focus).ranker
 
     @cached_property

@@ -66,7 +66,7 @@ def render_report(job: Job) -> str:
         samples=statistics.sample_pages(job, _SAMPLES),
         fates=statistics.page_fates(job),
         left=[(_LEFT[s], count, reasons[s]) for s, count in summary.urls.items() if s in _LEFT],
-        settings=_settings(job.metadata("options", {})),
+        settings=_settings(job.metadata.options),
         seeds=seeds,
         seed_count=max(job.seed_store.count_given(), len(seeds)),
         has_unread_seeds=bool(job.seed_store.count_chunks()),

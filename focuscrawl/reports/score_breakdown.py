@@ -50,7 +50,7 @@ def _steps(
     page: Page | None,
     learned: list[tuple[str, float]],
 ) -> Iterator[tuple[str, str, float]]:
-    odds, options = score_parts(job, topic, stored.id), job.metadata("options", {})
+    odds, options = score_parts(job, topic, stored.id), job.metadata.options
     words = dict(topic.explain(page, _ALL_WORDS)) if page else {}
     wanted = odds.words
     if page and topic.excluded and (match := topic.read(page)).exclusion:

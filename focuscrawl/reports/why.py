@@ -121,8 +121,8 @@ def explain(
 
 
 def _describe_page(job: Job, page: StoredPage, found: Explanation) -> None:
-    threshold = job.metadata("threshold")
-    languages = job.metadata("options", {}).get("languages")
+    threshold = job.metadata.threshold
+    languages = job.metadata.options.get("languages")
     found.title, found.fetched_at = page.title, timestamp(page.fetched_at)
     found.score, found.threshold = page.score, threshold
     found.label = None if page.label is None else bool(page.label)
@@ -184,7 +184,7 @@ def _waiting(job: Job, entry: UrlRecord, rank: int) -> str:
 
 
 def _url_limit(job: Job) -> int:
-    return int(job.metadata("max_url_length", Limits().max_url_length))
+    return job.metadata.max_url_length or Limits().max_url_length
 
 
 def _unknown(job: Job, url: str) -> Explanation:
@@ -214,7 +214,7 @@ def _path(job: Job, entry: UrlRecord) -> list[PathStep]:
         entry = job.frontier.get(entry.parent)
         chain[entry.id] = entry
     pages = {page.id: page for page in get_pages(job, list(chain))}
-    threshold = job.metadata("threshold")
+    threshold = job.metadata.threshold
     return [_step(one, pages.get(one.id), threshold) for one in reversed(chain.values())]
 
 

@@ -130,7 +130,14 @@ def _score(job: Job, monitor: WorkMonitor) -> bool:
 
 
 def _version(job: Job) -> list[object]:
-    facts = map(job.metadata, ("topic", "model", "basis", "labels_seen", "wanted_labels"))
+    stored = job.metadata
+    facts = (
+        stored.topic,
+        stored.model,
+        stored.evidence_key,
+        stored.labels_seen,
+        stored.wanted_labels,
+    )
     return [*facts, job.updates.last(), scores.last_page(job)]
 
 
@@ -138,7 +145,7 @@ def _checkpoint(job: Job, topic: TopicModel) -> ModelCheckpoint | None:
     # The crawl's WordNet or encoder may be on another machine.
     with suppress(FocusCrawlError):
         focus = focus_options(stored_options(job))
-        if job.metadata("basis") == evidence_key(job, focus):
+        if job.metadata.evidence_key == evidence_key(job, focus):
             return ModelCheckpoint(job, topic, focus)
     return None
 

@@ -26,7 +26,7 @@ class ReviewSession:
         return open_job(self._location)
 
     def explainer(self, job: Job) -> ScoreExplainer:
-        topic = job.topic_number(), job.metadata("basis")
+        topic = job.topic_number(), job.metadata.evidence_key
         learned = job.counters.read()["fetched"], current_fingerprint(job)
         if self._explainer:
             old_topic, old_learned, read_at, explainer = self._explainer

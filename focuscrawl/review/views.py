@@ -85,7 +85,7 @@ def _no_question(job: Job, kind: str, skipped: bool) -> str:
         answered=bool(get_labels(job, kind)),
         fetched=job.counters.read()["fetched"],
         crawling=_is_crawling(job),
-        stop_message=job.metadata("stop_message", ""),
+        stop_message=job.metadata.stop_message,
     )
 
 
@@ -180,7 +180,7 @@ def _state(job: Job, is_learning: bool) -> str:
 
 
 def _is_crawling(job: Job) -> bool:
-    return job.database.is_claimed() and not job.metadata("stop")
+    return job.database.is_claimed() and not job.metadata.stop
 
 
 @views.get("/search")

@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.http import Response
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
-from twisted.python.failure import FetchFailure
+from twisted.python.failure import Failure
 
 from focuscrawl import addon
 from focuscrawl.console.terminal import warn
@@ -108,7 +108,7 @@ class FocusedSpider(Spider):
         page = response.meta.get(PAGE)
         return self.focus_items.arrived(response, page) if page and self._wants_items else None
 
-    async def _failed(self, failure: FetchFailure) -> None:
+    async def _failed(self, failure: Failure) -> None:
         assert failure.value
         await report_failure(self.focus_scheduler, failure.request, failure.value)  # type: ignore[attr-defined]
 

@@ -94,7 +94,7 @@ def describe_topic(job: Job, topic: TopicModel, excluded: Sequence[str]) -> str:
     examples = [topic.samples[place] for place in shown_examples(topic)]
     lines += _listed("Pages on the topic:", [one.opening for one in examples if one.relevant])
     lines += _listed("Pages off the topic:", [one.opening for one in examples if not one.relevant])
-    if not lines or job.metadata("options", {}).get("like_seeds"):
+    if not lines or job.metadata.options.get("like_seeds"):
         seeds = get_pages(job, list(islice(job.seed_store.ids(), _SEEDS_TRIED)))
         openings = [f"{page.title}\n{page.text}" for page in seeds[: 2 * _EXAMPLES_SHOWN]]
         lines += _listed("The topic is what these pages have in common:", openings)

@@ -27,7 +27,6 @@ from focuscrawl.teacher.pacing import questions_due
 
 logger = logging.getLogger(__name__)
 
-_BUDGET = "teacher_budget"
 _PRIVATE = "FOCUS_TEACHER_PRIVATE"
 _EARLY_WARNING_QUESTIONS = 10  # a good teacher, too, is sometimes wrong twice in its first few
 _FIRST_NOTICE_SECONDS, _NOTICE_SECONDS = 2.0, 10.0
@@ -45,7 +44,8 @@ class Teacher:
         self._job, self._options, self._notify = job, options, notify
         self._topic = job.topic(0)
         given = options.teacher_budget
-        self._budget: int = job.metadata(_BUDGET, DEFAULT_BUDGET) if given is None else given
+        budget = job.metadata.teacher_budget if given is None else given
+        self._budget: int = DEFAULT_BUDGET if budget is None else budget
         self._client = ChatClient(options.teacher, options.teacher_model)
         may_see_private = self._client.is_local or os.environ.get(_PRIVATE) == "1"
         if job.is_private and not may_see_private:
@@ -77,7 +77,7 @@ class Teacher:
 
     def start(self) -> None:
         with self._job.transaction():
-            self._job.set_metadata(_BUDGET, self._budget)
+            self._job.metadata.teacher_budget = self._budget
         spent = count_questions(self._job)
         self._notify(
             f"Teacher: {self._options.teacher_model or 'the model'} at {self._client.address},"

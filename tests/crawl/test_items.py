@@ -66,7 +66,7 @@ def test_the_feed_of_a_new_job_is_its_export(web, cli, ending):
     assert cli.records("feed.jsonl") == records and f"{len(records)} relevant" in output
     assert len(records) > 5
     with open_job(cli.job) as job:
-        assert job.metadata("stop") == ending
+        assert job.metadata.stop == ending
 
 
 def test_a_killed_run_leaves_its_pages_to_the_next_feed(web, cli, any_job):

@@ -125,13 +125,13 @@ def test_signing_out_lasts_and_the_job_stays_private(any_job):
     start(job=any_job, refresh="all", sign_out=True)
     start(job=any_job)
     with open_job(any_job) as job:
-        assert job.is_private and not job.metadata("signed_in")
+        assert job.is_private and not job.metadata.signed_in
 
 
 def test_a_job_of_an_earlier_release_needs_some_credential():
     crawl()
     with open_job("job") as job, job.transaction():
-        job.set_metadata("signed_in", True)
+        job.metadata.signed_in = True
     with pytest.raises(FocusCrawlError, match="give your credentials again"):
         start(refresh="all")
     assert mode("job") == 0o700 and start(cookies=cookies(SESSION)).is_signed_in(A)

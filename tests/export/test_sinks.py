@@ -130,7 +130,7 @@ def another_job(job, name, later_by, topic=None):
     if topic:
         change(name, f"UPDATE pages SET model = '{topic}@1'")
     with open_job(name) as opened, opened.transaction():
-        opened.set_metadata("started_at", later_by)
+        opened.metadata.started_at = later_by
     return name
 
 

@@ -64,10 +64,32 @@ def test_sweeps_go_round_every_open_url(job):
     assert swept == [*range(1, 26), *range(1, 11)]
 
 
+def test_metadata_keeps_its_stored_names_and_json(job):
+    assert (job.metadata.evidence_key, job.metadata.snapshot) == ([], b"")
+    with job.transaction():
+        job.metadata.evidence_key, job.metadata.snapshot = None, b"\xff"
+        job.metadata.sink("out").options = {"all": True}
+        job.metadata.delivery("birds").ids = b"1"
+    assert job.metadata.evidence_key is None
+    assert dict(job.database.query("SELECT name, value FROM facts")) == {
+        "basis": b"null",
+        "snapshot": b"\xff",
+        "sink:out": b'{"all": true}',
+        "delivered:birds:ids": b"1",
+    }
+
+
+def test_metadata_that_is_not_stored_is_not_kept(job):
+    job.metadata.seed_files.append("lost")
+    assert job.metadata.seed_files == []
+    with pytest.raises(AttributeError, match="treshold"):
+        job.metadata.treshold = 1
+
+
 def test_a_failed_transaction_leaves_nothing(job):
     with pytest.raises(ZeroDivisionError), job.transaction():
         job.frontier.save([job.frontier.create("http://a.test/", 1, 0)])
-        job.set_metadata("half", 1 / 0)
+        job.metadata.threshold = 1 / 0
     add(job, a1=1)
     assert len(job.frontier.best(9)) == 1
     assert_consistent(job)

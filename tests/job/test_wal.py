@@ -10,10 +10,10 @@ def test_the_log_starts_over_during_a_crawl_and_is_gone_after_it(tmp_path, monke
         assert job.database.claim()
         for number in range(100):
             with job.transaction():
-                job.set_blob(f"blob {number % 10}", bytes([number]) * (MEGABYTE // 10))
+                job.metadata.delivery(str(number % 10)).ids = bytes([number]) * (MEGABYTE // 10)
             if copying := job.database._checkpointer._copying:
                 copying.result()
         assert log.stat().st_size < MEGABYTE
     assert not log.exists()
     with open_job(tmp_path) as job:
-        assert job.blob("blob 9") == bytes([99]) * (MEGABYTE // 10)
+        assert job.metadata.delivery("9").ids == bytes([99]) * (MEGABYTE // 10)

@@ -21,7 +21,7 @@ def answer(job, verdicts):
 
 def export_everything(job):
     with job.transaction():
-        job.set_metadata("threshold", 0)
+        job.metadata.threshold = 0
 
 
 def test_an_audit_measures_and_changes_nothing(job):

@@ -301,7 +301,7 @@ def test_the_page_is_served_beside_a_crawl(tab, cli, web):
     assert "answer 25 questions" in process.communicate()[0]
     assert labelled not in cli.exported()
     with open_job(cli.job) as job:
-        assert "review" not in job.metadata("options")
+        assert "review" not in job.metadata.options
 
 
 def test_labels_are_imported_and_the_curve_is_live(review, job):
@@ -309,7 +309,7 @@ def test_labels_are_imported_and_the_curve_is_live(review, job):
     review.set_input_files("#file", {"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
     expect(review.locator("#notice")).to_contain_text("1 on topic, 0 off topic")
     with job.transaction():
-        job.set_metadata("threshold", 0)
+        job.metadata.threshold = 0
     expect(review.locator("#harvest")).to_contain_text(f"{len(list(read_pages(job)))} judged")
 
 

@@ -62,7 +62,7 @@ def test_only_an_earlier_report_is_replaced_unasked(run, folder, tmp_path, monke
 def test_it_names_no_person_folder_or_server(job):
     private = {"contact": "ann@a.test", "teacher": "http://ann.test/v1", "reuse": ["/ann/earlier"]}
     with job.transaction():
-        job.set_metadata("options", job.metadata("options") | private)
+        job.metadata.options = job.metadata.options | private
     text = text_of(job)
     assert job.name not in text and "--reuseearlier" in text
     assert not any(word in text for word in ("ann@", "ann.test", "/ann"))

@@ -46,7 +46,7 @@ def test_labels_put_right_the_pages_that_are_like_them(job, folder):
     assert after.issuperset(site.WADERS + site.BIRDS)
     assert after.isdisjoint(site.PLANES + site.CARS)
     assert (outcome.added, outcome.dropped) != (0, 0)
-    assert job.metadata("threshold") == job.topic().threshold
+    assert job.metadata.threshold == job.topic().threshold
     assert not job.database.is_claimed()
 
 
@@ -61,11 +61,11 @@ def test_both_models_can_be_saved_and_the_same_labels_add_no_third(run, job, fol
 
 def test_the_users_own_threshold_stays(job, folder):
     with job.transaction():
-        job.set_metadata("options", job.metadata("options") | {"threshold": 0.123})
-        job.set_metadata("threshold", 0.123)
+        job.metadata.options = job.metadata.options | {"threshold": 0.123}
+        job.metadata.threshold = 0.123
     teach(job)
     retrain(folder)
-    assert job.metadata("threshold") == 0.123
+    assert job.metadata.threshold == 0.123
 
 
 def test_it_needs_labels_and_audit_labels_do_not_count(run, job, folder):
@@ -144,7 +144,7 @@ def test_another_topic_is_restored_by_reading_the_pages_again_and_all_at_once(jo
 
     with job.transaction():
         job.store_model(keyword_topic(["engine", "brake", "tyre"]))
-        job.set_metadata("model", 1)
+        job.metadata.model = 1
     before = all_scores(job)
     with pytest.raises(KeyboardInterrupt):
         restore_model(folder, 2, Interrupting())
@@ -170,7 +170,7 @@ def test_a_teacher_is_evidence_and_a_person_outranks_it(job, page_id):
 def test_a_job_larger_than_a_batch_is_scored_whole(job, monkeypatch):
     monkeypatch.setattr("focuscrawl.engine.rescoring.job_scorer.BATCH", 18)
     with job.transaction():
-        job.set_metadata("judged_to", 0)
+        job.metadata.judged_to = 0
     teach(job)
     apply_labels(job)
     assert models.mixed_scores(job) is None
@@ -182,7 +182,7 @@ def test_judging_obeys_the_time_limit_says_so_and_can_be_finished(job, folder, m
     monkeypatch.setattr("focuscrawl.engine.rescoring.job_scorer.BATCH", 18)
     monkeypatch.setattr("focuscrawl.engine.rescoring.job_scorer._GRACE_SECONDS", 0)
     with job.transaction():
-        job.set_metadata("judged_to", 0)
+        job.metadata.judged_to = 0
     teach(job, site.PLANES[:4])
     lines = []
     apply_labels(job, WorkMonitor(lines.append, deadline=0))
@@ -231,7 +231,7 @@ def test_questions_start_where_the_model_is_unsure_and_cover_every_page(job, pag
     monkeypatch.setattr(sampling, "SAMPLE", 15)
     with job.transaction():
         sql = "UPDATE pages SET base_score = ? WHERE id = ?"
-        job.database.execute(sql, job.metadata("threshold"), page_id(site.CARS[3]))
+        job.database.execute(sql, job.metadata.threshold, page_id(site.CARS[3]))
     sampler, asked = UncertaintySampler(), []
     assert sampler.next(job, skipped={page_id(site.CARS[3])}) != page_id(site.CARS[3])
     while page := sampler.next(job):

@@ -116,7 +116,7 @@ def test_a_link_behind_a_page_that_turns_out_on_topic_is_revived(cli, web):
         (pruned,) = (url for url in chain if explain(job, url).fate == "pruned")
         assert "too many off-topic pages" in explain(job, pruned).message
         with job.transaction():
-            job.set_metadata("threshold", 0)
+            job.metadata.threshold = 0
         assert "under the model's own threshold" in explain(job, pruned).message
         set_label(job, job.frontier.find(pruned).parent, REVIEW, True)
         assert "now counts as on topic" in explain(job, pruned).message
@@ -154,7 +154,7 @@ def test_a_label_outranks_the_score(job, page_id):
 
 def test_gone_pages_and_other_languages_are_held_back(job, page_id):
     with job.transaction():
-        job.set_metadata("options", job.metadata("options") | {"languages": ["en"]})
+        job.metadata.options = job.metadata.options | {"languages": ["en"]}
         job.pages.mark_gone(page_id(site.BIRDS[2]), 1.0)
     assert explain(job, site.GREEK).fate == "other_language"
     assert explain(job, site.BIRDS[2]).fate == "gone"

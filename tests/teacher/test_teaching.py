@@ -141,7 +141,7 @@ def test_no_credit_silence_and_cut_thinking_cost_no_budget(cli, chat, site, monk
     assert "12 model-labelled" in review(0, "--teacher-model=other")
 
     with open_job(cli.job) as job, job.transaction():
-        job.set_metadata("signed_in", True)
+        job.metadata.signed_in = True
     monkeypatch.setenv("http_proxy", chat.origin)
     asked, remote = len(chat.requests), "http://teacher.test/v1"
     assert "FOCUS_TEACHER_PRIVATE=1" in review(1, "--teacher-budget=13", url=remote)

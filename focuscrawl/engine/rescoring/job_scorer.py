@@ -128,11 +128,11 @@ class JobScorer:
         if number is None:
             number = models.add_model(job, recipe, new.model) if new.model else recipe.topic
         changed = bool(new.sample) or self._was_corrected()
-        job.set_metadata("model", number)
-        job.set_metadata("labels_seen", new.stamp)
-        job.set_metadata("wanted_labels", None)
+        job.metadata.model = number
+        job.metadata.labels_seen = new.stamp
+        job.metadata.wanted_labels = None
         if new.judged_to is not None:
-            job.set_metadata("judged_to", new.judged_to)
+            job.metadata.judged_to = new.judged_to
         name = models.model_name(self._topic.name, models.current_fingerprint(job))
         for ids in self._reporting("Storing the scores", list(new.final)):
             scores.store_scores(job, new.base, {page: new.final[page] for page in ids}, name)
@@ -145,7 +145,7 @@ class JobScorer:
     def _judge(self, new: NewScores, everything: bool) -> None:
         """Base scores for the pages that lack a final one; in a running crawl, for the latest."""
         job = self._job
-        judged, last = job.metadata("judged_to", 0), scores.last_page(job)
+        judged, last = job.metadata.judged_to, scores.last_page(job)
         if not self._checkpoint or last <= judged:
             return
         first = max(min(judged if everything else last, last - BATCH), 0)
@@ -213,7 +213,7 @@ class JobScorer:
     def _revive(self, checkpoint: ModelCheckpoint, new: NewScores) -> None:
         job, threshold = self._job, self._topic.threshold
         relevant = [page for page, score in new.final.items() if score >= threshold]
-        languages = job.metadata("options", {}).get("languages")
+        languages = job.metadata.options.get("languages", ())
         for ids in self._reporting("Reviving the links of relevant pages", relevant):
             checkpoint.ranker.revive(job.frontier, scores.missed(job, ids, threshold, languages))
 

@@ -42,7 +42,7 @@ def evidence_key(job: Job, options: FocusOptions) -> list[object]:
 
 def needs_other_features(job: Job) -> bool:
     """Whether the stored features are another topic's, or a rebuild has left them half done."""
-    key = job.metadata("basis", [])
+    key = job.metadata.evidence_key
     return key is None or key[:1] not in ([], [_topic_fingerprint(job)])
 
 
@@ -85,7 +85,7 @@ class _Rebuild:
         self._job, self._options, self._limits, self._check = job, options, limits, check
         self._topic, self._key = job.topic(), evidence_key(job, focus)
         self._features = FeatureExtractor(self._topic, focus)
-        basis = job.metadata("basis") or []
+        basis = job.metadata.evidence_key or []
         goes_on = basis[:1] == [_UNDER_WAY] and basis[3:] == self._key
         self._stage: int = basis[1] if goes_on else _CLEARING
         self._place: int = basis[2] if goes_on else 0
@@ -109,17 +109,17 @@ class _Rebuild:
         with self._transaction(self._stage, self._place):
             self._checkpoint.snapshot(force=True)
             scores.move_threshold(job, self._topic.threshold if threshold is None else threshold)
-            job.set_metadata("judged_to", 0)
+            job.metadata.judged_to = 0
             # A refresh reports what has changed on the web, so it leaves the other records alone.
             if not self._options.refresh or models.has_old_scores(job):
                 scorer.commit(scorer.compute(base=scores.first_scores(job)))
-            job.set_metadata("basis", self._key)
+            job.metadata.evidence_key = self._key
 
     @contextmanager
     def _transaction(self, stage: int, place: int) -> Iterator[None]:
         with self._job.transaction():
             self._check()
-            self._job.set_metadata("basis", [_UNDER_WAY, stage, place, *self._key])
+            self._job.metadata.evidence_key = [_UNDER_WAY, stage, place, *self._key]
             yield
         self._stage, self._place = stage, place
 

@@ -68,7 +68,7 @@ def _replace(job: Job, old: StoredPage, document: AnalysedPage) -> bool:
             links=pages.link_ids(old.id),
             now=job.database.now(),
         )
-    job.set_metadata("basis", None)  # the scores are due again, also if this is interrupted
+    job.metadata.evidence_key = None  # the scores are due again, also if this is interrupted
     return True
 
 

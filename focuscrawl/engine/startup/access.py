@@ -31,10 +31,10 @@ def sign_in(
     """
     with job.transaction():
         note_found_seeds(job, seeds.found, seeds.typed())
-    stays_signed_in = job.metadata("signed_in") and not options.sign_out
+    stays_signed_in = job.metadata.signed_in and not options.sign_out
     if not job.counters.read()["fetched"]:  # A first try at signing in may have failed.
         stays_signed_in = False
-    earlier: dict[str, list[str]] = job.metadata("credentials", {}) if stays_signed_in else {}
+    earlier: dict[str, list[str]] = job.metadata.credentials if stays_signed_in else {}
     access.bind(
         seeds.typed() if any(seeds.typed()) else typed_seeds(job),
         settings,
@@ -57,8 +57,8 @@ def sign_in(
     for line in access.notices():
         notify(line)
     with job.transaction():
-        job.set_metadata("credentials", earlier | given)
-        job.set_metadata("signed_in", bool(earlier or given))
+        job.metadata.credentials = earlier | given
+        job.metadata.signed_in = bool(earlier or given)
 
 
 def _signed_out(

@@ -31,12 +31,12 @@ def adopt_layers(job: Job, options: CrawlOptions, notify: Callable[[str], None])
         raise FocusCrawlError("--layers-from is for one strategy. Add --strategy context-graph.")
     # A digest, because the location may hold a password.
     source = digest(options.layers_from)
-    if job.metadata("layers_from") != source:
+    if job.metadata.layers_from != source:
         with open_job(options.layers_from) as earlier:
             layers = _learn(earlier, job.topic(), notify)
         with job.transaction():
-            job.set_blob("layers", layers)
-            job.set_metadata("layers_from", source)
+            job.metadata.layers = layers
+            job.metadata.layers_from = source
 
 
 def _learn(earlier: Job, topic: TopicModel, notify: Callable[[str], None]) -> bytes:
@@ -47,7 +47,7 @@ def _learn(earlier: Job, topic: TopicModel, notify: Callable[[str], None]) -> by
     rows = {key: places[page] for key, page in earlier.frontier.ids_by_key(list(places)).items()}
     # Its verdicts are better than the bare model's, but only if they are on this topic.
     same_topic = topic.fingerprint in earlier.topic_fingerprints()
-    labels, threshold = get_labels(earlier), earlier.metadata("threshold") or topic.threshold
+    labels, threshold = get_labels(earlier), earlier.metadata.threshold or topic.threshold
     reader = LayerFeatures(topic)
     relevant = np.zeros(len(pages), bool)
     features, ends = [], []

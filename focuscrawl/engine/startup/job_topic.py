@@ -19,7 +19,7 @@ def adopt_topic(
         known = job.topic_fingerprints()
         if not known:
             job.add_topic(topic)
-            job.set_metadata("started_with", options.topic)
+            job.metadata.first_topic = options.topic
             return job.topic()
         if restore_named_model(job, topic, options, notify):
             return job.topic()

@@ -76,7 +76,7 @@ def focus_options(options: CrawlOptions) -> FocusOptions:
 
 def stored_options(job: Job, raw_options: Mapping[str, Any] = {}) -> CrawlOptions:
     """The options of the job's last run, but for its limits, under those given now."""
-    stored = job.metadata("options", {})
+    stored = job.metadata.options
     kept = {
         name: stored[name] for name in stored if name in OPTIONS and name not in NEVER_INHERITED
     }
@@ -137,7 +137,7 @@ def prepare(
             joining = job.database.shared and job.database.is_claimed() and not refresh
             if joining and options.max_pages is None:
                 # A worker that joins a running crawl shares its budget.
-                options = replace(options, max_pages=job.metadata("options", {}).get("max_pages"))
+                options = replace(options, max_pages=job.metadata.options.get("max_pages"))
             archives = _archives(options, limits, reading)
             if archives and options.offline and raw_options.get("reuse") and not seeds:
                 seeds = SeedLists(urls=archives.seeds(every_page=True))

@@ -23,7 +23,7 @@ def reopen_blocked(job: Job, queuer: LinkQueuer, refreshing: bool) -> None:
             _revisit_barren_seeds(job)
         if job.counters.read()["state:waiting"]:  # or else the run soon ends with a sample
             DeadLinks(job).sample()
-    if job.metadata("guards_format", 0) < _GUARDS_FORMAT:
+    if job.metadata.guards_format < _GUARDS_FORMAT:
         _upgrade(job, queuer)
     for ids in () if refreshing else list(job.frontier.batches(State.BLOCKED)):
         with job.transaction():
@@ -81,7 +81,7 @@ def _upgrade(job: Job, queuer: LinkQueuer) -> None:
 
     Format 1 also holds refused URLs as dead, and robots.txt with its agents misread.
     """
-    is_format_1 = not job.metadata("knows_walls") and job.counters.read()["fetched"]
+    is_format_1 = not job.metadata.knows_walls and job.counters.read()["fetched"]
     reasons = (Wall.SOFT_404.reason, EMPTY, *(_ONCE_FINAL if is_format_1 else ()))
     for state in (State.DEAD, State.TRAP, State.DISALLOWED):
         for ids in list(job.frontier.batches(state)):
@@ -93,4 +93,4 @@ def _upgrade(job: Job, queuer: LinkQueuer) -> None:
     with job.transaction():
         if is_format_1:
             job.origins.expire_all_rules()
-        job.set_metadata("guards_format", _GUARDS_FORMAT)
+        job.metadata.guards_format = _GUARDS_FORMAT

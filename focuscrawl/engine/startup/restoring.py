@@ -20,7 +20,7 @@ def restore_named_model(
     recipe = models.find_recipe(job, topic.fingerprint)
     if recipe is None or topic.fingerprint == models.current_fingerprint(job):
         return recipe is not None and any(recipe.labels)
-    started_with = job.metadata("started_with", job.metadata("options", {}).get("topic"))
+    started_with = job.metadata.first_topic or job.metadata.options.get("topic")
     if not _is_file(options.topic) or (options.topic == started_with and options.seeds):
         return False
     if recipe.topic != job.topic_number() and job.database.shared and models.is_crawling(job):

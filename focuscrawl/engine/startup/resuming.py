@@ -38,9 +38,9 @@ def _apply_scope(job: Job, queuer: LinkQueuer, options: CrawlOptions, monitor: W
     store = job.seed_store
     seeds = store.count_given() + store.count_chunks() if options.scope != "web" else 0
     wanted = [options.scope, seeds, list(options.allow), list(options.deny), options.max_depth]
-    if job.metadata("scope", wanted) != wanted:
+    if job.metadata.scope not in (None, wanted):
         with job.transaction():
-            job.set_metadata("scope", [])  # half applied, it is neither the old one nor the new
+            job.metadata.scope = []  # half applied, it is neither the old one nor the new
         done, total = 0, sum(with_prefix(job.counters.read(), "state:").values())
         for ids in job.frontier.batches():
             with job.transaction():
@@ -50,7 +50,7 @@ def _apply_scope(job: Job, queuer: LinkQueuer, options: CrawlOptions, monitor: W
             if monitor.is_overdue:
                 return False
     with job.transaction():
-        job.set_metadata("scope", wanted)
+        job.metadata.scope = wanted
     return True
 
 
@@ -58,10 +58,10 @@ def _queue_known_sitemaps(job: Job, queuer: LinkQueuer, options: CrawlOptions) -
     """For the robots.txt files that were read before --sitemaps was given."""
     wanted = options.sitemaps and options.max_depth != 0
     with job.transaction():
-        if wanted and not job.metadata("sitemaps"):
+        if wanted and not job.metadata.sitemaps:
             for first in job.frontier.first_urls_with_robots():
                 queuer.add_sitemaps(Rules(job.origins.rules(first.origin)).sitemaps, like=first)
-        job.set_metadata("sitemaps", wanted)
+        job.metadata.sitemaps = wanted
 
 
 def _reopen_actions(job: Job, plan: Plan, queuer: LinkQueuer) -> None:

@@ -40,9 +40,7 @@ class SeedLists:
 
     def read(self, notify: Callable[[str], None], job: Job | None) -> None:
         """Raises at any mistake. A long file that the job may have had waits until it is open."""
-        self._read(
-            notify, skipped=job.metadata("seed_files", []) if job else [*self._unread.values()]
-        )
+        self._read(notify, skipped=job.metadata.seed_files if job else [*self._unread.values()])
 
     def read_all(self, notify: Callable[[str], None]) -> None:
         self._read(notify, skipped=())
@@ -65,7 +63,7 @@ class SeedLists:
             job.seed_store.add_chunks(chain(self._chunks, _chunks(self.found)))
             job.counters.add("scope_changes")
         if self._digests:
-            job.set_metadata("seed_files", [*job.metadata("seed_files", []), *self._digests])
+            job.metadata.seed_files = [*job.metadata.seed_files, *self._digests]
 
 
 def _chunks(urls: Iterable[str]) -> Iterator[bytes]:

@@ -66,7 +66,7 @@ class SinkSync:
         self._job, self._sink, self._options, self._records = job, sink, options, records
         self._key, self._notify = _key_field(options), records.progress.notify
         # The same after the job is moved or renamed.
-        self._job_id = stable_id(job.metadata("started_at"), job.topic_fingerprints()[:1])
+        self._job_id = stable_id(job.metadata.started_at, job.topic_fingerprints()[:1])
         # All that a page's rows depend on besides the page. The model scores its chunks.
         model = job.topic_number() if options.chunks else None
         self._shape = options.text, options.annotate, options.chunks, options.chunk_threshold, model

@@ -13,7 +13,7 @@ _FILES = (f"{FILE_NAME}*", "search-*.sqlite*", "crawl.lock")
 def make_private(job: Job) -> None:
     """For good, as its pages stay when it is signed out. PostgreSQL has its own permissions."""
     with job.transaction():
-        job.set_metadata("private", True)
+        job.metadata.private = True
     if job.database.shared:
         return
     folder = Path(job.name).resolve()

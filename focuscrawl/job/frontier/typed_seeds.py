@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator
 from focuscrawl.job.store import Job
 from focuscrawl.urls import origin_of
 
-_FOUND = "found_origins"
-
 
 def found_origins(job: Job) -> set[str]:
     """Of the seeds that a search or an archive gave, unless the user has typed one there too."""
-    return set(job.metadata(_FOUND, ()))
+    return set(job.metadata.found_origins or ())
 
 
 def typed_seeds(job: Job) -> Iterator[str]:
@@ -22,7 +20,7 @@ def note_found_seeds(job: Job, found: Iterable[str], typed: Iterable[str]) -> No
     """Call it before a run's seeds are stored."""
     origins = set(map(origin_of, found))
     # A job from before this was noted cannot tell which of its seeds were typed.
-    if origins and job.metadata(_FOUND) is not None:
+    if origins and job.metadata.found_origins is not None:
         origins.difference_update(map(origin_of, typed_seeds(job)))
     if (origins := origins | found_origins(job)) or job.seed_store.is_empty():
-        job.set_metadata(_FOUND, sorted(origins and origins.difference(map(origin_of, typed))))
+        job.metadata.found_origins = sorted(origins and origins.difference(map(origin_of, typed)))

@@ -105,7 +105,7 @@ def remove_bad_pages(job: Job) -> str:
     """
     found = audit(job)
     bad, good = found.bad_pages, found.good_pages if found.bad_pages else []
-    if bad and not job.metadata("threshold"):
+    if bad and not job.metadata.threshold:
         raise FocusCrawlError("The job's threshold is 0, so no label takes a page out of it.")
     set_labels(job, dict.fromkeys(bad, False) | dict.fromkeys(good, True), REVIEW)
     kept = f" Those that it found on topic, labelled so and kept: {len(good):,}." * bool(good)
@@ -195,14 +195,14 @@ def _first_snapshot(job: Job) -> ExportSnapshot:
 
 
 def _stored_snapshot(job: Job) -> ExportSnapshot | None:
-    head = job.metadata("audit")
+    head = job.metadata.audit
     if head is None:
         return None
-    ids = unpack_ids(job.blob("audit_pages") or b"")
+    ids = unpack_ids(job.metadata.audit_pages)
     return ExportSnapshot(head["taken_at"], ids[: head["pool"]], ids[head["pool"] :])
 
 
 def _store(job: Job, snapshot: ExportSnapshot) -> None:
     with job.transaction():
-        job.set_metadata("audit", {"taken_at": snapshot.taken_at, "pool": len(snapshot.pool)})
-        job.set_blob("audit_pages", pack_ids([*snapshot.pool, *snapshot.answered]))
+        job.metadata.audit = {"taken_at": snapshot.taken_at, "pool": len(snapshot.pool)}
+        job.metadata.audit_pages = pack_ids([*snapshot.pool, *snapshot.answered])

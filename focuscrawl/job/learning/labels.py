@@ -35,7 +35,7 @@ def set_labels(job: Job, labels: Mapping[int, bool | None], kind: str) -> dict[i
         )
         if kind == REVIEW:
             # So that an export of changes sends the page, or its deletion.
-            threshold = job.metadata("threshold")
+            threshold = job.metadata.threshold
             sql = "SELECT id, score FROM pages WHERE id = ANY(?)"
             crossed = [
                 page

@@ -37,7 +37,7 @@ def model_name(topic_name: str, fingerprint: str) -> str:
 
 
 def current_model(job: Job) -> int:
-    return int(job.metadata("model") or len(job.topic_fingerprints()))
+    return int(job.metadata.model or len(job.topic_fingerprints()))
 
 
 def current_fingerprint(job: Job) -> str:
@@ -104,9 +104,9 @@ def keep_model(job: Job, number: int) -> None:
 def request_model(job: Job, recipe: Recipe) -> None:
     """Have the job go back to this model. The labels that it has now do not undo that."""
     keep_model(job, current_model(job))
-    job.set_metadata("topic", recipe.topic)
-    job.set_metadata("wanted_labels", _row(recipe)[1])
-    job.set_metadata("labels_seen", label_stamp(job))
+    job.metadata.topic = recipe.topic
+    job.metadata.wanted_labels = _row(recipe)[1]
+    job.metadata.labels_seen = label_stamp(job)
 
 
 def label_stamp(job: Job) -> list[object]:
@@ -125,14 +125,14 @@ def stored_labels(job: Job) -> Labels:
 
 def is_outdated(job: Job) -> bool:
     """Whether labels have changed, or another model is wanted, since the pages were scored."""
-    return bool(job.metadata("wanted_labels")) or _has_new_labels(job)
+    return bool(job.metadata.wanted_labels) or _has_new_labels(job)
 
 
 def wanted_labels(job: Job) -> Labels:
     """Those that the pages should now be scored by."""
     if _has_new_labels(job):
         return stored_labels(job)
-    if wanted := job.metadata("wanted_labels"):
+    if wanted := job.metadata.wanted_labels:
         return _labels(wanted)
     return recipe_of(job, current_model(job)).labels
 
@@ -164,7 +164,7 @@ def is_crawling(job: Job) -> bool:
 
 
 def _has_new_labels(job: Job) -> bool:
-    return bool((job.metadata("labels_seen") or _NO_LABELS) != label_stamp(job))
+    return bool((job.metadata.labels_seen or _NO_LABELS) != label_stamp(job))
 
 
 def _is_passing(job: Job, number: int, successor: Recipe) -> bool:

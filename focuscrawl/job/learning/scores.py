@@ -19,7 +19,7 @@ def last_page(job: Job) -> int:
 
 def has_unjudged(job: Job) -> bool:
     """Whether some pages have yet to get their final scores."""
-    return bool(last_page(job) > job.metadata("judged_to", 0))
+    return bool(last_page(job) > job.metadata.judged_to)
 
 
 def pages_between(job: Job, after: int, last: int) -> list[int]:
@@ -91,7 +91,7 @@ def store_scores(
     job: Job, base: Mapping[int, float], final: Mapping[int, float], model: str
 ) -> None:
     """A page that crosses the threshold counts as changed."""
-    threshold, now = job.metadata("threshold"), job.database.now()
+    threshold, now = job.metadata.threshold, job.database.now()
     job.database.execute_many(
         "UPDATE pages SET changed_at = CASE WHEN (score >= ?) = (? = 1) THEN changed_at"
         " ELSE ? END, base_score = ?, score = ?, model = ? WHERE id = ?",
@@ -142,10 +142,10 @@ def page_scores(job: Job, selection: Selection) -> dict[int, float]:
 
 def move_threshold(job: Job, threshold: float) -> None:
     """The pages that it passes over count as changed, for an export of changes."""
-    low, high = sorted([threshold, job.metadata("threshold")])
+    low, high = sorted([threshold, job.metadata.threshold])
     sql = "UPDATE pages SET changed_at = ? WHERE score >= ? AND score < ?"
     job.database.execute(sql, job.database.now(), low, high)
-    job.set_metadata("threshold", threshold)
+    job.metadata.threshold = threshold
 
 
 def _by_id(job: Job, sql: str, *parameters: object) -> dict[int, float]:

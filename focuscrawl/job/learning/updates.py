@@ -1,6 +1,7 @@
 """The log of what the ranker has learned, one update for each page, numbered without gaps."""
 
 from focuscrawl.job.db.database import Database, Row
+from focuscrawl.job.metadata import JobMetadata
 
 
 class UpdateLog:
@@ -22,11 +23,8 @@ class UpdateLog:
 
     def store_snapshot(self, seq: int, state: bytes, kept: int) -> None:
         """Of a ranker that has learned all up to `seq`. It replaces all but `kept` updates."""
-        self._database.execute_many(
-            "INSERT INTO facts VALUES (?, ?)"
-            " ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-            [("snapshot", state), ("snapshot_at", str(seq).encode())],
-        )
+        metadata = JobMetadata(self._database)
+        metadata.snapshot, metadata.snapshot_at = state, seq
         self.delete_up_to(seq - kept)
 
     def last(self) -> int:

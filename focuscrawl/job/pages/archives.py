@@ -73,7 +73,7 @@ class Archives:
 
     def job_options(self) -> dict[str, dict[str, Any]]:
         """Those of each earlier job's last run, by its name."""
-        return {job.name: job.metadata("options", {}) for job in self._jobs()}
+        return {job.name: job.metadata.options for job in self._jobs()}
 
     def _jobs(self) -> list[Job]:
         return [one.job for one in self._archives if isinstance(one, JobArchive)]

@@ -141,7 +141,7 @@ def _worth_exporting(job: Job, selection: Selection) -> Iterator[_Clause]:
     """The conditions that a page can cease to meet."""
     yield "noindex = 0 AND duplicate_of IS NULL AND gone = 0", []
     yield _on_topic(job, selection)
-    crawled = () if selection.any_language else job.metadata("options", {}).get("languages")
+    crawled = () if selection.any_language else job.metadata.options.get("languages")
     if languages := selection.languages or crawled:
         yield "language = ANY(?)", [list(languages)]
     if selection.fetched:
@@ -149,7 +149,7 @@ def _worth_exporting(job: Job, selection: Selection) -> Iterator[_Clause]:
 
 
 def _on_topic(job: Job, selection: Selection) -> _Clause:
-    threshold = job.metadata("threshold") if selection.threshold is None else selection.threshold
+    threshold = job.metadata.threshold if selection.threshold is None else selection.threshold
     if not threshold:
         return "1 = 1", []
     passes = "score >= ? AND word_count > 0"  # a title alone may score well

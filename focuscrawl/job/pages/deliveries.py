@@ -27,12 +27,12 @@ class DeliveryLog:
     """
 
     def __init__(self, job: Job, spider: str) -> None:
-        self._job, self._name = job, f"delivered:{spider}"
+        self._job, self._stored = job, job.metadata.delivery(spider)
         self._given: set[int] = set()  # in this run, in their present version
         self._owes_changes = False
         now = job.database.committed_time()
         with job.transaction():
-            if job.metadata(self._name) is None:  # as in a job of release 1.0
+            if self._stored.checked is None:  # as in a job of release 1.0
                 self._save(set(self._select(Selection())), now)
             self._held, _ = self._load()
         self.held_before = len(self._held)
@@ -40,8 +40,8 @@ class DeliveryLog:
     def checkpoint(self, pages: Iterable[int]) -> None:
         """These have passed the pipelines."""
         with self._job.transaction():
-            recent = self._ids("recent").union(pages)
-            self._job.set_blob(f"{self._name}:recent", pack_ids(sorted(recent)))
+            recent = {*unpack_ids(self._stored.recent_ids), *pages}
+            self._stored.recent_ids = pack_ids(sorted(recent))
             if len(recent) > _MOST_RECENT:
                 self._save(*self._load())
 
@@ -81,15 +81,13 @@ class DeliveryLog:
             self._save(held, checked_at)
 
     def _load(self) -> tuple[set[int], float]:
-        return self._ids("ids") | self._ids("recent"), self._job.metadata(self._name)[1]
-
-    def _ids(self, part: str) -> set[int]:
-        return set(unpack_ids(self._job.blob(f"{self._name}:{part}") or b""))
+        stored = self._stored
+        _, checked_at = stored.checked or (None, 0.0)
+        return {*unpack_ids(stored.ids), *unpack_ids(stored.recent_ids)}, checked_at
 
     def _save(self, held: set[int], checked_at: float) -> None:
-        self._job.set_metadata(self._name, (None, checked_at))  # the form that jobs have stored
-        self._job.set_blob(f"{self._name}:ids", pack_ids(sorted(held)))
-        self._job.set_blob(f"{self._name}:recent", pack_ids([]))
+        self._stored.checked = (None, checked_at)  # the form that jobs have stored
+        self._stored.ids, self._stored.recent_ids = pack_ids(sorted(held)), pack_ids([])
 
     def _select(self, among: Selection, clause: str = "1 = 1", *values: object) -> list[int]:
         where, parameters = condition(self._job, among)

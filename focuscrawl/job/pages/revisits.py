@@ -15,7 +15,7 @@ def finish_url(job: Job, entry: UrlRecord, state: State, reason: str = "") -> No
         if state not in (State.DEAD, State.LISTING) and job.pages.exists(entry.id):
             state = State.FETCHED
             if reason:
-                job.set_metadata("revisit_failed_at", job.database.now())
+                job.metadata.revisit_failed_at = job.database.now()
     entry.become(State.PROBE if entry.is_probe else state, reason)
 
 
@@ -26,9 +26,7 @@ def relevant_or_gone(job: Job) -> set[int]:
         f"SELECT id FROM pages WHERE ({where}) OR (gone = 1 AND score >= ?)"
         " OR id IN (SELECT id FROM previous_pages WHERE score >= ?)"
     )
-    return {
-        row[0] for row in job.database.query(sql, *parameters, *[job.metadata("threshold")] * 2)
-    }
+    return {row[0] for row in job.database.query(sql, *parameters, *[job.metadata.threshold] * 2)}
 
 
 def redirected_pages(job: Job) -> set[int]:

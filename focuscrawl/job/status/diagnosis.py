@@ -100,13 +100,13 @@ def _walls(job: Job, totals: Totals) -> Iterator[Finding]:
         share = _NOTABLE_WASTE if wall is Wall.NOT_FOUND else _NOTABLE_SHARE
         if count >= share * totals.fetched or (has_cost_much and wall not in MISSING):
             remedy = _WALL_REMEDIES.get(wall, _LATER)
-            if wall is Wall.LOGIN and job.metadata("signed_in"):
+            if wall is Wall.LOGIN and job.metadata.signed_in:
                 remedy = "The sign-in given was not accepted, or has expired: give fresh --cookies."
             yield on_hosts(wall.value, f"answered with {wall.reason}.", remedy, by_host, "URL")
 
 
 def _failed_revisits(job: Job, totals: Totals) -> Iterator[Finding]:
-    failed = failed_revisits(job) if job.metadata("revisit_failed_at") else []
+    failed = failed_revisits(job) if job.metadata.revisit_failed_at else []
     by_host = Counter[str]()
     for host, _, count in failed:
         by_host[host] += count
@@ -128,7 +128,10 @@ def _failing_hosts(job: Job, totals: Totals) -> Iterator[Finding]:
 def _contact(job: Job, totals: Totals) -> Iterator[Finding]:
     names = ("status:403", "status:429", "error:robots.txt: HTTP 429")
     count = sum(totals.counters[name] for name in names)
-    if count and not job.metadata("has_contact", job.metadata("options", {}).get("contact")):
+    has_contact = job.metadata.has_contact
+    if has_contact is None:  # format 1 kept the contact among the options
+        has_contact = bool(job.metadata.options.get("contact"))
+    if count and not has_contact:
         yield Finding(
             "no_contact",
             f"{counted(count, 'request')} got a 403 or 429, and the user agent names no contact.",
@@ -149,7 +152,7 @@ def _javascript(job: Job, totals: Totals) -> Iterator[Finding]:
 
 
 def _languages(job: Job, totals: Totals) -> Iterator[Finding]:
-    if languages := job.metadata("options", {}).get("languages"):
+    if languages := job.metadata.options.get("languages"):
         lost, what = count_pages(job, Selection(any_language=True)) - totals.relevant, "relevant "
         if not (lost or count_pages(job, Selection(threshold=0))):
             lost, what = count_pages(job, Selection(threshold=0, any_language=True)), ""
@@ -194,7 +197,7 @@ def _closed_links(job: Job, totals: Totals) -> Iterator[Finding]:
         yield Finding("robots", f"robots.txt disallows {counted(count, 'URL')}.", remedy, count)
     count = totals.counters["state:out_of_scope"] - len(skipped_actions(job))
     is_notable = count > (totals.fetched if totals.relevant else 0)
-    if is_notable and job.metadata("options", {}).get("max_depth") is None:
+    if is_notable and job.metadata.options.get("max_depth") is None:
         remedy = "Widen --scope or --allow, or narrow --deny."
         yield Finding("scope", f"The scope left out {counted(count, 'URL')}.", remedy, count)
 
@@ -222,7 +225,7 @@ def _nothing_relevant(job: Job, totals: Totals) -> Iterator[Finding]:
         )
     else:
         remedy = f"No page comes near the topic (--threshold 0 exports them all): {remedy}"
-    message = f"No page reached the threshold of {job.metadata('threshold'):.3g}. The best:{shown}"
+    message = f"No page reached the threshold of {job.metadata.threshold:.3g}. The best:{shown}"
     yield Finding("nothing_relevant", message, remedy)
 
 

@@ -99,7 +99,7 @@ def sample_pages(job: Job, limit: int) -> dict[str, list[StoredPage]]:
         "best": first(exported, "DESC", *parameters),
         "just_in": first(f"{exported} AND {unlabelled}", "ASC", *parameters),
         "just_out": first(
-            f"{eligible} AND {unlabelled} AND score < ?", "DESC", *more, job.metadata("threshold")
+            f"{eligible} AND {unlabelled} AND score < ?", "DESC", *more, job.metadata.threshold
         ),
     }
 

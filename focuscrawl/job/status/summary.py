@@ -39,22 +39,22 @@ class Summary:
 def summarise(job: Job) -> Summary:
     totals = job.counters.read()
     relevant = count_pages(job)
-    started, stopped = job.metadata("started_at"), job.metadata("stopped_at")
+    started, stopped = job.metadata.started_at, job.metadata.stopped_at
     duplicates = job.database.query("SELECT count(*) FROM pages WHERE duplicate_of IS NOT NULL")
     urls = with_prefix(totals, "state:")
     urls.pop("probe", None)
     return Summary(
         job=job.name,
         topic=job.topic().name,
-        threshold=job.metadata("threshold"),
+        threshold=job.metadata.threshold,
         running=job.database.is_claimed(),
-        stop=job.metadata("stop"),
-        stop_message=job.metadata("stop_message", ""),
-        started_at=started and timestamp(started),
-        stopped_at=stopped and timestamp(stopped),
+        stop=job.metadata.stop,
+        stop_message=job.metadata.stop_message,
+        started_at=None if started is None else timestamp(started),
+        stopped_at=None if stopped is None else timestamp(stopped),
         fetched=totals["fetched"],
         reused=totals["reused"],
-        offline=bool(job.metadata("options", {}).get("offline")),
+        offline=bool(job.metadata.options.get("offline")),
         relevant=relevant,
         harvest_rate=relevant / max(totals["fetched"], 1),
         recent_yield=recent_yield(job),

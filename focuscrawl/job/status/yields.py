@@ -22,5 +22,5 @@ def best_pages(job: Job, count: int) -> list[tuple[float, str]]:
     where, parameters = condition(job, Selection(threshold=0))
     where += " AND word_count > 0"
     sql = f"SELECT score, url FROM pages WHERE {where} AND score < ? ORDER BY score DESC, seq"
-    rows = job.database.query(f"{sql} LIMIT ?", *parameters, job.metadata("threshold"), count)
+    rows = job.database.query(f"{sql} LIMIT ?", *parameters, job.metadata.threshold, count)
     return [(row[0], row[1]) for row in rows]
