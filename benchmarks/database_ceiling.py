@@ -20,13 +20,13 @@ import psycopg
 from benchmarks.made_web import KEYWORDS, MadeWeb
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult, FetchTask
 from focuscrawl.job.db.database import Row
 from focuscrawl.job.db.postgres import PostgresDatabase
 from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.job.store import open_job
 from focuscrawl.records import FetchResponse
-from focuscrawl.runner import start_engine
 
 _HOSTS, _WORKERS = 1000, 4
 _REPLAYS = 7
@@ -56,7 +56,7 @@ def record(location: str, pages: int) -> tuple[list[Message], float]:
         return FetchResult(lease, FetchResponse(200), time.time(), analysis)
 
     with patch.object(PostgresDatabase, "_send", send_and_record), ExitStack() as stack:
-        engines = [start_engine(*prepare(given)) for _ in range(_WORKERS)]
+        engines = [CrawlEngine(*prepare(given)) for _ in range(_WORKERS)]
         jobs = [stack.enter_context(engine.job) for engine in engines]
         plan, spent = engines[0].plan, 0.0
         analyser = PageAnalyser(plan.topic, plan.focus, plan.limits)

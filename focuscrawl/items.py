@@ -71,7 +71,7 @@ class ItemSource:
         return self._parse_change(response, page.record)
 
     async def _log_finished_pages(self, scheduler: FocusScheduler) -> None:
-        is_shared = self._engine.job.database.shared
+        is_shared = self._engine.worker.is_remote
         while True:
             await asyncio.sleep(_SHARED_CHECKPOINT_SECONDS if is_shared else _CHECKPOINT_SECONDS)
             slot = self._crawler.engine.scraper.slot

@@ -4,7 +4,7 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
@@ -21,13 +21,12 @@ from focuscrawl.console.summary import summary_lines, summary_row
 from focuscrawl.console.terminal import silence_stdout, warn
 from focuscrawl.download.handler import check_guard
 from focuscrawl.engine import stops
-from focuscrawl.engine.startup.plan import Plan, prepare
+from focuscrawl.engine.startup.plan import prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.stops import Stop
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import private_files
 from focuscrawl.job.status.summary import summarise
-from focuscrawl.job.store import Job
 from focuscrawl.meta import step_done
 from focuscrawl.outputs import Outputs
 from focuscrawl.render.installation import check_browser
@@ -67,7 +66,7 @@ class JobRunner:
                 self._outputs.protect_feeds()
                 check_browser(settings, plan.options.render)  # the job may have stored it
                 self._teacher = Teacher.if_wanted(job, plan.options, notify)
-                self.engine = start_engine(job, replace(plan, wants_records=records), notify)
+                self.engine = CrawlEngine(job, replace(plan, wants_records=records), notify)
                 job = self.engine.job
                 self._stop_review = (
                     serve_in_background(options.job or job.name, warn if quiet else notify)
@@ -129,16 +128,6 @@ class JobRunner:
                     notify(summary_row(*row))
         if advice := invitation(self.engine.job):
             notify(summary_row("Next", advice))
-
-
-def start_engine(
-    job: Job, plan: Plan, notify: Callable[[str], None] = lambda line: None
-) -> CrawlEngine:
-    if not job.database.shared:
-        return CrawlEngine(job, plan, notify)
-    from focuscrawl.engine.workers import SharedEngine  # it needs the postgres extra
-
-    return SharedEngine(job, plan, notify)
 
 
 def standalone_process(overrides: Mapping[str, Any]) -> AsyncCrawlerProcess:

@@ -63,7 +63,7 @@ class FocusScheduler(BaseScheduler):
         self.plan, self._options = engine.plan, engine.plan.options
         self._seed_origins = set(map(origin_of, typed_seeds(engine.job)))
         # SQLite answers faster than a thread could be handed the question.
-        self._thread = ThreadPoolExecutor(1, "job") if engine.job.database.shared else None
+        self._thread = ThreadPoolExecutor(1, "job") if engine.worker.is_remote else None
         self._step_results = sys.maxsize if self._thread else _STEP_RESULTS
         self._requests: deque[Request] = deque()
         self._unsent: deque[FetchTask] = deque()
@@ -172,7 +172,7 @@ class FocusScheduler(BaseScheduler):
     def _send_unsent(self) -> None:
         """A shared job leases ahead, so that a free download does not wait for the database."""
         room = self.plan.policy.concurrency - len(self._downloading)
-        if not self.stop and self._engine.may_send:
+        if not self.stop and self._engine.worker.may_send():
             for _ in range(min(room, len(self._unsent))):
                 self._send(self._unsent.popleft())
 

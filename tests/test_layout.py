@@ -91,6 +91,20 @@ def test_sql_stays_in_the_job_the_search_index_and_the_table_sink():
     assert places == {"job", "search", "table.py"}
 
 
+def test_the_engine_does_not_ask_which_back_end_it_has():
+    asking = {
+        path.name
+        for part, path, node in nodes()
+        if part in ("engine", "scheduler", "runner") and getattr(node, "attr", "") == "shared"
+    }
+    asking |= {
+        path.name
+        for part, path, name in imports()
+        if part != "job" and name.startswith("focuscrawl.job.shared")
+    }
+    assert asking == set()
+
+
 def test_no_two_classes_share_a_name():
     places = defaultdict(list)
     for _, path, node in nodes():

@@ -20,7 +20,7 @@ class ModelCheckpoint:
         self._job, self._topic = job, topic
         self._snapshot_at = self.learned = 0  # numbers in the log of updates
         self.ranker = LinkRanker(topic, replace(options, layers=job.metadata.layers))
-        self._untaught = self.ranker.state() if job.database.shared else b""
+        self._untaught = self.ranker.state()
         self._reload(b"")
 
     @staticmethod
@@ -62,9 +62,7 @@ class ModelCheckpoint:
             self._snapshot_at = self._job.metadata.snapshot_at  # another worker's, maybe
         if self.learned - self._snapshot_at >= (1 if force else _UPDATES_PER_SNAPSHOT):
             self._snapshot_at = self.learned
-            # Some stay, for workers that are a little behind.
-            kept = _UPDATES_PER_SNAPSHOT if self._job.database.shared else 1
-            self._job.updates.store_snapshot(self.learned, self.ranker.state(), kept)
+            self._job.updates.store_snapshot(self.learned, self.ranker.state())
 
     def publish(self, labelled_at: int) -> None:
         """Labels have changed the ranker, at so many pages fetched. Every worker takes it up."""

@@ -1,7 +1,8 @@
 """How many URLs a step may lease, how long to wait for more, and when the crawl is over."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from focuscrawl.engine import stops
@@ -13,15 +14,15 @@ from focuscrawl.engine.stops import Stop
 from focuscrawl.engine.tasks import FetchTask
 from focuscrawl.guards.checks import SiteChecks
 from focuscrawl.guards.missing import DeadLinks, MissingPages
-from focuscrawl.job.frontier.leases import Lease
 from focuscrawl.job.frontier.url_record import State
 from focuscrawl.job.pages.revisits import count_revisits
-from focuscrawl.job.store import Job
+from focuscrawl.job.worker import Claim, Demand, Worker
 from focuscrawl.politeness.hosts import OutageDetector
 from focuscrawl.ranking.ranker import LinkRanker
 
 _PROBE_SECONDS = 2.0
 _LONGEST_PAUSE = 1.0
+_POLL_SECONDS = 0.1  # how soon an idle worker looks again for what the others have added
 
 
 class Dispatch(NamedTuple):
@@ -38,76 +39,98 @@ class Dispatcher:
 
     def __init__(
         self,
-        job: Job,
+        worker: Worker,
         plan: Plan,
-        worker: str,
         ranker: LinkRanker,
         scorer: JobScorer,
         queuer: LinkQueuer,
         network: OutageDetector,
     ) -> None:
-        self._job, self._plan, self._network = job, plan, network
+        job = self._job = worker.job
+        self._worker, self._plan, self._network = worker, plan, network
         self._ranker, self._scorer, self._queuer = ranker, scorer, queuer
-        self._leaser = Leaser(job, plan, worker)
+        self._leaser = Leaser(job, plan, worker.name)
         self._missing = MissingPages(job, SiteChecks(job, plan.options))
         self._has_sampled_dead_links = False
         self._started_at, self._probed_at = job.database.now(), 0.0
+        self._in_lockstep = plan.options.repeatable is not None
+        self.longest_pause = _POLL_SECONDS if worker.is_remote else _LONGEST_PAUSE
+        self.totals = Counter[str]()  # the job's counters, as the last claim found them
         self.revisiting = bool(plan.refresh)
-        self.max_pages = math.inf
+        self._max_pages = math.inf
         if plan.options.max_pages is not None and not plan.refresh:
-            self.max_pages = plan.options.max_pages
+            self._max_pages = plan.options.max_pages
 
-    @property
-    def least_priority(self) -> float:
-        return self._leaser.least_priority
+    def lease(self, stalled: int) -> Dispatch | None:
+        """None if no worker seems to have anything to do: call `lease_or_stop` then."""
+        demand = self._demand(stalled)
+        with self._worker.claim(demand._replace(urls=0) if self._in_lockstep else demand) as claim:
+            if decided := self._prepare(claim):
+                return decided
+            tasks = self._lease(claim, stalled)
+        if claim.was_too_small or self._leaser.unfinished:
+            return Dispatch(tasks, pause=0)
+        if tasks or claim.active or claim.others_are_busy:
+            # A remote worker polls: that costs less than asking when the next host is due.
+            return Dispatch(tasks) if self._worker.is_remote else Dispatch(tasks, self._pause())
+        return None if self._in_lockstep else self._wait_for_hosts(self._job.database.now())
 
-    def dispatch(self, fetched: int, stalled: int) -> Dispatch:
-        """In a transaction, while no other worker has a request in flight."""
-        job, now = self._job, self._job.database.now()
-        if fetched >= self.max_pages:
-            return Dispatch(stop=stops.MAX_PAGES)
-        job.origins.wake(now)
-        self.queue_due_retries(now)
-        active = job.leases.all()
-        pages = self.max_pages - fetched - sum(lease.entry is not None for lease in active)
-
-        def lease() -> list[FetchTask]:
-            room = self._ranker.window(fetched) + stalled - len(active)
-            most = self._plan.policy.concurrency - len(active)
-            return self._leaser.lease(active, room, most, pages)
-
-        if self._network.outage:
-            return self._probe(active, pages)
-        if self._plan.options.repeatable is not None:
-            # In lockstep, timing decides nothing: every round starts with all hosts ready.
-            wait, long_wait = self._next_wait(now)
-            if active or (wait and not long_wait):
-                return Dispatch(pause=min(_LONGEST_PAUSE, wait or _LONGEST_PAUSE))
-        tasks = lease()
-        if not (tasks or active or self._leaser.unfinished or self.wait_for_hosts()):
+    def lease_or_stop(self, stalled: int) -> Dispatch:
+        """While the worker has the job alone, and no request of its own is in flight."""
+        claim = self._worker.claim_all(self._demand(stalled))
+        if claim is None or claim.active:
+            return Dispatch()
+        if decided := self._prepare(claim):
+            return decided
+        # In lockstep, timing decides nothing: every round starts with all hosts ready.
+        if self._in_lockstep and (waiting := self._wait_for_hosts(claim.at)) and waiting.pause:
+            return waiting
+        tasks, fetched = self._lease(claim, stalled), claim.totals["fetched"]
+        if not tasks and self._is_exhausted():
             if (
                 self._queuer.queue_seeds()
                 or self._missing.send_canaries()
                 or self._follow_new_links(fetched)
             ):
                 return Dispatch(pause=0)
-            tasks = [] if self.revisiting else self._last_resorts(lease, pages)
-            if not (tasks or self._leaser.unfinished or self.wait_for_hosts()):
-                return Dispatch(stop=self._final_stop(fetched, now))
-        return Dispatch(tasks, self._pause(now))
+            tasks = [] if self.revisiting else self._last_resorts(claim, stalled)
+            if not tasks and self._is_exhausted():
+                return Dispatch(stop=self._final_stop(fetched, claim.at))
+        return Dispatch(tasks, self._pause())
 
-    def lease_claimed(self, active: list[Lease], room: int, most: int, pages: int) -> Dispatch:
-        """In a shared job's batch, from the hosts and the pages that this worker has claimed."""
-        if self._network.outage:
-            return self._probe(active, pages)
-        return Dispatch(self._leaser.lease(active, room, most, pages))
+    def _demand(self, stalled: int) -> Demand:
+        options, policy = self._plan.options, self._plan.policy
+        return Demand(
+            urls=policy.concurrency,
+            links=self._ranker.window(self.totals["fetched"]) + stalled,
+            per_host=1 if options.delay else policy.per_host,
+            least_priority=self._leaser.least_priority,
+            max_pages=self._max_pages,
+            whole_sites=options.max_pages_per_site is not None,
+        )
 
-    def wait_for_hosts(self) -> Dispatch | None:
+    def _prepare(self, claim: Claim) -> Dispatch | None:
+        """Queue the due retries. Returns a dispatch if the budget or an outage decides it."""
+        self.totals = claim.totals
+        if claim.totals["fetched"] >= self._max_pages:
+            return Dispatch(stop=stops.MAX_PAGES)
+        if claim.may_have_due_retries:
+            self._queue_due_retries(claim.at)
+        return self._probe(claim) if self._network.outage else None
+
+    def _lease(self, claim: Claim, stalled: int) -> list[FetchTask]:
+        room = self._ranker.window(claim.totals["fetched"]) + stalled - len(claim.active)
+        return self._leaser.lease(claim.active, room, claim.urls, claim.pages)
+
+    def _is_exhausted(self) -> bool:
+        return not (self._leaser.unfinished or self._wait_for_hosts(self._job.database.now()))
+
+    def _wait_for_hosts(self, now: float) -> Dispatch | None:
         """None if no host's delay and no retry is worth waiting for."""
-        wait, long_wait = self._next_wait(self._job.database.now())
+        wait, long_wait = self._next_wait(now)
         return None if wait is None or long_wait else Dispatch(pause=wait)
 
-    def queue_due_retries(self, now: float) -> None:
+    def _queue_due_retries(self, now: float) -> None:
         retries = self._job.frontier.due_retries(now)
         for entry in retries:
             entry.become(State.WAITING, entry.reason)
@@ -117,18 +140,18 @@ class Dispatcher:
         """After its revisits, a refresh with `--max-pages` goes on as a crawl."""
         if not (self.revisiting and (count := self._plan.options.max_pages)):
             return False
-        self.revisiting, self.max_pages = False, fetched + count
+        self.revisiting, self._max_pages = False, fetched + count
         self._leaser.least_priority = -math.inf
         return True
 
-    def _last_resorts(self, lease: Callable[[], list[FetchTask]], pages: float) -> list[FetchTask]:
+    def _last_resorts(self, claim: Claim, stalled: int) -> list[FetchTask]:
         job, leaser = self._job, self._leaser
         if job.counters.read()["state:pruned"]:
             self._scorer.finish()  # final scores may bring pruned links back
         self._ranker.revise(job.frontier, final=True)
-        tasks = lease()
+        tasks = self._lease(claim, stalled)
         if not (tasks or leaser.unfinished):
-            tasks = leaser.lease_archived(min(pages, self._plan.policy.concurrency))
+            tasks = leaser.lease_archived(min(claim.pages, self._plan.policy.concurrency))
         if not (tasks or leaser.unfinished):
             leaser.unfinished = self._queuer.release_postponed()
         if not (tasks or leaser.unfinished or self._has_sampled_dead_links):
@@ -150,9 +173,9 @@ class Dispatcher:
             return stops.refreshed(left=count_revisits(job))
         return stops.ONLY_RETIRED if job.origins.retired(1) else stops.FINISHED
 
-    def _pause(self, now: float) -> float:
-        wait = 0 if self._leaser.unfinished else self._next_wait(now)[0]
-        return _LONGEST_PAUSE if wait is None else min(wait, _LONGEST_PAUSE)
+    def _pause(self) -> float:
+        wait = 0 if self._leaser.unfinished else self._next_wait(self._job.database.now())[0]
+        return _LONGEST_PAUSE if wait is None else wait
 
     def _next_wait(self, now: float) -> tuple[float | None, Stop | None]:
         """Seconds until more can be fetched, if ever; and the stop, if that is too long."""
@@ -167,7 +190,7 @@ class Dispatcher:
         is_long = wait > max(self._plan.policy.max_wait, self._plan.options.delay)
         return max(wait, 0), stops.long_wait(who, wait, reason) if is_long else None
 
-    def _probe(self, active: list[Lease], pages: float) -> Dispatch:
+    def _probe(self, claim: Claim) -> Dispatch:
         """While the network is away, try one request now and then."""
         network, now = self._network, self._job.database.now()
         assert network.outage
@@ -178,5 +201,5 @@ class Dispatcher:
             return Dispatch()
         self._probed_at = now
         if witness := network.next_witness():
-            return Dispatch(self._leaser.probe(self._job.origins.get(witness), active))
-        return Dispatch(self._leaser.lease(active, 1, 1, pages))
+            return Dispatch(self._leaser.probe(self._job.origins.get(witness), claim.active))
+        return Dispatch(self._leaser.lease(claim.active, 1, 1, claim.pages))

@@ -2,12 +2,13 @@
 
 import math
 import time
-import uuid
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
+from focuscrawl.analysis.page import Analysis
 from focuscrawl.engine import stops
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.dispatch import Dispatcher
@@ -24,10 +25,13 @@ from focuscrawl.engine.stops import Stop
 from focuscrawl.engine.tasks import FetchResult, FetchTask, PageResult
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.frontier.leases import LEASE_SECONDS, Lease
-from focuscrawl.job.frontier.url_record import State
+from focuscrawl.job.frontier.url_record import State, key_number
+from focuscrawl.job.joining import join
 from focuscrawl.job.pages.corpus import get_pages
 from focuscrawl.job.store import Job
 from focuscrawl.politeness.hosts import HostPolicy
+from focuscrawl.records import FetchResponse
+from focuscrawl.urls import resolve
 
 _SEED_CHUNKS_AT_THE_START = 5
 
@@ -46,29 +50,29 @@ class StepResult:
 class CrawlEngine:
     """A crawl without its network: results go in, and the next URLs to fetch come out.
 
-    Each `step` is one transaction. It stores the results, ends their leases, ranks waiting URLs
-    again and leases the best. So whatever kills the process, the job is whole. Call `finish`
-    after the last step, and only from one thread at a time. `workers.py` has the engine for a
-    job that several workers share.
+    A `step` stores the results, ends their leases, ranks waiting URLs again and leases the best.
+    Whatever kills the process, the job is whole. A step that raises `DatabaseAwayError` may be
+    repeated after `recover`. Call `finish` after the last one, and only from one thread at a time.
     """
 
     def __init__(
-        self,
-        job: Job,
-        plan: Plan,
-        notify: Callable[[str], None] = lambda line: None,
-        worker: str | None = None,
+        self, job: Job, plan: Plan, notify: Callable[[str], None] = lambda line: None
     ) -> None:
-        self.job, self.plan, self._notify = job, plan, notify
-        self.worker, self.left_last = worker or uuid.uuid4().hex, False
+        self.plan, self._notify, self.left_last = plan, notify, False
+        self._unreported: dict[int, PageResult] = {}  # stored by a step that has yet to return
         max_time = plan.options.max_time
         started = plan.reading_since or time.monotonic()
         self.deadline = started + (math.inf if max_time is None else max_time)
         self._monitor = WorkMonitor(notify, self.deadline)
-        self._hosts = HostPolicy(job.origins, plan.policy, plan.options.delay)
         self._yield = RecentYield(plan.options.min_yield)
-        self._start()
-        job.frontier.sole_writer = not job.database.shared
+        self.worker = join(job)
+        self.job = self.worker.job
+        self._hosts = HostPolicy(self.job.origins, plan.policy, plan.options.delay)
+        try:
+            self._start()
+        except BaseException:
+            self.job.close()
+            raise
 
     def _start(self) -> None:
         job, plan = self.job, self.plan
@@ -81,8 +85,12 @@ class CrawlEngine:
         with job.transaction():
             plan.seeds.store(job)
         self.checkpoint = ModelCheckpoint(job, plan.topic, plan.focus)
-        self._scorer = JobScorer(job, plan.topic, self.checkpoint, self._monitor)
+        self._scorer = JobScorer(
+            job, plan.topic, self.checkpoint, self._monitor, self.worker.is_remote
+        )
         self._queuer = LinkQueuer(job, self.checkpoint.ranker, plan.options)
+        if plan.options.scope != "web":
+            self.worker.on_scope_change = self._queuer.load_seeds
         self._seed_chunks = self._seed_chunks_left = job.seed_store.count_chunks()
         for _ in range(_SEED_CHUNKS_AT_THE_START):
             self._queue_seeds()
@@ -92,7 +100,7 @@ class CrawlEngine:
         )
         self._started_at = job.database.now()
         self._dispatcher = Dispatcher(
-            *(job, plan, self.worker, self.checkpoint.ranker),
+            *(self.worker, plan, self.checkpoint.ranker),
             *(self._scorer, self._queuer, self._hosts.network),
         )
         if others:
@@ -103,7 +111,7 @@ class CrawlEngine:
         job, plan = self.job, self.plan
         for tries in count():
             with job.transaction():
-                others = job.leases.live_workers() if job.database.shared else set()
+                others = job.other_workers()
                 wanted_key = evidence_key(job, plan.focus)
                 stale = job.metadata.evidence_key not in ([], wanted_key)
                 if not (stale and others):
@@ -128,7 +136,7 @@ class CrawlEngine:
     def _register(self, others: set[str]) -> None:
         job = self.job
         self._keep_only(others)
-        job.leases.report_alive(self.worker)
+        job.leases.report_alive(self.worker.name)
         if not others:
             job.origins.reset_failures()
         if not self.plan.refresh:
@@ -156,13 +164,11 @@ class CrawlEngine:
                 entry.become(State.WAITING)
                 job.frontier.save([entry])
 
-    @property
-    def may_send(self) -> bool:
-        """Whether the tasks that it has leased may still be sent."""
-        return True
-
     def recover(self, held: Collection[int]) -> None:
-        """After `DatabaseAwayError`, which only a shared job raises."""
+        """After a step whose outcome is unknown: give back all leases but these."""
+        with self.job.transaction():
+            self.checkpoint.rewind()
+            self._reclaim([lease for lease in self.worker.rejoin() if lease.id not in held])
 
     def _queue_seeds(self) -> None:
         """A long list joins the frontier a chunk a step, so that fetching starts at once."""
@@ -177,13 +183,18 @@ class CrawlEngine:
         self, results: list[FetchResult], stalled: int = 0, stopping: bool = False
     ) -> StepResult:
         """`stalled` requests have been slow to answer, and so do not count against the window."""
-        step = StepResult(stop=None if self._is_ready else stops.MAX_TIME)
         stopping = stopping or not self._is_ready
         if not stopping:
             self._queue_seeds()
-        self._advance(step, results, stalled, stopping)
-        if self._seed_chunks_left and not stopping:
-            step.pause = 0
+        with self.worker.step():
+            self._commit([one for one in results if not self.worker.has_ended(one.lease)])
+            if stopping:
+                stop = None if self._is_ready else stops.MAX_TIME
+                step = StepResult(totals=self.job.counters.read(), stop=stop)
+            else:
+                self._maintain()
+                step = self._dispatch(stalled)
+        step.pages, self._unreported = self._unreported, {}
         step.outage = self._hosts.network.outage and self._hosts.network.outage[1]
         for page in step.pages.values() if not self._dispatcher.revisiting else ():
             self._yield.add(page.exported)
@@ -194,17 +205,28 @@ class CrawlEngine:
             self._add_records(step.pages)
         return step
 
-    def _advance(
-        self, step: StepResult, results: list[FetchResult], stalled: int, stopping: bool
-    ) -> None:
-        with self.job.transaction():
-            step.pages = self._store(results)
-            self.checkpoint.snapshot()
-            step.totals = self.job.counters.read()
-            if not stopping:
-                self._scorer.poll(step.totals["fetched"])
-                dispatch = self._dispatcher.dispatch(step.totals["fetched"], stalled)
-                step.tasks, step.pause, step.stop = dispatch
+    def _commit(self, results: list[FetchResult]) -> None:
+        if not results:
+            return
+        leases = [one.lease for one in results]
+        documents = [one.analysis.document for one in results if isinstance(one.analysis, Analysis)]
+        checkpoint = self.checkpoint
+        with self.worker.batch():
+            news = self.worker.prefetch(leases, documents, self._links(results), checkpoint.learned)
+            checkpoint.learn_news(news)
+            checkpoint.snapshot()  # now, as the ranker has learned just what is in the log
+            pages = self._store(results)
+        self._unreported |= pages
+
+    def _links(self, results: list[FetchResult]) -> Iterator[tuple[int, str]]:
+        """The URLs that these link or redirect to, each after its key."""
+        for result in results:
+            if isinstance(result.analysis, Analysis):
+                yield from ((key, url) for url, key, _ in result.analysis.targets)
+            headers = result.outcome.headers if isinstance(result.outcome, FetchResponse) else {}
+            location = headers.get("location", "")[: self.plan.limits.max_url_length]
+            if location and result.lease.entry and (url := resolve(location, result.lease.url)):
+                yield key_number(url), url
 
     def _store(self, results: list[FetchResult]) -> dict[int, PageResult]:
         job, pages = self.job, {}
@@ -212,10 +234,33 @@ class CrawlEngine:
         for result in results:
             if page := self._results.handle(result, result.finished_at + clock_offset):
                 pages[result.lease.id] = page
-        if results:
-            self.checkpoint.ranker.revise(job.frontier)
-            job.frontier.flush()
+        self.checkpoint.ranker.revise(job.frontier)
+        job.frontier.flush()
         return pages
+
+    def _maintain(self) -> None:
+        """Take back the leases of dead workers, and learn new labels."""
+        worker = self.worker
+        if worker.sees_dead_workers():
+            with worker.alone():
+                self._keep_only(self.job.other_workers() | {worker.name})
+        if self._scorer.is_due(fetched := worker.fetched()):
+            with self._alone():
+                self._scorer.poll(fetched)
+
+    def _dispatch(self, stalled: int) -> StepResult:
+        dispatcher = self._dispatcher
+        if (dispatch := dispatcher.lease(stalled)) is None:
+            with self._alone():
+                dispatch = dispatcher.lease_or_stop(stalled)
+        pause = 0 if self._seed_chunks_left else min(dispatch.pause, dispatcher.longest_pause)
+        return StepResult(dispatch.tasks, totals=dispatcher.totals, pause=pause, stop=dispatch.stop)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        with self.worker.alone():
+            self.checkpoint.catch_up()
+            yield
 
     def _add_records(self, pages: dict[int, PageResult]) -> None:
         leases = {page.page_id: lease_id for lease_id, page in pages.items() if page.exported}
@@ -226,9 +271,9 @@ class CrawlEngine:
     def finish(self) -> None:
         """Leave the job. The last worker to do so gives the pages their final scores."""
         job = self.job
-        with job.transaction():
+        with self.worker.leaving():
             self.checkpoint.catch_up()
-            others = job.leases.live_workers() - {self.worker}
+            others = job.other_workers() - {self.worker.name}
             self._keep_only(others)
             self.left_last = not others
             if self.left_last and self._is_ready:

@@ -79,6 +79,10 @@ class Job:
         """Whether it may hold pages that were fetched with a sign-in."""
         return bool(self.metadata.private or self.metadata.signed_in)
 
+    def other_workers(self) -> set[str]:
+        """The live workers, for a process that has claimed the job. A folder admits no others."""
+        return self.leases.live_workers() if self.database.shared else set()
+
     def topic_fingerprints(self) -> list[str]:
         """Of every model that the job has had, by number. See `models.py`."""
         rows = self.database.query("SELECT fingerprint FROM topics ORDER BY seq")

@@ -156,7 +156,7 @@ def _rebuild(job: Job, monitor: WorkMonitor) -> bool:
     if not job.database.claim():
         raise FocusCrawlError(f"Another process is using the job {job.name}. Wait for it.")
     with job.transaction():
-        job.leases.keep_only(job.leases.live_workers() if job.database.shared else set())
+        job.leases.keep_only(job.other_workers())
     focus = focus_options(options)
     return rebuild(job, options, focus, monitor=monitor, check=lambda: _check_idle(job))
 

@@ -1,5 +1,6 @@
 """One suite for both back ends: the engine is driven against a made-up web, with no network."""
 
+import math
 import random
 import time
 from collections import Counter
@@ -9,15 +10,18 @@ import pytest
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.config.policy import Policy
 from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.focus import FocusOptions
+from focuscrawl.job.frontier.leases import Lease
 from focuscrawl.job.frontier.url_record import State, key_number
+from focuscrawl.job.joining import join
 from focuscrawl.job.pages.corpus import read_pages
 from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.job.store import open_job
+from focuscrawl.job.worker import Demand
 from focuscrawl.records import Fault, FetchFailure, FetchResponse, Limits
-from focuscrawl.runner import start_engine
-from tests.support.engines import assert_consistent
+from tests.support.engines import Worker, assert_consistent
 from tests.support.pages import KEYWORDS, bird_page
 
 PATIENT = Policy(backoff=(0,) * 50, retries=50)
@@ -95,6 +99,88 @@ def test_a_failed_transaction_leaves_nothing(job):
     assert_consistent(job)
 
 
+DEMAND = Demand(4, 4, per_host=1, least_priority=-math.inf, max_pages=3, whole_sites=False)
+
+
+@pytest.fixture
+def worker(job):
+    """It has joined a job with two URLs on one host and one on another."""
+    add(job, a1=0.2, a2=0.9, b1=0.5)
+    joined = join(job)
+    with joined.job:
+        with joined.job.transaction():
+            joined.job.leases.report_alive(joined.name)
+        yield joined
+
+
+def lease_best(worker):
+    job = worker.job
+    origin = job.origins.best_ready(set())
+    entry = job.frontier.get(origin.best_url)
+    assert job.origins.hold(origin.host, origin.site)
+    entry.become(State.LEASED)
+    job.frontier.save([entry])
+    lease = Lease(next(job.leases.ids), worker.name, origin.id, origin.site, entry.id, entry.url, 0)
+    job.leases.grant([lease])
+    return lease
+
+
+def test_a_claim_offers_the_best_url_and_what_is_left_of_the_budget(worker):
+    with worker.step(), worker.claim(DEMAND) as claim:
+        assert (claim.active, claim.pages, claim.others_are_busy) == ([], 3, False)
+        assert claim.urls >= DEMAND.urls
+        lease = lease_best(worker)
+    assert lease.url == "http://a.test/a2" and not worker.has_ended(lease)
+    with worker.step(), worker.claim(DEMAND) as claim:
+        assert (claim.active, claim.pages) == ([lease], 2)
+    with worker.step(), worker.alone():
+        claim = worker.claim_all(DEMAND)
+    assert (claim.active, claim.urls, claim.pages) == ([lease], 3, 2)
+    assert_consistent(worker.job)
+
+
+def test_a_claim_wakes_only_the_hosts_that_are_due(worker):
+    job = worker.job
+    with job.transaction():
+        for name, ready_at in (("a", job.database.now() + 1000), ("b", 1)):
+            origin = job.origins.get(job.origins.id_of(f"http://{name}.test/"))
+            origin.snooze(ready_at)
+            job.origins.save(origin)
+    with worker.step(), worker.claim(DEMAND):
+        assert lease_best(worker).url == "http://b.test/b1"
+
+
+def test_a_failed_step_leases_nothing_and_rejoining_finds_the_earlier_leases(worker):
+    with worker.step(), worker.claim(DEMAND):
+        kept = lease_best(worker)
+    with pytest.raises(ZeroDivisionError), worker.step(), worker.claim(DEMAND):
+        assert lease_best(worker).url == "http://b.test/b1"
+        raise ZeroDivisionError
+    with worker.job.transaction():
+        assert worker.rejoin() == [kept]
+    with worker.step(), worker.claim(DEMAND) as claim:
+        assert claim.active == [kept]
+    assert_consistent(worker.job)
+
+
+def test_a_step_that_broke_off_is_repeated_and_reports_its_page_once(any_job, monkeypatch):
+    pages = {"http://a.test/": bird_page("a", "/b"), "http://a.test/b": bird_page("b")}
+    crawler = Worker(any_job, pages, ["http://a.test/"])
+    engine = crawler.engine
+    with engine.job:
+        crawler.step_until_it_holds("http://a.test/")
+        results = list(map(crawler.fetch, crawler.held))
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(engine.worker, "claim", lambda demand: 1 / 0)
+            engine.step(results)
+        engine.recover({result.lease.id for result in results})
+        step = engine.step(results)
+        assert [page.url for page in step.pages.values()] == ["http://a.test/"]
+        crawler.held = [task.lease for task in step.tasks]
+        assert crawler.run().reason == "finished" and crawler.fetched == list(pages)
+        assert_consistent(engine.job)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_happens_to_leases_no_page_is_lost_or_stored_twice(any_job, seed):
     chance = random.Random(seed)
@@ -111,7 +197,7 @@ def test_whatever_happens_to_leases_no_page_is_lost_or_stored_twice(any_job, see
     ]
 
     def start():
-        engine = start_engine(*prepare(given, PATIENT))
+        engine = CrawlEngine(*prepare(given, PATIENT))
         return engine, PageAnalyser(engine.plan.topic, FocusOptions(), Limits())
 
     def fetch(lease):

@@ -1,8 +1,8 @@
 """A resume must not read through the frontier, which may hold millions of URLs."""
 
 from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.job.frontier.url_record import key_number
-from focuscrawl.runner import start_engine
 from tests.support.pages import KEYWORDS
 
 
@@ -11,7 +11,7 @@ def instructions_of_a_resume(folder, waiting):
     options = {"job": str(folder), "seeds": "http://a.test/", "wordnet": "off"}
     job, plan = prepare(options | {"keywords": KEYWORDS})
     with job:
-        start_engine(job, plan).finish()
+        CrawlEngine(job, plan).finish()
         with job.transaction():
             job.counters.add("fetched")  # a job without a page tries all its dead URLs again
             urls = [f"http://a.test/{number}" for number in range(waiting)]
@@ -20,7 +20,7 @@ def instructions_of_a_resume(folder, waiting):
     job, plan = prepare(options)
     with job:
         job.database._connection.set_progress_handler(lambda: counted.append(1), 100)
-        assert start_engine(job, plan).step([]).tasks
+        assert CrawlEngine(job, plan).step([]).tasks
     return len(counted)
 
 

@@ -8,6 +8,7 @@ import pytest
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.engine.rescoring import job_scorer as scoring
 from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.job.learning import models
 from focuscrawl.job.learning.labels import REVIEW, set_labels
@@ -16,7 +17,6 @@ from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.job.store import open_job
 from focuscrawl.records import FetchResponse
 from focuscrawl.review.retrain import apply_labels
-from focuscrawl.runner import start_engine
 from tests.review import site
 from tests.support.pages import html, prose
 
@@ -38,7 +38,7 @@ class Worker:
         options = {"keywords": site.KEYWORDS, "seeds": seeds, "job": location, "delay": 0}
         job, plan = prepare(options)
         stack.enter_context(job)
-        self.engine, self._results = start_engine(job, plan), []
+        self.engine, self._results = CrawlEngine(job, plan), []
         self._analyser = PageAnalyser(plan.topic, plan.focus, plan.limits)
 
     def crawl(self, count):

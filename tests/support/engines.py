@@ -5,18 +5,18 @@ import time
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.config.policy import Policy
 from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.job.counters import with_prefix
 from focuscrawl.job.pages.storage import StoredResponse
 from focuscrawl.records import FetchResponse
-from focuscrawl.runner import start_engine
 from tests.support.pages import KEYWORDS
 
 
 class Worker:
     def __init__(self, job, pages, seeds, policy=Policy(), **options):
         given = {"keywords": KEYWORDS, "seeds": seeds, "job": job, "delay": 0, "wordnet": "off"}
-        self.engine = start_engine(*prepare(given | options, policy))
+        self.engine = CrawlEngine(*prepare(given | options, policy))
         plan = self.engine.plan
         self._analyser, self._pages = PageAnalyser(plan.topic, plan.focus, plan.limits), pages
         self.held, self.fetched = [], []

@@ -56,11 +56,12 @@ class JobScorer:
         topic: TopicModel,
         checkpoint: ModelCheckpoint | None,
         monitor: WorkMonitor | None = None,
+        is_remote: bool = False,
     ) -> None:
         self._job, self._topic, self._checkpoint = job, topic, checkpoint
         self._monitor = monitor or WorkMonitor()
         self._poll_at = 0.0
-        self._interval = _POLL_SECONDS * (_SHARED_POLLS if job.database.shared else 1)
+        self._interval = _POLL_SECONDS * (_SHARED_POLLS if is_remote else 1)
 
     def is_due(self, fetched: int) -> bool:
         """Whether `poll` has anything to learn. It only reads."""

@@ -24,7 +24,7 @@ _PAGES_PER_TRANSACTION = 50
 
 def reextract(job: Job, monitor: WorkMonitor) -> Counter[str]:
     """Counts the pages as "changed", "unchanged" and "unreadable". The last keep their text."""
-    if not job.database.claim() or (job.database.shared and job.leases.live_workers()):
+    if not job.database.claim() or job.other_workers():
         raise FocusCrawlError(f"The job {job.name} is being crawled. Stop that, or wait for it.")
     options = stored_options(job)
     focus = focus_options(options)

@@ -56,7 +56,7 @@ def _wanted(topic: TopicModel) -> str:
 
 def _changed(job: Job, current: TopicModel, topic: TopicModel) -> TopicModel:
     if topic.fingerprint != current.fingerprint:
-        if job.database.shared and job.database.is_claimed():
+        if job.other_workers():
             raise FocusCrawlError(
                 f"The workers on {job.name} have other exclusions. Give --job alone to join them."
             )

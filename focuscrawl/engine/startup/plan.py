@@ -134,7 +134,7 @@ def prepare(
             raise FocusCrawlError(_NO_SEEDS)
         if topic is None:
             options = stored_options(job, raw_options)
-            joining = job.database.shared and job.database.is_claimed() and not refresh
+            joining = bool(job.other_workers()) and not refresh
             if joining and options.max_pages is None:
                 # A worker that joins a running crawl shares its budget.
                 options = replace(options, max_pages=job.metadata.options.get("max_pages"))

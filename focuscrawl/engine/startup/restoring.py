@@ -23,7 +23,7 @@ def restore_named_model(
     started_with = job.metadata.first_topic or job.metadata.options.get("topic")
     if not _is_file(options.topic) or (options.topic == started_with and options.seeds):
         return False
-    if recipe.topic != job.topic_number() and job.database.shared and models.is_crawling(job):
+    if recipe.topic != job.topic_number() and job.other_workers():
         raise FocusCrawlError(f"The workers on {job.name} use another topic. Stop them first.")
     notify(f"Going back from the job's model {models.current_model(job)} to {options.topic}.")
     models.request_model(job, recipe)

@@ -3,10 +3,13 @@
 from focuscrawl.job.db.database import Database, Row
 from focuscrawl.job.metadata import JobMetadata
 
+_KEPT_FOR_OTHERS = 1000  # updates before a snapshot, for workers that are a little behind
+
 
 class UpdateLog:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._kept = _KEPT_FOR_OTHERS if database.shared else 1
 
     def after(self, seq: int) -> list[Row]:
         sql = "SELECT seq, lesson FROM lessons WHERE seq > ? ORDER BY seq"
@@ -21,11 +24,11 @@ class UpdateLog:
         self._database.execute("INSERT INTO lessons (seq, lesson) VALUES (?, ?)", seq + 1, update)
         return seq + 1
 
-    def store_snapshot(self, seq: int, state: bytes, kept: int) -> None:
-        """Of a ranker that has learned all up to `seq`. It replaces all but `kept` updates."""
+    def store_snapshot(self, seq: int, state: bytes) -> None:
+        """Of a ranker that has learned all up to `seq`. It replaces the older updates."""
         metadata = JobMetadata(self._database)
         metadata.snapshot, metadata.snapshot_at = state, seq
-        self.delete_up_to(seq - kept)
+        self.delete_up_to(seq - self._kept)
 
     def last(self) -> int:
         return self._database.query("SELECT max(seq) FROM lessons")[0][0] or 0

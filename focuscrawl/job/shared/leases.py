@@ -73,7 +73,7 @@ class Wanted(NamedTuple):
     full_hosts: list[str]  # held already, and with no room for another request
 
 
-class Claim(NamedTuple):
+class Claimed(NamedTuple):
     pages: int  # of the budget, which no other worker can take until this batch ends
     totals: Counter[str]
     has_dead_workers: bool
@@ -102,9 +102,9 @@ class SharedLeases(Leases):
         self.own: dict[int, Lease] = {}
         self._ended: list[int] = []
 
-    def read_own(self) -> None:
+    def reset(self, own: list[Lease]) -> None:
         """After a batch that may or may not have been stored."""
-        self.own = {lease.id: lease for lease in self.all() if lease.worker == self._worker}
+        self.own = {lease.id: lease for lease in own}
         self._ended.clear()
 
     def grant(self, leases: list[Lease]) -> None:
@@ -118,7 +118,7 @@ class SharedLeases(Leases):
         self._ended.append(lease.id)
         return was_own
 
-    def claim(self, wanted: Wanted) -> Claim:
+    def claim(self, wanted: Wanted) -> Claimed:
         """Take the best free hosts and a part of the budget, and offer their first URLs."""
         me, postgres = self._worker, self._postgres
         least = max(wanted.least_priority, -1e300)
@@ -150,7 +150,7 @@ class SharedLeases(Leases):
         kept = set(best[: int(share)])
         waiting = [entry for entry in waiting if self._origins.get(entry.origin).host in kept]
         self._origins.offer(hosts, waiting)
-        return Claim(pages or 0, as_totals(totals), has_dead, has_rechecks, has_retries, busy[0])
+        return Claimed(pages or 0, as_totals(totals), has_dead, has_rechecks, has_retries, busy[0])
 
     def others_are_busy(self) -> bool:
         return bool(self._database.query(*self._others_are_busy())[0][0])
@@ -159,7 +159,7 @@ class SharedLeases(Leases):
         sql = "EXISTS (SELECT 1 FROM {} WHERE worker <> ?)"
         return (f"SELECT {sql.format('hosts')} OR {sql.format('leases')}", *[self._worker] * 2)
 
-    def await_sign_of_life(self) -> None:
+    def wait_for_peer_heartbeat(self) -> None:
         """Wait until another worker has reported, or all that were just killed count as dead."""
         sql = f"SELECT max(seen_at), {CLOCK} FROM workers WHERE name <> ?"
         ((first, now),) = self._database.query(sql, self._worker)
@@ -168,7 +168,7 @@ class SharedLeases(Leases):
             time.sleep(0.1)
             ((latest, now),) = self._database.query(sql, self._worker)
 
-    def check_standing(self) -> None:
+    def fail_if_evicted(self) -> None:
         """Undo the transaction if the others have taken this worker for dead."""
         self._database.execute(*self._fence("PERFORM FROM workers"))
 

@@ -25,7 +25,7 @@ class SharedUpdateLog(UpdateLog):
         super().__init__(database)
         self._postgres, self._worker = database, worker
         self._held: list[bytes] = []
-        self._snapshot: tuple[int, bytes, int] | None = None
+        self._snapshot: tuple[int, bytes] | None = None
 
     def news_query(self, seq: int) -> Statement:
         news = "CASE WHEN worker = ? THEN '' ELSE lesson END"
@@ -40,17 +40,17 @@ class SharedUpdateLog(UpdateLog):
         self._held.append(update)
         return seq
 
-    def store_snapshot(self, seq: int, state: bytes, kept: int) -> None:
+    def store_snapshot(self, seq: int, state: bytes) -> None:
         if self._postgres.batching:
-            self._snapshot = (seq, state, kept)
+            self._snapshot = (seq, state)
         else:
-            super().store_snapshot(seq, state, kept)
+            super().store_snapshot(seq, state)
 
     def merge(self) -> None:
         if self._snapshot:
-            seq, state, kept = self._snapshot
+            seq, state = self._snapshot
             self._database.execute(_SNAPSHOT, state, str(seq).encode(), seq)
-            self.delete_up_to(seq - kept)
+            self.delete_up_to(seq - self._kept)
         if self._held:
             self._database.execute(_APPEND, self._worker, as_json(self._held))
 
