@@ -23,6 +23,7 @@ from zipfile import ZipFile
 from benchmarks.webs import alias_key
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
+from focuscrawl.job.frontier.reasons import Cause
 from focuscrawl.job.frontier.url_record import State
 from focuscrawl.job.pages.corpus import Selection, read_pages
 from focuscrawl.job.store import Job, open_job
@@ -55,7 +56,7 @@ def kept_out(job: Job, archive: Path) -> list[KeptOut]:
                 exported |= _lines(page.text)
         for entry in (one for ids in job.frontier.batches() for one in job.frontier.get_many(ids)):
             number = served.get(alias_key(entry.url))
-            if number is not None and entry.state in _CLOSED and entry.reason != "HTTP 404":
+            if number is not None and entry.state in _CLOSED and entry.cause is not Cause.MISSING:
                 lost = Page(entry.url)
                 with suppress(Unreadable):
                     headers = {"content-type": rows[number][2]}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 DEFAULT_STRATEGY = "learning"
 DEFAULT_TUNNEL = 3
+SEED_PRIORITY = 1e9
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,11 @@ class Candidate:
     evidence: bytes = b""  # the strategy's own encoding; empty for a URL just found
     priority: float = 0.0  # the highest is fetched first; ties go to the lowest id
     pruned: bool = False
+
+    @property
+    def is_pinned(self) -> bool:
+        """Whether it has a seed's place in the queue, which no strategy changes."""
+        return self.priority == SEED_PRIORITY
 
 
 class PageFeatures(NamedTuple):

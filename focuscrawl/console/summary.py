@@ -1,6 +1,6 @@
 """A job's summary as lines of text."""
 
-from focuscrawl.job.frontier.walls import Wall
+from focuscrawl.job.frontier.reasons import Wall
 from focuscrawl.job.status.diagnosis import Finding
 from focuscrawl.job.status.summary import Summary
 from focuscrawl.job.status.yields import RECENT_PAGES
@@ -42,7 +42,9 @@ def summary_lines(summary: Summary) -> list[str]:
         if lately is None
         else f"{lately:.0%} of the last {RECENT_PAGES} were relevant",
         "URLs left": ", ".join(f"{urls[s]:,} {name}" for s, name in states.items() if s in urls),
-        "Walls": _counts([(Wall(name).reason, count) for name, count in summary.walls.items()]),
+        "Walls": _counts(
+            [(Wall(name).description, count) for name, count in summary.walls.items()]
+        ),
         "Statuses": _counts(sorted(summary.statuses.items())),
         "Errors": _counts(errors[:_ERRORS_SHOWN] + ([("others", others)] if others else [])),
         "Retired": "; ".join(f"{host}: {why}" for host, why in summary.retired_hosts.items()),

@@ -11,7 +11,7 @@ from focuscrawl.guards.actions import is_action
 from focuscrawl.guards.waste import WasteLearner
 from focuscrawl.job.frontier.leases import Lease
 from focuscrawl.job.frontier.origins import Origin
-from focuscrawl.job.frontier.skipped_actions import ACTION_REASON
+from focuscrawl.job.frontier.reasons import ACTION, Reason
 from focuscrawl.job.frontier.url_record import REVISIT_PRIORITY, State, UrlRecord
 from focuscrawl.job.pages.archives import ArchivedResponse
 from focuscrawl.job.pages.revisits import finish_url
@@ -25,6 +25,23 @@ _SPREAD = (1, 0.5, 0.25, 0.75, 0.125, 0.625, 0.375, 0.875)  # places in a queue
 _BELOW_ALL = 1e300
 NOT_ARCHIVED = "--offline, and --reuse has no response for it"
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
+
+class _Batch:
+    """The leases of one call, and what is in flight with them."""
+
+    def __init__(self, active: list[Lease], now: float, pages: float) -> None:
+        self.tasks: list[FetchTask] = []
+        self.now, self.pages = now, pages  # how many more may be leased
+        self.in_flight = Counter(host_of(lease.url) for lease in active)
+        self.site_pages = Counter(lease.site for lease in active if lease.entry)
+        # No page of an origin is fetched while its rules are on their way.
+        self.passed_over = {lease.origin for lease in active if lease.entry is None}
+
+    def add_page(self, task: FetchTask) -> None:
+        self.tasks.append(task)
+        self.pages -= 1
+        self.site_pages[task.lease.site] += 1
 
 
 class Leaser:
@@ -47,65 +64,61 @@ class Leaser:
 
     def lease(self, active: list[Lease], room: int, most: int, pages: float) -> list[FetchTask]:
         """Up to `room` leases, or `most` while seeds wait; no more than `pages` for pages."""
-        now = self._job.database.now()
-        in_flight = Counter(host_of(lease.url) for lease in active)
-        site_pages = Counter(lease.site for lease in active if lease.entry)
-        # No page of an origin is fetched while its rules are on their way.
-        passed_over = {lease.origin for lease in active if lease.entry is None}
-        tasks: list[FetchTask] = []
-        lookups = 0
+        batch, lookups = _Batch(active, self._job.database.now(), pages), 0
         self._reused = {one.id: self._reused[one.id] for one in active if one.id in self._reused}
-        while len(tasks) < most and pages > 0 and lookups < _LOOKUPS_PER_STEP and self._has_room():
-            lookups += 1
-            origin = self._job.origins.best_ready(passed_over)
+        while len(batch.tasks) < most and batch.pages > 0 and self._has_room():
+            if (lookups := lookups + 1) > _LOOKUPS_PER_STEP:
+                break
+            origin = self._job.origins.best_ready(batch.passed_over)
             if origin is None or origin.best is None or origin.best < self.least_priority:
                 break
             entry = self._next_url(origin)
-            if entry.state is not State.WAITING:  # as a check, whose answer the others wait for
-                passed_over.add(origin.id)
-                continue
-            # Seeds need no ranking, so there is nothing to gain by holding them back.
-            if len(tasks) >= room and entry.depth and not entry.revisit:
-                break
-            if archived := self._archived(entry):
-                if not self._site_has_room(origin, entry, site_pages):
-                    passed_over.add(origin.id)
-                elif not self._reject_waste(origin, entry):
-                    tasks.append(self._reuse(origin, entry, archived))
-                    pages -= 1
-                    site_pages[origin.site] += 1
-                continue
-            if self._options.offline:
-                finish_url(self._job, entry, State.FAILED, "" if entry.revisit else NOT_ARCHIVED)
-                self._job.frontier.save([entry])
-                continue
-            has_rules = now - origin.rules_at < ROBOTS_LIFETIME
-            if has_rules and self._reject(origin, entry):
-                continue
-            first = (
-                self._tdmrep.next_request(origin, now) if has_rules else (origin, origin.robots_url)
-            )
-            asked, url = first or (origin, entry.url)
-            if asked.id in passed_over or not (
-                self._site_has_room(origin, entry, site_pages)
-                and self._host_is_free(origin, host_of(url), in_flight, now)
-            ):
-                passed_over.add(origin.id)
-                continue
-            in_flight[host_of(url)] += 1
-            if not first:
-                pages -= 1
-                site_pages[origin.site] += 1
-                tasks.append(
-                    FetchTask(self._lease_page(origin, entry, now), self._conditions(entry))
-                )
+            if entry.state is not State.WAITING:  # a check, whose answer the others wait for
+                batch.passed_over.add(origin.id)
+            elif len(batch.tasks) >= room and entry.depth and not entry.is_urgent:
+                break  # seeds and revisits need no ranking, so only links are held back
+            elif archived := self._archived(entry):
+                self._lease_from_archive(batch, origin, entry, archived)
+            elif self._options.offline:
+                self._close(entry, State.FAILED, "" if entry.is_urgent else NOT_ARCHIVED)
             else:
-                tasks.append(FetchTask(self._new_lease(asked, None, url, now), {}))
-            if first or self._options.delay:
-                passed_over |= {origin.id, asked.id}
-        self.unfinished = lookups == _LOOKUPS_PER_STEP
-        self._job.leases.grant([task.lease for task in tasks])
-        return tasks
+                self._lease_from_site(batch, origin, entry)
+        self.unfinished = lookups > _LOOKUPS_PER_STEP
+        self._job.leases.grant([task.lease for task in batch.tasks])
+        return batch.tasks
+
+    def _lease_from_site(self, batch: _Batch, origin: Origin, entry: UrlRecord) -> None:
+        """The URL, or what must be read before it: robots.txt, and then tdmrep.json."""
+        if batch.now - origin.rules_at >= ROBOTS_LIFETIME:
+            first: tuple[Origin, str] | None = origin, origin.robots_url
+        elif self._is_disallowed(origin, entry) or self._is_put_off(origin, entry):
+            return
+        else:
+            first = self._tdmrep.next_request(origin, batch.now)
+        asked, url = first or (origin, entry.url)
+        if (
+            asked.id in batch.passed_over
+            or not self._site_has_room(origin, entry, batch.site_pages)
+            or not self._host_is_free(origin, host_of(url), batch.in_flight, batch.now)
+        ):
+            batch.passed_over.add(origin.id)
+            return
+        batch.in_flight[host_of(url)] += 1
+        if first:
+            batch.tasks.append(FetchTask(self._new_lease(asked, None, url, batch.now), {}))
+        else:
+            lease = self._lease_page(origin, entry, batch.now)
+            batch.add_page(FetchTask(lease, self._conditions(entry)))
+        if first or self._options.delay:
+            batch.passed_over |= {origin.id, asked.id}
+
+    def _lease_from_archive(
+        self, batch: _Batch, origin: Origin, entry: UrlRecord, archived: ArchivedResponse
+    ) -> None:
+        if not self._site_has_room(origin, entry, batch.site_pages):
+            batch.passed_over.add(origin.id)
+        elif not self._is_put_off(origin, entry):
+            batch.add_page(self._reuse(origin, entry, archived))
 
     def probe(self, origin: Origin, active: list[Lease]) -> list[FetchTask]:
         """Ask for an origin's robots.txt, only to see whether anything answers."""
@@ -131,7 +144,7 @@ class Leaser:
         return tasks
 
     def _archived(self, entry: UrlRecord) -> ArchivedResponse | None:
-        return self._archives.get(entry.url) if self._archives and not entry.revisit else None
+        return self._archives.get(entry.url) if self._archives and not entry.is_urgent else None
 
     def _reuse(self, origin: Origin, entry: UrlRecord, archived: ArchivedResponse) -> FetchTask:
         lease = self._lease_page(origin, entry, self._job.database.now())
@@ -168,30 +181,29 @@ class Leaser:
         lease_id = next(self._job.leases.ids)
         return Lease(lease_id, self._worker, origin.id, origin.site, entry_id, url, now)
 
-    def _reject(self, origin: Origin, entry: UrlRecord) -> bool:
-        if self._rules.of(origin).allows(entry.url):
-            return self._reject_waste(origin, entry)
-        finish_url(self._job, entry, State.DISALLOWED, "robots.txt disallows it")
-        self._job.frontier.save([entry])
-        return True
+    def _is_disallowed(self, origin: Origin, entry: UrlRecord) -> bool:
+        if not self._rules.of(origin).allows(entry.url):
+            self._close(entry, State.DISALLOWED, "robots.txt disallows it")
+        return entry.state is not State.WAITING
 
-    def _reject_waste(self, origin: Origin, entry: UrlRecord) -> bool:
-        if (
-            (entry.depth or entry.hops)
-            and self._access.is_signed_in(entry.url)
-            and is_action(entry.url, entry.anchor)
+    def _is_put_off(self, origin: Origin, entry: UrlRecord) -> bool:
+        """By the guards, which leave seeds alone."""
+        is_found = entry.depth or entry.hops
+        if is_found and self._access.is_signed_in(entry.url) and is_action(entry.url, entry.anchor):
+            self._close(entry, State.OUT_OF_SCOPE, ACTION)
+        elif (
+            entry.depth and not entry.is_urgent and (verdict := self._waste.verdict(origin, entry))
         ):
-            finish_url(self._job, entry, State.OUT_OF_SCOPE, ACTION_REASON)
-        elif entry.depth and not entry.revisit and (verdict := self._waste.verdict(origin, entry)):
-            entry.become(*verdict)
-        else:
-            return False
+            self._close(entry, *verdict)
+        return entry.state is not State.WAITING
+
+    def _close(self, entry: UrlRecord, state: State, reason: Reason | str) -> None:
+        finish_url(self._job, entry, state, reason)
         self._job.frontier.save([entry])
-        return True
 
     def _site_has_room(self, origin: Origin, entry: UrlRecord, in_flight: Counter[str]) -> bool:
         limit = self._options.max_pages_per_site
-        if limit is None or entry.revisit:
+        if limit is None or entry.is_urgent:
             return True
         fetched = self._job.origins.pages_of_site(origin.site)
         if fetched >= limit:
@@ -212,7 +224,7 @@ class Leaser:
         return not (in_flight[host] and (timing.crawl_delay or timing.slow or origin.failures))
 
     def _conditions(self, entry: UrlRecord) -> dict[str, str]:
-        stored = self._job.pages.live_headers(entry.id) if entry.revisit else {}
+        stored = self._job.pages.live_headers(entry.id) if entry.is_urgent else {}
         return {
             condition: stored[name].partition("\n")[0]
             for name, condition in _VALIDATORS.items()

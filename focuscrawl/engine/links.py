@@ -7,8 +7,9 @@ from focuscrawl.config.options import CrawlOptions
 from focuscrawl.config.scope import Scope
 from focuscrawl.guards.traps import is_in_series
 from focuscrawl.guards.url_shapes import is_likely_file
-from focuscrawl.guards.waste import LIKELY_FILE, RELEASED
-from focuscrawl.job.frontier.url_record import OPEN_STATES, SITEMAP, State, UrlRecord, key_number
+from focuscrawl.guards.waste import LIKELY_FILE
+from focuscrawl.job.frontier.reasons import RELEASED, Cause
+from focuscrawl.job.frontier.url_record import OPEN_STATES, State, UrlRecord, key_number
 from focuscrawl.job.store import Job
 from focuscrawl.politeness.robots import Rules
 from focuscrawl.ranking.ranker import LinkRanker
@@ -54,7 +55,7 @@ class LinkQueuer:
         if entry.id in self._seeds:
             return
         self._note_seed(entry.id, url, given=True)
-        entry.depth, entry.parent, entry.anchor = 0, None, ""
+        entry.depth, entry.parent, entry.anchor, entry.is_sitemap = 0, None, "", False
         if entry.state in (*OPEN_STATES, *_WORTH_A_SEED):
             entry.url = url
             entry.become(State.WAITING)
@@ -106,7 +107,9 @@ class LinkQueuer:
         source.become(State.REDIRECTED)
         if is_new:
             target.parent, target.anchor = source.parent, source.anchor
+            target.is_sitemap = source.is_sitemap
         else:
+            target.is_sitemap |= source.is_sitemap and source.depth < target.depth
             self._shorten(target, source.depth, source.parent, source.anchor)
         respelt = target.state in _WORTH_ANOTHER_SPELLING and (ask_again or target.url != url)
         if respelt or target.state in (*OPEN_STATES, *_PUT_OFF):
@@ -177,7 +180,7 @@ class LinkQueuer:
         for url in filter(None, urls):
             entry, is_new = self._entry_for(url, like.depth)
             if is_new:
-                entry.parent, entry.anchor = like.parent, SITEMAP
+                entry.parent, entry.anchor, entry.is_sitemap = like.parent, "sitemap", True
                 self._ranker.seed(entry)
                 entry.priority = min(entry.priority, like.priority)
                 if denial := self._scope.denial(url):
@@ -219,7 +222,9 @@ class LinkQueuer:
         ):
             entry.url = url
             self._admit(entry)
-        elif entry.reason == "HTTP 404" and not entry.hops and split(url)[2] != split(entry.url)[2]:
+        elif (
+            entry.cause is Cause.MISSING and not entry.hops and split(url)[2] != split(entry.url)[2]
+        ):
             entry.url, entry.hops = url, 1  # once only
             self._admit(entry)
 
@@ -276,4 +281,4 @@ def usual_sitemap(url: str) -> str:
 
 def _is_start(entry: UrlRecord) -> bool:
     """Whether it is a seed, or where a seed redirects to."""
-    return entry.depth == 0 and entry.anchor != SITEMAP
+    return entry.depth == 0 and not entry.is_sitemap

@@ -1,18 +1,18 @@
 """Telling a page that is gone from a site that is out of order for a while."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from focuscrawl.guards.checks import SiteChecks
 from focuscrawl.job.frontier.origins import Origin
-from focuscrawl.job.frontier.url_record import CONFIRMING, DUE, SITEMAP, State, UrlRecord
-from focuscrawl.job.frontier.walls import MISSING, Wall
+from focuscrawl.job.frontier.reasons import NOT_FOUND_WALLS, Cause, Reason, Wall
+from focuscrawl.job.frontier.url_record import Purpose, State, UrlRecord
 from focuscrawl.job.pages.revisits import finish_url, pages_of_silent_origins
 from focuscrawl.job.store import Job
 from focuscrawl.urls import is_home
 
 MANY_MISSING = 3  # pages of an origin, at which its home page no longer speaks for it
 _DEAD_IN_A_ROW = 5
-_NOT_FOUND = ("HTTP 404", "HTTP 410", Wall.SOFT_404.reason)
 _MOST_SAMPLED = 30  # requests to an origin, after which its dead links are believed
 _MOST_CANARIES = 3
 _REMEMBERED = 10_000
@@ -28,8 +28,17 @@ class DeadLinks:
         self._job = job
         self._runs: dict[int, list[int]] = {}  # by origin; the first few of each
 
-    def found_dead(self, origin: Origin, entry: UrlRecord, was: Wall | None) -> None:
-        if was in MISSING:
+    def count(
+        self, origin: Origin, entry: UrlRecord, was: Wall | None, is_first_fetch: bool
+    ) -> None:
+        """For any URL that has had an answer. `was` is what it met at its last try."""
+        if entry.cause is Cause.MISSING and is_first_fetch:
+            self._found_dead(origin, entry, was)
+        elif entry.state in (State.FETCHED, State.LISTING) and not entry.reason:
+            self._found_page(origin, was if is_first_fetch else None)
+
+    def _found_dead(self, origin: Origin, entry: UrlRecord, was: Wall | None) -> None:
+        if was in NOT_FOUND_WALLS:
             doubted = [entry.id]
         else:
             if len(self._runs) > _REMEMBERED:
@@ -41,12 +50,14 @@ class DeadLinks:
             origin.walled = origin.walled or 1
             self._job.walls.add_refusal(url_id, origin.id, Wall.NOT_FOUND)
 
-    def found_page(self, origin: Origin, was: Wall | None) -> None:
+    def _found_page(self, origin: Origin, was: Wall | None) -> None:
         run = self._runs.pop(origin.id, [])
-        if was in MISSING:
+        if was in NOT_FOUND_WALLS:
             # All, as answers that cross each other blur the ends of a run.
             dead = self._job.frontier.rejected(origin.id, State.DEAD)
-            self._requeue([one.id for one in dead if one.reason in _NOT_FOUND], attempts=0)
+            self._requeue(
+                [one.id for one in dead if one.cause in (Cause.MISSING, Wall.SOFT_404)], attempts=0
+            )
         elif len(run) >= _DEAD_IN_A_ROW:
             self._requeue(run[-1:], attempts=1)
 
@@ -79,32 +90,44 @@ class MissingPages:
         self._job, self._checks = job, checks
         self._canaries = Counter[int]()
 
-    def not_found(self, entry: UrlRecord, reason: str, wall: Wall = Wall.NOT_FOUND) -> None:
+    def not_found(
+        self, entry: UrlRecord, reason: Reason | str, wall: Wall = Wall.NOT_FOUND
+    ) -> None:
         """For a revisit, or for where one has been redirected to."""
         job, now = self._job, self._job.database.now()
         chain = [entry, *job.frontier.get_many(job.pages.redirects_to(entry.id))]
-        revisit = entry.revisit or DUE
-        is_listing = not entry.hops and (entry.depth or entry.anchor == SITEMAP)
+        purpose = entry.purpose or Purpose.REVISIT
+        is_listing = not entry.hops and (entry.depth or entry.is_sitemap)
         for one in chain:
             stored = job.pages.version(one.id)
             if not stored and one is entry:
                 finish_url(job, one, State.LISTING if is_listing else State.DEAD, reason)
             elif not stored or (stored.gone and one is not entry):
                 continue
-            elif stored.gone or revisit == CONFIRMING or job.pages.note_missing(one.id, now):
+            elif (
+                stored.gone
+                or purpose is Purpose.CONFIRMATION
+                or job.pages.note_missing(one.id, now)
+            ):
                 job.pages.mark_gone(one.id, now)
                 one.target = None
                 finish_url(job, one, State.DEAD, reason)
             else:
-                self.hold(one, wall, revisit)
+                self._hold(one, wall, purpose)
         job.frontier.save(chain)
 
-    def hold(self, page: UrlRecord, wall: Wall, revisit: int) -> None:
-        """Let its record stand. The caller saves the URL."""
+    def hold_redirected(self, pages: Sequence[UrlRecord], purpose: Purpose) -> None:
+        for page in pages:
+            self._hold(page, Wall.REDIRECT, purpose)
+        self._job.frontier.save(pages)
+
+    def _hold(self, page: UrlRecord, wall: Wall, purpose: Purpose) -> None:
+        """Let its record stand. An attempt marks it as having been asked for twice."""
         job = self._job
         job.pages.note_missing(page.id, job.database.now())
         job.walls.add_refusal(page.id, page.origin, wall)
-        page.revisit, page.target, page.attempts = revisit, None, int(revisit == CONFIRMING)
+        page.purpose, page.target = purpose, None
+        page.attempts = int(purpose is Purpose.CONFIRMATION)
         finish_url(job, page, State.FETCHED, wall.reason)
 
     def send_canaries(self) -> bool:
@@ -115,15 +138,15 @@ class MissingPages:
             self._canaries[origin_id] += 1
             if tries < _MOST_CANARIES and origin.state != "retired":
                 for url, page in self._witnesses(origin, ids)[tries : tries + 1]:
-                    sent = self._checks.ask_for(origin, url, page, CONFIRMING)
+                    self._checks.send(origin, url, page, Purpose.CONFIRMING_CANARY)
                     job.origins.save(origin)
+                    sent = True
         return sent
 
     def site_is_sound(self, origin: Origin) -> None:
         entries = self._job.frontier.get_many(self._job.walls.missing_pages().get(origin.id, []))
         for entry in entries:
-            entry.revisit, entry.hops = CONFIRMING, 0
-            entry.become(State.WAITING)
+            entry.queue_for(Purpose.CONFIRMATION)
         self._job.frontier.save(entries)
 
     def note_silent_origins(self, started: float) -> None:

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable
 
+from focuscrawl.extract.fingerprint import Fingerprint
 from focuscrawl.guards.checks import SiteChecks
-from focuscrawl.guards.missing import MissingPages
 from focuscrawl.guards.refusals import Refusals
 from focuscrawl.guards.signs import BRIEF, Answer
 from focuscrawl.guards.url_shapes import leads_back
 from focuscrawl.job.frontier.origins import Origin
-from focuscrawl.job.frontier.url_record import CONFIRMING, State, UrlRecord
-from focuscrawl.job.frontier.walls import Wall
+from focuscrawl.job.frontier.reasons import Cause, Wall
+from focuscrawl.job.frontier.url_record import Purpose, State, UrlRecord
 from focuscrawl.job.pages.storage import Version
 from focuscrawl.job.store import Job
 from focuscrawl.urls import is_home, key_of, site_of, split
 
-TEMPORARY = "a temporary redirect"  # the reason of a URL that gave one
 _SAME_REDIRECTS = 3  # in a row, at which a canary is sent
 _REMEMBERED = 2000
 
@@ -22,11 +21,9 @@ _REMEMBERED = 2000
 class RedirectWalls:
     """Where a redirect leads is judged by what is there, and by where the site's others lead."""
 
-    def __init__(
-        self, job: Job, scope: str, refusals: Refusals, checks: SiteChecks, missing: MissingPages
-    ) -> None:
+    def __init__(self, job: Job, scope: str, refusals: Refusals, checks: SiteChecks) -> None:
         self._job, self._is_bounded = job, scope != "web"
-        self._refusals, self._checks, self._missing = refusals, checks, missing
+        self._refusals, self._checks = refusals, checks
         # By origin: where its latest redirects led, and from which URLs.
         self._runs: dict[int, tuple[str, list[int]]] = {}
         self._wall_places: set[str] = set()
@@ -40,10 +37,8 @@ class RedirectWalls:
         target = self._job.frontier.find(url)
         if target and (wall := self._refusals.wall_at(target)):
             return wall
-        place = _place(url, permanent)
-        if place in self._wall_places:
+        if _place(url, permanent) in self._wall_places:
             return Wall.REDIRECT
-        self._count_run(origin, entry, place)
         # Out of scope, it would never be seen.
         is_unseen = self._is_bounded and entry.depth and site_of(url) != origin.site
         return Wall.REDIRECT if is_unseen and not permanent and leads_back(url, entry.url) else None
@@ -63,12 +58,13 @@ class RedirectWalls:
             if source.state is not State.REDIRECTED or target.state is State.LEASED:
                 continue  # one that is leased is judged when it arrives
             if target.hops:
+                job.walls.remove_suspect(target.id)
                 self._refusals.take_back(origin, target, Wall.REDIRECT)
             else:
                 self._refusals.divert(origin, source, Wall.REDIRECT)
 
     def wall_reached(
-        self, entry: UrlRecord, answer: Answer, is_on_topic: Callable[[], bool]
+        self, entry: UrlRecord, answer: Answer, is_on_topic: Callable[[UrlRecord, Answer], bool]
     ) -> Wall | None:
         """For a page that a redirect led to."""
         url, hint, is_brief = entry.url, answer.signs.hint, answer.document.word_count <= BRIEF
@@ -80,41 +76,53 @@ class RedirectWalls:
             return None
         first, is_elsewhere = sources[0].url, site_of(url) != site_of(sources[0].url)
         if is_known or (
-            any(source.reason == TEMPORARY for source in sources)
+            any(source.cause is Cause.TEMPORARY_REDIRECT for source in sources)
             and (
                 (hint and is_brief)
                 or (leads_back(url, first) and (is_elsewhere or is_brief or hint))
-                or (is_start and is_elsewhere and not _is_new_place(first, url, is_on_topic()))
+                or (
+                    is_start
+                    and is_elsewhere
+                    and not _is_new_place(first, url, is_on_topic(entry, answer))
+                )
             )
         ):
             return hint if hint and hint is not Wall.SOFT_404 else Wall.REDIRECT
         return None
 
-    def hold_unmoved(self, target: UrlRecord, found: Version | None, revisit: int) -> bool:
-        """For the pages whose revisits led to `target`. True if none of them has moved there.
+    def unmoved(
+        self, target: UrlRecord, found: Version | Fingerprint | None, purpose: Purpose
+    ) -> tuple[list[UrlRecord], bool]:
+        """Of the pages whose revisits led to `target`: those that have not moved, and if any has.
 
         One has if the site says so for good, and either its text is there or the site has proved
         sound; or if it has long been missing.
         """
         job, now = self._job, self._job.database.now()
-        sources = job.frontier.get_many(job.pages.redirects_to(target.id))
+        sources = job.frontier.get_many(job.pages.redirects_to(target.id) if purpose else ())
         versions = {one.id: job.pages.version(one.id) for one in sources}
-        detours = any(one.reason == TEMPORARY for one in sources if not versions[one.id])
-        verdicts = []
-        for page in sources:
-            if (old := versions[page.id]) and not old.gone:
-                is_sure = revisit == CONFIRMING or (found is not None and old.is_like(found))
-                is_permanent = not (detours or page.reason == TEMPORARY)
-                verdicts.append((is_permanent and is_sure) or job.pages.note_missing(page.id, now))
-                if not verdicts[-1]:
-                    self._missing.hold(page, Wall.REDIRECT, revisit)
-        job.frontier.save(sources)
-        return bool(verdicts) and not any(verdicts)
+        temporary = {one.id for one in sources if one.cause is Cause.TEMPORARY_REDIRECT}
+        has_detour = any(not versions[one] for one in temporary)
+        pages = [(one, old) for one in sources if (old := versions[one.id]) and not old.gone]
+        unmoved = [
+            page
+            for page, old in pages
+            if (
+                has_detour
+                or page.id in temporary
+                or not (purpose is Purpose.CONFIRMATION or (found and old.is_like(found)))
+            )
+            and not job.pages.has_long_been_missing(page.id, now)
+        ]
+        return unmoved, len(unmoved) < len(pages)
 
-    def _count_run(self, origin: Origin, entry: UrlRecord, place: str) -> None:
-        last, sources = self._runs.pop(origin.id, ("", []))
+    def count(self, origin: Origin, entry: UrlRecord, url: str, permanent: bool) -> None:
+        """For a redirect that is followed. Several in a row to one place ask for a canary."""
+        if key_of(url) == key_of(entry.url):
+            return
+        place, (last, sources) = _place(url, permanent), self._runs.pop(origin.id, ("", []))
         is_usual_end = is_home(place) and site_of(place) == origin.site  # of a dead link
-        if entry.revisit or is_usual_end or place == entry.url.partition("?")[0]:
+        if entry.is_urgent or is_usual_end or place == entry.url.partition("?")[0]:
             return
         if len(self._runs) >= _REMEMBERED:
             del self._runs[next(iter(self._runs))]

@@ -5,8 +5,8 @@ import re
 from focuscrawl.guards.missing import MissingPages
 from focuscrawl.guards.url_shapes import leads_back
 from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.reasons import Reason, Wall
 from focuscrawl.job.frontier.url_record import State, UrlRecord
-from focuscrawl.job.frontier.walls import WALL_OF_REASON, Wall
 from focuscrawl.job.pages.revisits import finish_url
 from focuscrawl.job.store import Job
 from focuscrawl.politeness.hosts import HostPolicy
@@ -14,7 +14,6 @@ from focuscrawl.urls import key_of, site_of, split
 
 _LOGIN_URL = re.compile(r"log[-_]?[io]n|sign[-_]?in|\bsso\b|\bo?auth", re.IGNORECASE)
 _REMEMBERED = 10_000
-_LEADS_TO = "it redirects to "
 
 
 class Refusals:
@@ -30,13 +29,13 @@ class Refusals:
         self._walls_seen: set[int] = set()
 
     def refuse(self, origin: Origin, entry: UrlRecord, wall: Wall) -> None:
-        if wall is Wall.SOFT_404 and (entry.revisit or self._job.pages.exists(entry.id)):
+        if wall is Wall.SOFT_404 and (entry.is_urgent or self._job.pages.exists(entry.id)):
             self._missing.not_found(entry, wall.reason, wall)
             return
         sources = self.diverted_to(entry) if wall is not Wall.SOFT_404 else []
         # A link to a site's own login form is no sign that the site is closed.
         is_form = entry.depth and (_LOGIN_URL.search(entry.url) or leads_back(entry.url))
-        if not sources and not (wall is Wall.LOGIN and is_form and not entry.revisit):
+        if not sources and not (wall is Wall.LOGIN and is_form and not entry.is_urgent):
             self._block(origin, entry, wall, wall.reason)
             return
         # This is the wall's own URL. Those that lead here are the ones to ask for again.
@@ -54,10 +53,9 @@ class Refusals:
     ) -> None:
         """For a URL whose wall may have been stored, as a page or in place of one."""
         job, now = self._job, self._job.database.now()
-        job.walls.remove_suspect(entry.id)
         if replaced:
             job.pages.restore_previous(entry.id, now, self._run_started)
-        elif not entry.revisit and job.pages.withdraw(entry.id, now):
+        elif not entry.is_urgent and job.pages.withdraw(entry.id, now):
             home = origin if entry.origin == origin.id else job.origins.get(entry.origin)
             home.pages -= 1
             job.origins.save(home)
@@ -67,7 +65,9 @@ class Refusals:
 
     def _divert_all(self, origin: Origin, chain: list[UrlRecord], wall: Wall) -> None:
         job = self._job
-        reason = wall.reason if wall is Wall.REDIRECT else _LEADS_TO + wall.reason
+        reason = wall.reason
+        if wall is not Wall.REDIRECT:
+            reason = Reason(f"it redirects to {wall.description}", wall)
         on_the_way = {entry.target for entry in chain}
         for entry in chain:
             entry.target = None
@@ -96,7 +96,7 @@ class Refusals:
     def wall_at(self, target: UrlRecord) -> Wall | None:
         """The wall that this run has found at a URL, which then need not be fetched again."""
         if target.id in self._walls_seen and target.state is State.DEAD:
-            return WALL_OF_REASON.get(target.reason)
+            return target.wall
         return None
 
     def note(self, origin: Origin, url_id: int, wall: Wall) -> None:
@@ -107,7 +107,7 @@ class Refusals:
     def lift(self, origin: Origin, entry: UrlRecord) -> Wall | None:
         """The URL has had an answer. If this was a further try, returns what it met before."""
         was = self._job.walls.refusal(entry.id) if origin.walled and entry.attempts else None
-        if origin.walled or entry.revisit:
+        if origin.walled or entry.is_urgent:
             self._job.walls.remove_refusal(entry.id)
         return was
 
@@ -122,7 +122,7 @@ class Refusals:
         origin.walled += 1
         return wall
 
-    def _block(self, origin: Origin, entry: UrlRecord, wall: Wall, reason: str) -> None:
+    def _block(self, origin: Origin, entry: UrlRecord, wall: Wall, reason: Reason) -> None:
         job, now = self._job, self._job.database.now()
         self.note(origin, entry.id, wall)
         self._finish(entry, State.DEAD if wall is Wall.SOFT_404 else State.BLOCKED, reason)
@@ -133,7 +133,7 @@ class Refusals:
         if is_unexplained and job.pages.note_missing(entry.id, now):
             job.pages.mark_gone(entry.id, now)
 
-    def _finish(self, entry: UrlRecord, state: State, reason: str) -> None:
+    def _finish(self, entry: UrlRecord, state: State, reason: Reason) -> None:
         has_page = self._job.pages.exists(entry.id)
         finish_url(self._job, entry, State.FAILED if has_page else state, reason)
         if has_page:

@@ -7,8 +7,8 @@ from urllib.parse import unquote, unquote_plus
 
 from focuscrawl.guards.wording import is_login_title, wall_named_in
 from focuscrawl.job.db.packing import decompress
+from focuscrawl.job.frontier.reasons import Wall
 from focuscrawl.job.frontier.url_record import digest
-from focuscrawl.job.frontier.walls import Wall
 from focuscrawl.job.pages.storage import AnalysedPage
 from focuscrawl.records import Page
 from focuscrawl.urls import split

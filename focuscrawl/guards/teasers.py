@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from focuscrawl.guards.signs import WORD
 from focuscrawl.guards.wording import wall_named_in
+from focuscrawl.job.frontier.reasons import Wall
 from focuscrawl.job.frontier.url_record import digest
-from focuscrawl.job.frontier.walls import Wall
 
 _KEPT_AT_MOST = 0.8  # of its words
 _OPENING, _ENDING, _LONGEST_NOTICE = 8, 3, 40  # words

@@ -5,12 +5,12 @@ from focuscrawl.guards.signs import Answer
 from focuscrawl.guards.traps import Traps, is_in_series, is_sampled
 from focuscrawl.guards.url_shapes import calendar_year, file_trait, is_likely_file, traits
 from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.reasons import Cause
 from focuscrawl.job.frontier.shapes import ShapeCount
 from focuscrawl.job.frontier.url_record import State, UrlRecord
 from focuscrawl.job.pages.duplicates import Grouping
 from focuscrawl.job.store import Job
 
-RELEASED = "nothing else is left"  # the reason of a URL that is not to be postponed again
 LIKELY_FILE = "it ends as an image, an archive or another unreadable file does"
 # The wasted fetches that tell against a trait. A folder holds many kinds, so it takes more.
 _LEAST_WASTED, _LEAST_WASTED_PATHS = 3, 6
@@ -37,7 +37,7 @@ class WasteLearner:
             return None
         if alias := self._aliases.verdict(origin, entry):
             return State.SKIPPED, alias
-        counts, may_wait = self._shapes.of(origin), entry.reason != RELEASED
+        counts, may_wait = self._shapes.of(origin), entry.cause is not Cause.RELEASED
         if (trait := file_trait(entry.url)) and counts[trait].wasted > 0 == counts[trait].useful:
             reason, excess = (
                 f"URLs like {trait[:80]} were files",

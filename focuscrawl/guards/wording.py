@@ -1,6 +1,6 @@
 """What walls commonly say, in lower case. It asks for a check, and names what that finds."""
 
-from focuscrawl.job.frontier.walls import Wall
+from focuscrawl.job.frontier.reasons import Wall
 
 
 def _phrases(text: str) -> tuple[str, ...]:

@@ -7,7 +7,8 @@ from email.utils import parsedate_to_datetime
 
 from focuscrawl.config.policy import SLOW_SECONDS, Policy
 from focuscrawl.job.frontier.origins import Origin, Origins
-from focuscrawl.job.frontier.walls import REFUSALS_IN_A_ROW, Wall
+from focuscrawl.job.frontier.reasons import Wall
+from focuscrawl.job.frontier.walls import REFUSALS_IN_A_ROW
 from focuscrawl.records import Fault, FetchFailure, FetchResponse
 
 OVERLOAD = {429: Wall.RATE_LIMIT, 503: Wall.MAINTENANCE}
@@ -85,7 +86,7 @@ class HostPolicy:
         if origin.refusals >= REFUSALS_IN_A_ROW:
             # A 403 or a login may guard one section, so more URLs are tried before giving up.
             steps = 1 if wall in (Wall.FORBIDDEN, Wall.FIREWALL, Wall.LOGIN) else 2
-            self.failed(origin, leased_at, wall.reason, now, steps)
+            self.failed(origin, leased_at, wall.description, now, steps)
 
     def failed(
         self, origin: Origin, leased_at: float, reason: str, now: float, steps: int = 1

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Sequence
 
 from focuscrawl.focus import (
+    SEED_PRIORITY,
     Amendment,
     Candidate,
     FocusOptions,
@@ -23,7 +24,6 @@ from focuscrawl.topic.model import TopicModel
 # Raise this whenever evidence, features, updates or states change their form or meaning.
 EVIDENCE_VERSION = 11
 
-SEED_PRIORITY = 1e9
 _FOREIGN_PENALTY = 1e7  # behind every other URL, whatever the strategy's scale
 _WIDEST_WINDOW = 256
 _SHORT_CRAWL, _PAGES_PER_BLIND_CHOICE = 700, 40
@@ -128,7 +128,7 @@ class LinkRanker:
         self._tunnels.reach(target, source.tunnel)
         if target.waiting:
             self._strategy.inherit(source, target)
-            known = target.inlinks > 0 or target.priority == SEED_PRIORITY
+            known = target.inlinks > 0 or target.is_pinned
             target.priority = max(source.priority, target.priority) if known else source.priority
             target.pruned = False
         target.inlinks += source.inlinks
@@ -174,7 +174,7 @@ class LinkRanker:
 
     def rank(self, candidates: Sequence[Candidate]) -> None:
         """Set the priority of each waiting candidate, and whether it is pruned."""
-        links = [one for one in candidates if one.waiting and one.priority != SEED_PRIORITY]
+        links = [one for one in candidates if one.waiting and not one.is_pinned]
         if not links:
             return
         languages = self._options.languages

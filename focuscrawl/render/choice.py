@@ -9,7 +9,7 @@ from scrapy.http import Response
 from focuscrawl.analysis.page import Analysis
 from focuscrawl.analysis.scripts import ScriptNeed, has_scripts
 from focuscrawl.guards.signs import wall_in_headers
-from focuscrawl.job.frontier.walls import Wall
+from focuscrawl.job.frontier.reasons import Wall
 from focuscrawl.urls import host_of
 
 _SCRIPT_SOURCE = re.compile(rb"""<script\b[^<>]{0,300}?src=["']?([^"'\s<>?]{1,300})""", re.I)

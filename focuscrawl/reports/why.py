@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.addresses import typed_url, unwrapped
-from focuscrawl.job.frontier.skipped_actions import ACTION_REASON, ACTION_REMEDY
+from focuscrawl.job.frontier.reasons import NOT_FOUND_WALLS, Cause
+from focuscrawl.job.frontier.skipped_actions import ACTION_REMEDY
 from focuscrawl.job.frontier.url_record import State, UrlRecord
-from focuscrawl.job.frontier.walls import MISSING
 from focuscrawl.job.learning.labels import TEACHER, get_labels
 from focuscrawl.job.pages.corpus import StoredPage, get_pages, timestamp
 from focuscrawl.job.status.diagnosis import Finding
@@ -102,9 +102,9 @@ def explain(
         if entry.state is State.FETCHED and entry.reason:
             found.message += f" Its last revisit failed ({entry.reason}), so the record stands."
         found.parts, found.terms = models.score(job, pages[0])
-    elif entry.reason == ACTION_REASON:
-        found.message = f"Skipped: {ACTION_REASON}. {ACTION_REMEDY}"
-    elif entry.state is State.DEAD and job.walls.refusal(entry.id) in MISSING:
+    elif entry.cause is Cause.ACTION:
+        found.message = f"Skipped: {entry.reason}. {ACTION_REMEDY}"
+    elif entry.state is State.DEAD and job.walls.refusal(entry.id) in NOT_FOUND_WALLS:
         found.message = f"Dead: {entry.reason}. Each run checks whether its like have come back."
     elif entry.state is State.WAITING:
         found.rank = job.frontier.rank_of(entry)
@@ -114,7 +114,7 @@ def explain(
     else:
         sentence = _SENTENCES.get(entry.state, "Fetched, but no page was stored.")
         found.message = sentence.format(reason=entry.reason)
-    if entry.depth and not entry.revisit and (entry.waiting or pages):
+    if entry.depth and not entry.is_urgent and (entry.waiting or pages):
         found.priority, found.evidence = entry.priority, models.evidence(entry)
         found.reasons = [(in_plain_words(*one), one[1]) for one in found.evidence if one[1]]
     return found

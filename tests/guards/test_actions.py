@@ -3,7 +3,7 @@
 import pytest
 
 from focuscrawl.guards.actions import is_action
-from focuscrawl.job.frontier.skipped_actions import ACTION_REASON
+from focuscrawl.job.frontier.reasons import ACTION
 from focuscrawl.job.frontier.url_record import State
 from focuscrawl.job.status.diagnosis import diagnose
 from focuscrawl.reports.why import explain
@@ -63,7 +63,7 @@ def test_each_skipped_link_is_named_and_can_be_asked_for(tmp_path):
     assert "--seeds" in finding.remedy and "--seeds" in explain(job, actions[-1]).message
     with job.transaction():  # as an earlier release left such a page
         entry = job.frontier.create(missed := f"{A}/svn/checkout", 1, depth=1)
-        entry.become(State.OUT_OF_SCOPE, ACTION_REASON)
+        entry.become(State.OUT_OF_SCOPE, ACTION)
         job.frontier.save([entry])
     job.close()
     pages[missed] = bird_page(missed)

@@ -24,7 +24,7 @@ _MOST_REQUESTS = 5000
 
 
 class Crawler:
-    """Has its own web: `routes` and `fallback` are as in `Web`, and a reply may be a `FetchFailure`.
+    """Its `routes` and `fallback` are as in `Web`, and a reply may be a `FetchFailure`.
 
     Requests that are in flight together are answered in a seeded random order.
     """

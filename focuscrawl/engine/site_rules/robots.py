@@ -11,8 +11,8 @@ from focuscrawl.guards.refusals import Refusals
 from focuscrawl.guards.signs import TINY, read_signs, wall_in_headers
 from focuscrawl.job.frontier.leases import Lease
 from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.reasons import Wall
 from focuscrawl.job.frontier.url_record import State
-from focuscrawl.job.frontier.walls import Wall
 from focuscrawl.job.store import Job
 from focuscrawl.politeness.hosts import OVERLOAD, HostPolicy, is_transient
 from focuscrawl.politeness.robots import Rules, RulesCache, read_rules
@@ -44,7 +44,7 @@ class RobotsHandler:
         text = read_rules(response.body) if is_success else ""
         wall = None if text else _wall_in(lease.url, response)
         if wall or is_transient(status):
-            reason = wall.reason if wall else f"HTTP {status}"
+            reason = wall.description if wall else f"HTTP {status}"
             job.counters.add(f"error:robots.txt: {reason}")
             if (wall := wall or OVERLOAD.get(status)) and origin.best_url:
                 self._refusals.note(origin, origin.best_url, wall)

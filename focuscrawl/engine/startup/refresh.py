@@ -3,7 +3,7 @@
 import heapq
 from itertools import chain
 
-from focuscrawl.job.frontier.url_record import DUE, State
+from focuscrawl.job.frontier.url_record import Purpose, State
 from focuscrawl.job.pages.revisits import (
     count_changes,
     not_yet_due,
@@ -35,8 +35,8 @@ def queue_revisits(job: Job, everything: bool) -> None:
                 if (entry.state in _ANSWERED or entry.id in redirected) and entry.id not in resting
             ]
             for entry in entries:
-                entry.revisit, entry.attempts, entry.hops, entry.target = DUE, 0, 0, None
-                entry.become(State.WAITING)
+                entry.attempts, entry.target = 0, None
+                entry.queue_for(Purpose.REVISIT)
             job.frontier.save(entries)
 
 

@@ -3,10 +3,9 @@
 from itertools import islice
 
 from focuscrawl.engine.links import LinkQueuer
-from focuscrawl.extract.formats.sniffing import EMPTY
 from focuscrawl.guards.missing import DeadLinks
-from focuscrawl.job.frontier.url_record import State, UrlRecord
-from focuscrawl.job.frontier.walls import WALL_OF_REASON, Wall
+from focuscrawl.job.frontier.reasons import Wall
+from focuscrawl.job.frontier.url_record import Purpose, State, UrlRecord
 from focuscrawl.job.pages.corpus import count_pages
 from focuscrawl.job.store import Job
 
@@ -45,8 +44,8 @@ def _revisit_barren_seeds(job: Job) -> None:
     reached = {seed.target for seed in seeds}
     for seed in seeds:
         if seed.state in (State.FETCHED, State.REDIRECTED) and seed.id not in reached:
-            seed.revisit, seed.hops, seed.target = int(seed.state is State.FETCHED), 0, None
-            seed.become(State.WAITING)
+            seed.target = None
+            seed.queue_for(Purpose.REVISIT if seed.state is State.FETCHED else Purpose.CRAWL)
             origin = job.origins.get(seed.origin)
             origin.rules_at = 0  # the wall would have hidden robots.txt too
             job.origins.save(origin)
@@ -55,8 +54,7 @@ def _revisit_barren_seeds(job: Job) -> None:
 
 def is_wall_url(entry: UrlRecord) -> bool:
     """Such as a consent page's. It is asked for again only if a redirect leads there again."""
-    is_dead_wall = entry.state is State.DEAD and entry.reason in WALL_OF_REASON
-    return is_dead_wall and entry.reason != Wall.SOFT_404.reason
+    return entry.state is State.DEAD and entry.wall not in (None, Wall.SOFT_404)
 
 
 def _undo_open_redirects(job: Job) -> None:
@@ -82,7 +80,8 @@ def _upgrade(job: Job, queuer: LinkQueuer) -> None:
     Format 1 also holds refused URLs as dead, and robots.txt with its agents misread.
     """
     is_format_1 = not job.metadata.knows_walls and job.counters.read()["fetched"]
-    reasons = (Wall.SOFT_404.reason, EMPTY, *(_ONCE_FINAL if is_format_1 else ()))
+    # These formats have only the words.
+    reasons = ("a not-found page with status 200", "empty", *(_ONCE_FINAL if is_format_1 else ()))
     for state in (State.DEAD, State.TRAP, State.DISALLOWED):
         for ids in list(job.frontier.batches(state)):
             with job.transaction():

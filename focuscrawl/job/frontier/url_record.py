@@ -1,19 +1,16 @@
 """A known URL, and the states that it passes through."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from hashlib import blake2b
 from typing import Any
 
 from focuscrawl.focus import Candidate
+from focuscrawl.job.frontier.reasons import Cause, Reason, Wall
 from focuscrawl.urls import key_of
 
-# Above any strategy's priorities, so that a refresh can lease these alone.
+# Of every fetch whose purpose is not CRAWL: above any strategy's, so that they go first.
 REVISIT_PRIORITY = 1e18
-# The anchors of URLs that no link led to. A link's own never ends in a space.
-PROBE, SITEMAP = "probe ", "sitemap"
-# A revisit's first request, and the one that follows once its site has proved to be sound.
-DUE, CONFIRMING = 1, 2
 
 
 class State(StrEnum):
@@ -38,28 +35,63 @@ class State(StrEnum):
 OPEN_STATES = (State.WAITING, State.PRUNED)
 
 
+class Purpose(IntEnum):
+    """Why a URL is to be fetched. Jobs store the numbers."""
+
+    CRAWL = 0  # as the strategy ranks it
+    REVISIT = 1  # of a stored page or listing, or of where that now redirects to
+    CONFIRMATION = 2  # a second revisit of a missing page, once its site has proved sound
+    PROBE = 3  # of a URL that cannot exist
+    CANARY = 4  # of a page that was sound, to see whether a wall has gone up
+    CONFIRMING_CANARY = 5  # the same, ahead of the confirmations
+
+    @property
+    def is_revisit(self) -> bool:
+        return self in (Purpose.REVISIT, Purpose.CONFIRMATION)
+
+    @property
+    def is_check(self) -> bool:
+        return self >= Purpose.PROBE
+
+
 @dataclass(slots=True)
 class UrlRecord(Candidate):
     origin: int = 0
     state: State = State.WAITING
-    reason: str = ""  # why it is in that state
+    reason: str = ""  # why it is in that state, for the user
+    cause: Cause | Wall | None = None  # the same, for the crawl
     parent: int | None = None  # the page that the shortest known path comes through
     anchor: str = ""
     target: int | None = None  # where it redirects
     hops: int = 0  # redirects followed to get here
     attempts: int = 0
     retry_at: float | None = None
-    revisit: int = 0  # DUE or CONFIRMING while it is queued for a refresh
+    purpose: Purpose = Purpose.CRAWL
+    is_sitemap: bool = False  # robots.txt or custom led to it, and no link
     stored: tuple[Any, ...] = ()  # its row as last read or written
 
     @property
-    def is_probe(self) -> bool:
-        return self.anchor == PROBE
+    def wall(self) -> Wall | None:
+        return self.cause if isinstance(self.cause, Wall) else None
 
-    def become(self, state: State, reason: str = "") -> None:
-        self.state, self.reason = state, reason
-        self.waiting = state in OPEN_STATES and not self.revisit
+    @property
+    def is_urgent(self) -> bool:
+        """Whether it goes before the strategy's choices, which leaves it alone."""
+        return self.purpose is not Purpose.CRAWL
+
+    def become(self, state: State, reason: Reason | str = "") -> None:
+        self.state = state
+        self.reason, self.cause = (reason, None) if isinstance(reason, str) else reason
+        self.waiting = state in OPEN_STATES and not self.is_urgent
         self.pruned = state is State.PRUNED
+
+    def queue_for(self, purpose: Purpose) -> None:
+        self.purpose, self.hops = purpose, 0
+        self.become(State.WAITING)
+
+    def end_urgency(self) -> None:
+        if self.is_urgent:
+            self.purpose, self.priority = Purpose.CRAWL, 0.0
 
 
 def digest(text: str) -> int:

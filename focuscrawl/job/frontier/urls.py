@@ -9,9 +9,11 @@ from focuscrawl.job.counters import Counters
 from focuscrawl.job.db.database import Database, Row
 from focuscrawl.job.db.packing import unpack_ids
 from focuscrawl.job.frontier.origins import Origins
+from focuscrawl.job.frontier.reasons import Cause, Wall
 from focuscrawl.job.frontier.url_record import (
     OPEN_STATES,
     REVISIT_PRIORITY,
+    Purpose,
     State,
     UrlRecord,
     key_number,
@@ -19,13 +21,16 @@ from focuscrawl.job.frontier.url_record import (
 
 _RANKING = ("state", "priority", "inlinks", "tunnel", "evidence")
 _HISTORY = ("url", "depth", "reason", "parent", "anchor", "target", "hops", "attempts")
-COLUMNS = (*_RANKING, *_HISTORY, "retry_at", "revisit", "origin", "id")
+# `revisit` holds the purpose.
+COLUMNS = (*_RANKING, *_HISTORY, "retry_at", "cause", "revisit", "sitemap", "origin", "id")
 SELECT_URLS = f"SELECT {', '.join(COLUMNS)}, key FROM urls"
 _INSERT = f"INSERT INTO urls ({', '.join(COLUMNS)}, key) VALUES ({'?, ' * len(COLUMNS)}?)"
 _UPDATE_ALL = f"UPDATE urls SET {' = ?, '.join(COLUMNS[:-1])} = ? WHERE id = ?"
 _UPDATE_RANKING = f"UPDATE urls SET {' = ?, '.join(_RANKING)} = ? WHERE id = ?"
-_row_of = attrgetter(*COLUMNS)
+_plain_columns = attrgetter(*COLUMNS[2:-5])
 _STATES = {state.value: state for state in State}
+_CAUSES: dict[str, Cause | Wall] = {one.value: one for kind in (Cause, Wall) for one in kind}
+_PURPOSES = tuple(Purpose)
 _BATCH = 2000
 # A sweep looks at no more than this many rows for each that it may return.
 _SWEEP_REACH = 10
@@ -271,19 +276,28 @@ class Frontier:
 
 def _from_row(row: Row) -> UrlRecord:
     state, priority, inlinks, tunnel, evidence, url, depth, reason, parent = row[:9]
-    anchor, target, hops, attempts, retry_at, revisit, origin, entry_id, _ = row[9:]
-    waiting = state in OPEN_STATES and not revisit
+    anchor, target, hops, attempts, retry_at, cause, purpose, sitemap, origin, entry_id, _ = row[9:]
+    waiting = state in OPEN_STATES and not purpose
     # By position: this is the hottest constructor in a crawl.
     return UrlRecord(
         entry_id, url, depth, waiting, inlinks, tunnel, evidence, priority, state == "pruned",
-        origin, _STATES[state], reason, parent, anchor, target, hops, attempts, retry_at, revisit,
-        row[:-1],
+        origin, _STATES[state], reason, _CAUSES.get(cause), parent, anchor, target, hops, attempts,
+        retry_at, _PURPOSES[purpose], bool(sitemap), row[:-1],
     )  # fmt: skip
 
 
 def _current_row(entry: UrlRecord) -> Row:
-    if entry.revisit:
+    if entry.purpose:
         entry.priority, entry.pruned = REVISIT_PRIORITY, False
     if entry.state in OPEN_STATES:
         entry.state = State.PRUNED if entry.pruned else State.WAITING
-    return (entry.state.value, float(entry.priority), *_row_of(entry)[2:])
+    return (
+        *(entry.state.value, float(entry.priority), *_plain_columns(entry)),
+        *(
+            str(entry.cause or ""),
+            int(entry.purpose),
+            int(entry.is_sitemap),
+            entry.origin,
+            entry.id,
+        ),
+    )

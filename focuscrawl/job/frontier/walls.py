@@ -1,55 +1,16 @@
 """What a job knows of walls: the URLs that met one, their texts, and the pages that may be one."""
 
 from collections import defaultdict
-from enum import StrEnum
 from typing import NamedTuple
 
 from focuscrawl.job.db.database import Database
 from focuscrawl.job.frontier.origins import Origin
+from focuscrawl.job.frontier.reasons import Wall
 
 # Any site has a few closed pages; this many in a row suggest that it has closed to us.
 REFUSALS_IN_A_ROW = 3
 _TEXTS_PER_ORIGIN = 16
 _COMPARED = 200
-
-
-class Wall(StrEnum):
-    """An answer that stands in for the page that was asked for."""
-
-    CHALLENGE = "challenge"
-    LOGIN = "login"
-    CONSENT = "consent"
-    MAINTENANCE = "maintenance"
-    FORBIDDEN = "forbidden"
-    FIREWALL = "firewall"
-    RATE_LIMIT = "rate_limit"
-    SAME_TEXT = "same_text"
-    REDIRECT = "redirect"
-    TEASER = "teaser"
-    SOFT_404 = "soft_404"
-    NOT_FOUND = "not_found"
-
-    @property
-    def reason(self) -> str:
-        return _REASONS[self]
-
-
-_REASONS = {
-    Wall.CHALLENGE: "a bot challenge",
-    Wall.LOGIN: "a demand to log in",
-    Wall.CONSENT: "a consent page",
-    Wall.MAINTENANCE: "a maintenance or overload notice",
-    Wall.FORBIDDEN: "HTTP 403",
-    Wall.FIREWALL: "a refusal (HTTP 405, 406, 412, 418 or 451)",
-    Wall.RATE_LIMIT: "HTTP 429",
-    Wall.SAME_TEXT: "one text in place of many pages",
-    Wall.REDIRECT: "a redirect away from the page",
-    Wall.SOFT_404: "a not-found page with status 200",
-    Wall.TEASER: "a teaser in place of the full text",
-    Wall.NOT_FOUND: "an unconfirmed 404",
-}
-MISSING = (Wall.NOT_FOUND, Wall.SOFT_404)
-WALL_OF_REASON = {reason: wall for wall, reason in _REASONS.items()}
 
 
 class SuspectPage(NamedTuple):

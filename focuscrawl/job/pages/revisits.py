@@ -2,21 +2,24 @@
 
 from collections import Counter
 
-from focuscrawl.job.frontier.url_record import REVISIT_PRIORITY, State, UrlRecord
-from focuscrawl.job.frontier.walls import WALL_OF_REASON
+from focuscrawl.job.frontier.reasons import Reason, Wall
+from focuscrawl.job.frontier.url_record import REVISIT_PRIORITY, Purpose, State, UrlRecord
 from focuscrawl.job.pages.corpus import Selection, condition
 from focuscrawl.job.store import Job
 
 
-def finish_url(job: Job, entry: UrlRecord, state: State, reason: str = "") -> None:
+def finish_url(job: Job, entry: UrlRecord, state: State, reason: Reason | str = "") -> None:
     """Give a URL its final state. A failed revisit keeps the stored page."""
-    if entry.revisit:
-        entry.revisit, entry.priority = 0, 0.0
-        if state not in (State.DEAD, State.LISTING) and job.pages.exists(entry.id):
-            state = State.FETCHED
-            if reason:
-                job.metadata.revisit_failed_at = job.database.now()
-    entry.become(State.PROBE if entry.is_probe else state, reason)
+    if entry.purpose.is_check:
+        state = State.PROBE
+    elif (
+        entry.is_urgent and state not in (State.DEAD, State.LISTING) and job.pages.exists(entry.id)
+    ):
+        state = State.FETCHED
+        if reason:
+            job.metadata.revisit_failed_at = job.database.now()
+    entry.end_urgency()
+    entry.become(state, reason)
 
 
 def relevant_or_gone(job: Job) -> set[int]:
@@ -71,10 +74,10 @@ def not_yet_due(job: Job, ids: list[int]) -> set[int]:
 def count_revisits(job: Job) -> int:
     """Those that wait for a first try or another, also from a refresh that was cut short."""
     sql = (
-        "SELECT (SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?)"
-        " + (SELECT count(*) FROM urls WHERE state = 'deferred' AND revisit > 0)"
+        "SELECT (SELECT count(*) FROM urls WHERE state = 'waiting' AND priority >= ?"
+        " AND revisit < ?) + (SELECT count(*) FROM urls WHERE state = 'deferred' AND revisit > 0)"
     )
-    return int(job.database.query(sql, REVISIT_PRIORITY)[0][0])
+    return int(job.database.query(sql, REVISIT_PRIORITY, int(Purpose.PROBE))[0][0])
 
 
 def failed_revisits(job: Job) -> list[tuple[str, str, int]]:
@@ -83,9 +86,10 @@ def failed_revisits(job: Job) -> list[tuple[str, str, int]]:
         "SELECT host, urls.reason, count(*) FROM pages JOIN urls USING (id)"
         " JOIN origins ON origins.id = urls.origin WHERE urls.state = 'fetched'"
         " AND urls.reason <> '' AND urls.id NOT IN (SELECT id FROM refusals)"
-        " GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2"
+        " AND NOT (cause = ANY(?)) GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2",
+        [wall.value for wall in Wall],
     )
-    return [(row[0], row[1], row[2]) for row in rows if not row[1].endswith(tuple(WALL_OF_REASON))]
+    return [(row[0], row[1], row[2]) for row in rows]
 
 
 def count_changes(job: Job, since: float) -> Counter[str]:

@@ -19,7 +19,7 @@ _NEW_COLUMNS = (*COLUMNS, "key")
 _NEW_TYPES = {
     **dict.fromkeys(_NEW_COLUMNS, "BIGINT"),
     **dict.fromkeys(("priority", "retry_at"), "DOUBLE PRECISION"),
-    **dict.fromkeys(("state", "url", "reason", "anchor"), "TEXT"),
+    **dict.fromkeys(("state", "url", "reason", "cause", "anchor"), "TEXT"),
     "evidence": "BYTEA",
 }
 _RELEASE = "DELETE FROM reserved_ids WHERE key = ANY(?)"

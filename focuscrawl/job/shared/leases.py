@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import count
 from typing import NamedTuple
 
+from focuscrawl.focus import SEED_PRIORITY
 from focuscrawl.job.counters import SELECT_COUNTERS, as_totals
 from focuscrawl.job.db.postgres import CLOCK, Lock, PostgresDatabase, Statement
 from focuscrawl.job.frontier.leases import LEASE_SECONDS, Lease, Leases
@@ -13,7 +14,6 @@ from focuscrawl.job.frontier.origins import SELECT_ORIGINS
 from focuscrawl.job.frontier.urls import SELECT_URLS
 from focuscrawl.job.shared.frontier import SharedFrontier
 from focuscrawl.job.shared.origins import SharedOrigins
-from focuscrawl.ranking.ranker import SEED_PRIORITY
 from focuscrawl.urls import host_of
 
 _ACTIVE_SECONDS = 2  # a worker that has not committed for longer is left no share of the hosts

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from focuscrawl.job.frontier.reasons import NOT_FOUND_WALLS, Wall
 from focuscrawl.job.frontier.skipped_actions import ACTION_REMEDY, skipped_actions
-from focuscrawl.job.frontier.walls import MISSING, Wall
 from focuscrawl.job.pages.corpus import Selection, count_pages
 from focuscrawl.job.pages.revisits import failed_revisits
 from focuscrawl.job.status.yields import DRY_YIELD, RECENT_PAGES, best_pages, recent_yield
@@ -98,11 +98,11 @@ def _walls(job: Job, totals: Totals) -> Iterator[Finding]:
         if wall is Wall.NOT_FOUND and totals.fetched >= _SMALL_CRAWL:
             continue  # any old site has runs of dead links
         share = _NOTABLE_WASTE if wall is Wall.NOT_FOUND else _NOTABLE_SHARE
-        if count >= share * totals.fetched or (has_cost_much and wall not in MISSING):
+        if count >= share * totals.fetched or (has_cost_much and wall not in NOT_FOUND_WALLS):
             remedy = _WALL_REMEDIES.get(wall, _LATER)
             if wall is Wall.LOGIN and job.metadata.signed_in:
                 remedy = "The sign-in given was not accepted, or has expired: give fresh --cookies."
-            yield on_hosts(wall.value, f"answered with {wall.reason}.", remedy, by_host, "URL")
+            yield on_hosts(wall.value, f"answered with {wall.description}.", remedy, by_host, "URL")
 
 
 def _failed_revisits(job: Job, totals: Totals) -> Iterator[Finding]:
