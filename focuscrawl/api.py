@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Unpack
 
 from focuscrawl.cli.keywords import parse_keywords
 from focuscrawl.config.options import parse_options
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.export.filters import Dates, Moment
-from focuscrawl.export.options import parse_export_options
+from focuscrawl.export.options import ExportArguments, parse_export_options
 from focuscrawl.export.records import Records
 from focuscrawl.extract.document import extract
 from focuscrawl.job.store import open_job
@@ -109,24 +108,12 @@ def _file_name(name: str | None) -> str:
 
 
 def read_job(
-    job: str | os.PathLike[str],
-    *,
-    threshold: float | None = None,
-    languages: str | Iterable[str] | None = None,
-    all: bool = False,
-    site: str | Iterable[str] | None = None,
-    fetched: Dates | None = None,
-    published: Dates | None = None,
-    since: Moment | None = None,
-    text: str = "main",
-    chunks: int | None = None,
-    chunk_threshold: float | None = None,
-    annotate: str | None = None,
+    job: str | os.PathLike[str], **options: Unpack[ExportArguments]
 ) -> Iterator[dict[str, Any]]:
     """The records that `focuscrawl export` gives with these options, one at a time.
 
     The job, a folder or a postgresql:// URL, is opened when the first one is asked for.
     """
-    options = parse_export_options({key: value for key, value in locals().items() if key != "job"})
+    parsed = parse_export_options(options)
     with open_job(os.fspath(job)) as opened:
-        yield from Records(opened, options, warnings.warn)
+        yield from Records(opened, parsed, warnings.warn)

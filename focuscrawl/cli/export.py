@@ -2,12 +2,13 @@
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 
 from focuscrawl.cli.inspecting import opened_job
 from focuscrawl.console.terminal import say, warn
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.filters import exact_time
-from focuscrawl.export.options import NAMES, TEXTS, ExportOptions, parse_export_options
+from focuscrawl.export.options import FLAGS, ExportOptions, parse_export_options
 from focuscrawl.export.progress import ExportProgress
 from focuscrawl.export.run import JOB_TIMEOUT, export
 from focuscrawl.job.pages.corpus import Selection, count_pages, read_pages
@@ -28,10 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         " gs://; postgresql://…?table=NAME; opensearch://HOST/INDEX;"
         " by default JSON lines go to standard output",
     )
-    add("--text", choices=TEXTS, help="which text a record holds (main)")
-    add("--chunks", metavar="WORDS", help="a record for each passage of at most so many words")
-    add("--chunk-threshold", metavar="P", help="least score of a passage, on any page")
-    add("--annotate", metavar="MODEL", help="add CoNLL-U from this spaCy model")
+    filters = parser.add_argument_group("filters")
+    for name, flag in FLAGS.items():
+        add_flag = partial((filters if flag.is_filter else parser).add_argument, help=flag.help)
+        spelling = f"--{name.replace('_', '-')}"
+        if flag.metavar is None:
+            add_flag(spelling, action="store_true")
+        else:
+            add_flag(spelling, action="append" if flag.repeats else "store", metavar=flag.metavar)
     add(
         "--key-terms",
         nargs="?",
@@ -40,20 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"print the corpus's key terms, in place of its records ({_KEY_TERMS})",
     )
-    filters = parser.add_argument_group("filters")
-    add = filters.add_mutually_exclusive_group().add_argument
-    add("--threshold", metavar="P", help="least score (the crawl's own)")
-    add("--all", action="store_true", help="off-topic pages too, in any language")
-    add = filters.add_argument
-    add("--languages", metavar="CODES", help="such as el,en (the crawl's own)")
-    add("--site", action="append", metavar="HOST", help="and its subdomains")
-    add("--fetched", metavar="DATES", help="such as 2025-03, 2024..2025-06-30, 2024.. or 7d")
-    add("--published", metavar="DATES", help="likewise, by the date that a page declares")
-    add("--since", metavar="WHEN", help="only what has changed since then, and what to delete")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = parse_export_options({name: getattr(arguments, name) for name in NAMES})
+    options = parse_export_options({name: getattr(arguments, name) for name in FLAGS})
     if arguments.key_terms is not None and arguments.key_terms < 1:
         raise FocusCrawlError(f"--key-terms takes a number, 1 or more, not {arguments.key_terms}.")
     if arguments.key_terms and arguments.output == "-":

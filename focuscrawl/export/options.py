@@ -1,23 +1,67 @@
 """The options of an export, from the command's strings or from Python values."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any, NamedTuple, TypedDict, get_args, get_type_hints
 
 from focuscrawl.config.options import parse_options
 from focuscrawl.errors import FocusCrawlError
-from focuscrawl.export.filters import parse_period, parse_sites, parse_time
+from focuscrawl.export.filters import Dates, Moment, parse_period, parse_sites, parse_time
 from focuscrawl.job.pages.corpus import Selection
 
 TEXTS = ("main", "precise", "markdown")
-NAMES = (
-    *("text", "annotate", "chunks", "chunk_threshold"),
-    *("threshold", "all", "languages", "site", "fetched", "published", "since"),
-)
+
+
+class Flag(NamedTuple):
+    """How the command shows an option."""
+
+    metavar: str | None  # None if it takes no value
+    help: str
+    is_filter: bool = True
+    repeats: bool = False
+
+
+class ExportArguments(TypedDict, total=False):
+    """Each is a flag of `focuscrawl export` and a keyword of `read_job`."""
+
+    text: Annotated[
+        str, Flag(f"{{{','.join(TEXTS)}}}", "which text a record holds (main)", is_filter=False)
+    ]
+    chunks: Annotated[
+        int | None,
+        Flag("WORDS", "a record for each passage of at most so many words", is_filter=False),
+    ]
+    chunk_threshold: Annotated[
+        float | None, Flag("P", "least score of a passage, on any page", is_filter=False)
+    ]
+    annotate: Annotated[
+        str | None, Flag("MODEL", "add CoNLL-U from this spaCy model", is_filter=False)
+    ]
+    threshold: Annotated[float | None, Flag("P", "least score (the crawl's own)")]
+    all: Annotated[bool, Flag(None, "off-topic pages too, in any language")]
+    languages: Annotated[
+        str | Iterable[str] | None, Flag("CODES", "such as el,en (the crawl's own)")
+    ]
+    site: Annotated[str | Iterable[str] | None, Flag("HOST", "and its subdomains", repeats=True)]
+    fetched: Annotated[
+        Dates | None, Flag("DATES", "such as 2025-03, 2024..2025-06-30, 2024.. or 7d")
+    ]
+    published: Annotated[Dates | None, Flag("DATES", "likewise, by the date that a page declares")]
+    since: Annotated[
+        Moment | None, Flag("WHEN", "only what has changed since then, and what to delete")
+    ]
+
+
+FLAGS: dict[str, Flag] = {
+    name: get_args(hint)[1]
+    for name, hint in get_type_hints(ExportArguments, include_extras=True).items()
+}
 
 
 @dataclass(frozen=True, slots=True)
 class ExportOptions:
+    """What the arguments come to, once they are checked."""
+
     selection: Selection = field(default_factory=Selection)
     text: str = "main"
     annotate: str | None = None  # a spaCy pipeline
@@ -27,14 +71,14 @@ class ExportOptions:
 
 
 def parse_export_options(raw_options: Mapping[str, Any]) -> ExportOptions:
-    """The keys are `NAMES`, as the flags are spelled. None stands for an option not given."""
+    """From `ExportArguments`, or their strings. None stands for an option not given."""
     raw = {
         name: value
         for name, value in raw_options.items()
         if value is not None and value is not False
     }
-    if unknown := raw.keys() - NAMES:
-        raise FocusCrawlError(f"An export has no option {min(unknown)}. It has {', '.join(NAMES)}.")
+    if unknown := raw.keys() - FLAGS:
+        raise FocusCrawlError(f"An export has no option {min(unknown)}. It has {', '.join(FLAGS)}.")
     options = ExportOptions(
         _selection(raw),
         raw.get("text", "main"),
