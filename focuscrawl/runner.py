@@ -30,7 +30,8 @@ from focuscrawl.job.status.summary import summarise
 from focuscrawl.meta import step_done
 from focuscrawl.outputs import Outputs
 from focuscrawl.render.installation import check_browser
-from focuscrawl.review.launch import invitation, serve_in_background
+from focuscrawl.review.invitation import invitation
+from focuscrawl.review.launch import serve_in_background
 from focuscrawl.scheduler import FocusScheduler
 from focuscrawl.teacher.teacher import Teacher
 

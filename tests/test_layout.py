@@ -1,6 +1,7 @@
 import ast
 import re
 from collections import Counter, defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "focuscrawl"
@@ -75,6 +76,20 @@ def test_a_row_imports_only_from_rows_above_it():
         and ROW_OF[module.split(".")[1]] > ROW_OF[part]
     ]
     assert downward == []
+
+
+def module_name(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """An import inside a function or for types alone counts too."""
+    ours = set(map(module_name, PACKAGE.rglob("*.py")))
+    graph = defaultdict(set)
+    for _, path, name in imports():
+        graph[module_name(path)] |= {name, name.rpartition(".")[0]} & ours - {module_name(path)}
+    assert "focuscrawl.review.server" in graph["focuscrawl.review.launch"]
+    TopologicalSorter(graph).prepare()  # its error names the circle
 
 
 def test_only_the_crawling_parts_know_scrapy():

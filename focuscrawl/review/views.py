@@ -21,7 +21,7 @@ from focuscrawl.reports.charts import harvest_curve
 from focuscrawl.reports.rendering import render
 from focuscrawl.reports.why import explain
 from focuscrawl.review.context import current_job, current_session
-from focuscrawl.review.launch import WORTHWHILE_ANSWERS
+from focuscrawl.review.invitation import WORTHWHILE_ANSWERS
 from focuscrawl.search.highlight import marked
 from focuscrawl.search.run import search
 from focuscrawl.text.analyser import terms
