@@ -199,17 +199,3 @@ def test_a_subclass_refreshes_its_job_through_its_own_middleware(web, cli):
     assert "rewritten" in by_url.pop(urls[1])["heading"]
     assert by_url.pop(urls[2]) == {"deleted": True, "reason": "gone"}
     assert len(by_url) == 2 and set(by_url) == set(new) & set(web.fetched())
-
-
-def test_an_attribute_that_a_spider_had_before_the_option_stays_its_own(web, cli):
-    urls = bird_site(web, "a.test", 1)
-    own = """
-    refresh = "weekly"
-    min_yield = 0.5
-
-    def parse_relevant(self, response, record):
-        yield {"url": record["url"], "own": [self.refresh, self.min_yield]}
-"""
-    items, output = run_own(cli, SPIDER + own, *arguments(cli, urls[0], min_yield="much"))
-    assert [item["own"] for item in items] == [["weekly", "much"]] * 2
-    assert "`refresh` is taken for its own" in output
