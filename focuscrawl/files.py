@@ -96,13 +96,10 @@ def refuse_url(path: Path) -> None:
 
 
 def _remove_abandoned(target: Path) -> None:
-    # The second form is release 1.0's.
-    ours = re.compile(rf"\..*\.focuscrawl\.part|\.{re.escape(target.name)}\.\d+\.part", re.S)
-    for part in target.parent.glob(".*.part"):
-        if ours.fullmatch(part.name):
-            with suppress(OSError), part.open("r+b") as file:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                part.unlink()
+    for part in target.parent.glob(".*.focuscrawl.part"):
+        with suppress(OSError), part.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            part.unlink()
 
 
 def is_stream(path: Path) -> bool:

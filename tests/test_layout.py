@@ -1,7 +1,9 @@
 import ast
 import re
+import tomllib
 from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "focuscrawl"
@@ -118,6 +120,20 @@ def test_the_engine_does_not_ask_which_back_end_it_has():
         if part != "job" and name.startswith("focuscrawl.job.shared")
     }
     assert asking == set()
+
+
+def test_every_dependency_is_imported():
+    def plain(name):
+        return re.sub(r"[-_.]", "-", name).lower()
+
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text())["project"]
+    # One with a marker need not be installed here, or only pins what another one needs.
+    required = {re.match(r"[\w.-]+", one)[0] for one in project["dependencies"] if ";" not in one}
+    providers = packages_distributions()
+    imported = {
+        plain(one) for *_, name in imports() for one in providers.get(name.split(".")[0], ())
+    }
+    assert set(map(plain, required)) - imported == {"wordllama"}  # its data files are read
 
 
 def test_no_two_classes_share_a_name():

@@ -6,7 +6,6 @@ run in the terms of a text that holds it.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
@@ -49,11 +48,6 @@ class Token(NamedTuple):
 def terms(text: str, language: str) -> list[str]:
     """Folded stems in the text's order, stop words included."""
     return list(chain.from_iterable(map(_lexicon(language).__getitem__, chunks(text))))
-
-
-def term_counts(text: str, language: str) -> dict[str, int]:
-    """How often each of `terms` occurs."""
-    return Counter(chain.from_iterable(map(_lexicon(language).__getitem__, chunks(text))))
 
 
 def chunks(text: str) -> list[bytes]:

@@ -204,7 +204,6 @@ def test_what_a_kill_leaves_is_removed_but_not_what_is_being_written(job, export
         assert all(Path(one.stdout.readline().strip()).exists() for one in (killed, running))
         killed.kill()
         killed.wait()
-        Path(".a.jsonl.4321.part").touch()
         Path(".film.1.part").touch()
         export(job, "-o", "a.jsonl")
         running.communicate("\n")

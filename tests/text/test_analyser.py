@@ -1,11 +1,9 @@
-from collections import Counter
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from focuscrawl.text import analyser
-from focuscrawl.text.analyser import stop_terms, term_counts, terms, tokens
+from focuscrawl.text.analyser import stop_terms, terms, tokens
 from focuscrawl.text.folding import fold
 
 
@@ -67,10 +65,9 @@ def test_tokens_point_into_the_original_text():
     st.text() | st.text("aIİı _'-1٣火山のｶﾞน้ำเาσΣ\u0301\u200c\ud800。"),
     st.sampled_from(["en", "tr", "fa", "zh", "und", "", "xx"]),
 )
-def test_the_three_ways_agree(text, language):
+def test_the_terms_and_the_tokens_agree(text, language):
     found = terms(text, language)
     assert [token.term for token in tokens(text, language)] == found
-    assert term_counts(text, language) == Counter(found)
     assert all(found)
 
 
@@ -81,5 +78,5 @@ def test_stop_terms_cover_english_on_a_greek_page():
 
 def test_the_cache_is_bounded(monkeypatch):
     monkeypatch.setattr(analyser, "_CACHED_CHUNKS", 50)
-    assert len(term_counts(" ".join(f"w{n}" for n in range(500)), "fi")) == 500
+    assert len(terms(" ".join(f"w{n}" for n in range(500)), "fi")) == 500
     assert len(analyser._lexicon("fi")) <= 50

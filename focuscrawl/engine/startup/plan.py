@@ -112,9 +112,9 @@ def prepare(
     archives = _archives(options, limits, reading) if topic else None
     seeds = _seeds(options, access, archives, required=not resumed and not refresh)
     if resumed:
-        seeds.read(reading, job=None)
+        seeds.read(reading, skipped=seeds.long_files())  # the job may have had them
     else:
-        seeds.read_all(reading)
+        seeds.read(reading)
         access.bind(seeds.typed(), settings)  # A mistake here should leave no job behind.
     focus = focus_options(options)
     if topic:
@@ -129,7 +129,7 @@ def prepare(
             )
         if archives and not seeds and job.seed_store.is_empty():  # a new job in PostgreSQL
             seeds = SeedLists(urls=archives.seeds(every_page=False))
-        seeds.read(reading, job)
+        seeds.read(reading, skipped=job.metadata.seed_files)
         if not seeds and job.seed_store.is_empty():
             raise FocusCrawlError(_NO_SEEDS)
         if topic is None:

@@ -38,15 +38,13 @@ class SeedLists:
             else:
                 yield url
 
-    def read(self, notify: Callable[[str], None], job: Job | None) -> None:
-        """Raises at any mistake. A long file that the job may have had waits until it is open."""
-        self._read(notify, skipped=job.metadata.seed_files if job else [*self._unread.values()])
+    def long_files(self) -> list[str]:
+        """The digests of those not yet read. A job notes them, so as to read each only once."""
+        return [digest for digest in self._unread.values() if digest]
 
-    def read_all(self, notify: Callable[[str], None]) -> None:
-        self._read(notify, skipped=())
-
-    def _read(self, notify: Callable[[str], None], skipped: Collection[str | None]) -> None:
-        wanted = {name: key for name, key in self._unread.items() if not (key and key in skipped)}
+    def read(self, notify: Callable[[str], None], skipped: Collection[str] = ()) -> None:
+        """Raises at any mistake. The long files with the `skipped` digests stay unread."""
+        wanted = {name: key for name, key in self._unread.items() if key not in skipped}
         for source, digest in wanted.items():
             del self._unread[source]
             if digest:
