@@ -16,15 +16,17 @@ def is_own_argument(spider: type[Spider], name: str) -> bool:
     return name.startswith("_") or (hasattr(spider, name) and name not in OPTIONS)
 
 
-def declared_options(spider: Spider) -> dict[str, Any]:
-    options = {name: getattr(spider, name) for name in OPTIONS if hasattr(spider, name)}
+def crawl_options(spider: Spider, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Those that the spider declares, under those that it was given."""
+    declared = (name for name in OPTIONS if hasattr(spider, name) and name not in arguments)
+    options = {name: getattr(spider, name) for name in declared}
     for name, value in options.items():
         _check(name, value)
     if spider.start_urls:
         options.setdefault("seeds", spider.start_urls)
     if spider.settings.getpriority("DOWNLOAD_DELAY"):
         options.setdefault("delay", spider.settings["DOWNLOAD_DELAY"])
-    return options
+    return options | arguments
 
 
 def _check(name: str, value: object) -> None:

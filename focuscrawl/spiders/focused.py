@@ -20,7 +20,7 @@ from focuscrawl.meta import PAGE
 from focuscrawl.middlewares import report_failure
 from focuscrawl.runner import JobRunner
 from focuscrawl.scheduler import FocusScheduler
-from focuscrawl.spiders.arguments import declared_options, is_own_argument
+from focuscrawl.spiders.arguments import crawl_options, is_own_argument
 
 # With these, Scrapy decides when to stop by the items that it has seen.
 _ITEM_LIMITS = ("ITEMCOUNT", "PAGECOUNT_NO_ITEM", "TIMEOUT_NO_ITEM")
@@ -59,7 +59,7 @@ class FocusedSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         own = {name: kwargs.pop(name) for name in list(kwargs) if is_own_argument(cls, name)}
         spider = super().from_crawler(crawler, *args, **own)
-        spider._open_job(declared_options(spider) | kwargs)
+        spider._open_job(crawl_options(spider, kwargs))
         return spider
 
     def _open_job(self, raw_options: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ import pytest
 from scrapy.settings import Settings
 
 from focuscrawl import FocusCrawlError, FocusedSpider
-from focuscrawl.spiders.arguments import declared_options, is_own_argument
+from focuscrawl.spiders.arguments import crawl_options, is_own_argument
 
 
 def spider_with(**attributes):
@@ -16,10 +16,15 @@ def spider_with(**attributes):
 def test_an_attribute_named_as_an_option_is_that_option_and_any_other_is_the_spider_s():
     options = {"min_yield": 0.5, "header": {"X-Key": "open"}}
     spider = spider_with(**options, region="Crete", headers={}, render_page=lambda self: None)
-    assert declared_options(spider) == options
+    assert crawl_options(spider, {}) == options
     names = ("region", "headers", "_job", "min_yield", "max_pages", "regoin")
     own = [name for name in names if is_own_argument(type(spider), name)]
     assert own == ["region", "headers", "_job"]
+
+
+def test_an_argument_replaces_an_attribute_that_is_only_a_placeholder():
+    given = {"keywords": "bird"}
+    assert crawl_options(spider_with(keywords=""), given) == given
 
 
 @pytest.mark.parametrize(
@@ -28,5 +33,5 @@ def test_an_attribute_named_as_an_option_is_that_option_and_any_other_is_the_spi
 )
 def test_an_attribute_that_cannot_be_the_option_is_refused_by_name(name, value):
     with pytest.raises(FocusCrawlError, match=f"spider's `{name}` .* rename it") as refusal:
-        declared_options(spider_with(**{name: value}))
+        crawl_options(spider_with(**{name: value}), {})
     assert "s3cret" not in str(refusal.value)
