@@ -10,7 +10,8 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.export.filters import exact_time
 from focuscrawl.export.options import FLAGS, ExportOptions, parse_export_options
 from focuscrawl.export.progress import ExportProgress
-from focuscrawl.export.run import JOB_TIMEOUT, export
+from focuscrawl.export.run import export
+from focuscrawl.job.db.database import JOB_TIMEOUT
 from focuscrawl.job.pages.corpus import Selection, count_pages, read_pages
 from focuscrawl.job.store import Job
 from focuscrawl.text.keyterms import corpus_key_terms

@@ -13,12 +13,12 @@ from focuscrawl.export.records import Records, columns_of
 from focuscrawl.export.sinks.base import Sink
 from focuscrawl.export.sinks.sync import SinkSync, prepare_sink, retrying
 from focuscrawl.export.target import Target, target_named
+from focuscrawl.job.db.database import JOB_TIMEOUT
 from focuscrawl.job.learning.models import mixed_scores
 from focuscrawl.job.pages.corpus import Selection, count_pages, read_deletions
 from focuscrawl.job.store import Job, open_job
 
 Notify = Callable[[str], None]
-JOB_TIMEOUT = 120.0  # seconds for an answer from a job's server, which may be frozen
 
 
 class Exported(NamedTuple):

@@ -1,15 +1,19 @@
 """Several engines on one job in PostgreSQL, with no network, and with their races provoked."""
 
+import os
 import random
+import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
-from focuscrawl.job.db.database import ConflictError
+from focuscrawl.job.db.database import ConflictError, DatabaseAwayError
 from focuscrawl.job.frontier.url_record import State
 from focuscrawl.job.pages.corpus import read_pages
+from focuscrawl.job.store import open_job
 from focuscrawl.urls import resolve
 from tests.support.engines import Worker, assert_consistent
 from tests.support.pages import bird_page
@@ -162,3 +166,58 @@ def test_a_worker_that_was_just_killed_does_not_keep_the_last_one_from_concludin
     killed, last = start(pages, list(pages)[:1]), start(pages, [])
     killed.engine.job.close()
     assert last.run().reason == "finished" and last.engine.left_last
+
+
+@pytest.fixture
+def impatient(start, monkeypatch):
+    """A worker that holds its first page, and waits a second for the server's answers."""
+    monkeypatch.setattr("focuscrawl.job.shared.job.JOB_TIMEOUT", 1)
+    pages = random_web(7, 8, hosts=2)
+    worker = start(pages, list(pages)[:1])
+    worker.step_until_it_holds(next(iter(pages)))
+    return worker
+
+
+@contextmanager
+def frozen(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def test_a_frozen_session_is_a_lost_server_and_the_crawl_goes_on_without_it(impatient):
+    job = impatient.engine.job
+    with frozen(job.database.query("SELECT pg_backend_pid()")[0][0]):
+        with pytest.raises(DatabaseAwayError, match="no answer for 1 s"):
+            impatient.step()
+        impatient.engine.recover(())
+        assert impatient.run().reason == "finished"
+    assert len(list(read_pages(job))) == 8
+    assert_consistent(job)
+
+
+def test_a_frozen_heartbeat_is_replaced(impatient, shared_job):
+    job = impatient.engine.job
+    # Each message names the job's schema.
+    others = "SELECT pid FROM pg_stat_activity WHERE query LIKE ? AND pid <> pg_backend_pid()"
+    time.sleep(0.5)
+    ((pid,),) = job.database.query(others, f"%{shared_job.partition('job=')[2]}%")
+    with frozen(pid):
+        frozen_at, deadline = job.database.now(), time.monotonic() + 20
+        while not job.database.query("SELECT 1 FROM workers WHERE seen_at > ?", frozen_at):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+
+def test_a_lock_is_waited_for_only_while_its_holder_is_at_work(impatient, shared_job):
+    with open_job(shared_job) as other, ThreadPoolExecutor(1) as thread:
+        with other.transaction():
+            step = thread.submit(impatient.step)
+            for _ in range(30):
+                other.database.query("SELECT pg_sleep(0.1)")
+            assert not step.done()
+        assert step.result().pages
+        with other.transaction(), pytest.raises(DatabaseAwayError, match="no answer"):
+            impatient.step()

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from focuscrawl.errors import FocusCrawlError
 
 Row = tuple[Any, ...]
+JOB_TIMEOUT = 120.0  # seconds for an answer from a job's server, which may be frozen
 
 
 class DatabaseAwayError(FocusCrawlError):

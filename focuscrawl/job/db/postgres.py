@@ -4,7 +4,7 @@ import re
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -38,6 +38,11 @@ _SETTINGS = {
     "enable_bitmapscan": "off",
     "jit": "off",
 }
+# The server does not show when another role's session last moved.
+_QUEUED_BEHIND_PROGRESS = """
+SELECT 1 FROM pg_stat_activity AS mine, pg_stat_activity AS holder
+WHERE mine.application_name = ? AND holder.pid = ANY(pg_blocking_pids(mine.pid))
+    AND (holder.state_change > clock_timestamp() - make_interval(secs => ?)) IS NOT FALSE"""
 _MOST_QUEUED = 4 * 1024 * 1024  # characters
 _CONFLICTS = (psycopg.errors.SerializationFailure, psycopg.errors.DeadlockDetected)
 
@@ -65,9 +70,9 @@ class PostgresDatabase:
     shared = True
     types = _TYPES
     next_seq = "nextval('page_seq')"
-    timeout: float | None = None
 
-    def __init__(self, url: str, create: bool = False) -> None:
+    def __init__(self, url: str, create: bool = False, timeout: float | None = None) -> None:
+        self.timeout = timeout
         self.url, (self._options, job) = url, _parse(url)
         self.name = _display_name(self._options, job)
         self._schema = f'"focuscrawl_{job}"'
@@ -186,7 +191,7 @@ class PostgresDatabase:
     def _roll_back(self) -> None:
         connection = self._connection
         if connection and connection.info.transaction_status != psycopg.pq.TransactionStatus.IDLE:
-            with suppress(psycopg.Error):
+            with suppress(psycopg.Error), time_limit(connection, self.timeout):
                 connection.execute("ROLLBACK")
 
     def _bound(self, sql: str, *parameters: Any) -> str:
@@ -196,7 +201,7 @@ class PostgresDatabase:
             return cursor.mogrify(sql.replace("?", "%s"), parameters)
 
     def _send(self, statements: list[str]) -> list[_Reply]:
-        with self._cursor() as cursor, time_limit(cursor.connection, self.timeout):
+        with self._cursor() as cursor, time_limit(cursor.connection, self.timeout, self._is_queued):
             sent = time.time()
             cursor.execute(";\n".join(statements))
             received, replies = time.time(), []
@@ -209,6 +214,17 @@ class PostgresDatabase:
             clock = replies[statements.index(self._settings)].rows[0][0]
             self._clock_offset = min(max(self._clock_offset, clock - received), clock - sent)
         return replies
+
+    def _is_queued(self) -> bool:
+        """Whether it waits for a lock whose holder is at work, as on a large job's final scores."""
+        with (
+            suppress(psycopg.Error),
+            closing(self._new_connection()) as other,
+            time_limit(other, _DEFAULTS["connect_timeout"]),
+        ):
+            sql = _QUEUED_BEHIND_PROGRESS.replace("?", "%s")
+            return bool(other.execute(sql, (self.client_name, self.timeout)).fetchall())
+        return False
 
     def now(self) -> float:
         return time.time() + self._clock_offset
@@ -253,9 +269,12 @@ class PostgresDatabase:
     def _connect(self) -> "psycopg.Connection[Row]":
         if self._has_begun:
             raise psycopg.OperationalError("the connection was lost during a transaction")
-        options = _DEFAULTS | self._options
-        self._connection = psycopg.connect(**options, autocommit=True, prepare_threshold=None)
+        self._connection = self._new_connection()
         return self._connection
+
+    def _new_connection(self) -> "psycopg.Connection[Row]":
+        options = _DEFAULTS | self._options
+        return psycopg.connect(**options, autocommit=True, prepare_threshold=None)
 
 
 def _parse(url: str) -> tuple[dict[str, Any], str]:

@@ -22,8 +22,8 @@ WHERE usename = current_user AND state LIKE 'idle in%' AND application_name IN (
 class Heartbeat:
     """A thread with a connection of its own. Its times are wall times, which count a sleep."""
 
-    def __init__(self, url: str, worker: str) -> None:
-        self._url, self._worker = url, worker
+    def __init__(self, url: str, worker: str, timeout: float) -> None:
+        self._url, self._worker, self._timeout = url, worker, timeout
         self._stopped = threading.Event()
         self._steady_since = self._beat_at = time.time()
         threading.Thread(target=self._run, name="heartbeat", daemon=True).start()
@@ -44,7 +44,10 @@ class Heartbeat:
     def _run(self) -> None:
         while not self._stopped.is_set():
             # The steps meet the same trouble, and report it.
-            with suppress(FocusCrawlError), closing(PostgresDatabase(self._url)) as database:
+            with (
+                suppress(FocusCrawlError),
+                closing(PostgresDatabase(self._url, timeout=self._timeout)) as database,
+            ):
                 while not self._stopped.is_set():
                     self._beat(database)
                     self._stopped.wait(_BEAT_SECONDS)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from focuscrawl.job.counters import SELECT_COUNTERS, as_totals
-from focuscrawl.job.db.database import Row
+from focuscrawl.job.db.database import JOB_TIMEOUT, Row
 from focuscrawl.job.db.postgres import Lock, PostgresDatabase
 from focuscrawl.job.frontier.leases import Lease
 from focuscrawl.job.frontier.url_record import key_number
@@ -60,12 +60,12 @@ class SharedJob(Job):
         self.updates: SharedUpdateLog = SharedUpdateLog(database, worker)
         self._new_marks: list[int] = []
         self._page_ids: list[int] = []
-        database.client_name = CLIENT_NAME + worker
+        database.client_name, database.timeout = CLIENT_NAME + worker, JOB_TIMEOUT
         with self.transaction():
             database.execute(*database.lock(Lock.IDS))
             for table in ("url", "origin"):
                 database.execute(_CATCH_UP_SEQUENCE.format(table))
-        self.heartbeat = Heartbeat(database.url, worker)
+        self.heartbeat = Heartbeat(database.url, worker, JOB_TIMEOUT)
 
     def close(self) -> None:
         self.heartbeat.stop()
