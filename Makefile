@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 EXTRAS = test,lint,postgres,parquet,precise
+PYTEST = PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --dist worksteal
 
 .PHONY: install demo benchmark test test-slow lint
 
@@ -13,13 +14,15 @@ demo: .venv/base
 benchmark: .venv/base
 	$(BIN)/python -m benchmarks.manuals
 
-# Tests start hundreds of processes, and each would compile the source under PYTHONDONTWRITEBYTECODE.
+# Compiled first, or under PYTHONDONTWRITEBYTECODE each new interpreter would do it again.
+# Four at a time even on two cores, as many tests wait for a crawl's delays.
 test: .venv/development
 	$(BIN)/python -m compileall -q focuscrawl
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"
+	$(PYTEST) -n 4 -m "not slow"
 
 test-slow: .venv/development
-	$(BIN)/python -m pytest -n 2 -m slow
+	$(BIN)/python -m compileall -q focuscrawl
+	$(PYTEST) -n 2 -m slow
 
 lint: .venv/development
 	$(BIN)/ruff check .

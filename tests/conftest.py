@@ -3,6 +3,7 @@ import uuid
 from importlib.util import find_spec
 
 import pytest
+from hypothesis import settings
 
 from focuscrawl.topic.encoder import EXAMPLE
 from tests.support.commands import Commands
@@ -12,6 +13,13 @@ from tests.support.web import Web
 
 # A background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fresh", action="store_true", help="a new interpreter for each command")
 
 
 @pytest.fixture
@@ -34,8 +42,8 @@ def web(serve):
 
 
 @pytest.fixture
-def cli(tmp_path, web):
-    commands = Commands(tmp_path, web.url)
+def cli(tmp_path, web, pytestconfig):
+    commands = Commands(tmp_path, web.url, fresh=pytestconfig.getoption("fresh"))
     yield commands
     commands.stop_all()
 

@@ -19,7 +19,7 @@ def test_the_wheel_runs_the_demo_and_an_export_outside_the_checkout(cli):
     assert files(site / "focuscrawl") - {Path("models/demo.joblib")} == files(
         CHECKOUT / "focuscrawl"
     )
-    cli.environment["PYTHONPATH"] = str(site)
+    cli.environment["PYTHONPATH"], cli.fresh = str(site), True
     locate = [sys.executable, "-c", "import focuscrawl; print(focuscrawl.__file__)"]
     found = subprocess.check_output(locate, cwd=cli.folder, env=cli.environment, text=True)
     assert found.startswith(str(site))

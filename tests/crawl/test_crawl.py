@@ -165,7 +165,9 @@ def test_threshold_zero_exports_every_page(web, cli):
 
 def test_a_repeatable_crawl_ignores_the_timing_of_answers(web, cli):
     crawls = []
+    cli.fresh = True  # forks would share one order of sets
     for slow_host in ("tree0", "tree2"):
+        cli.environment["PYTHONHASHSEED"] = slow_host[-1]
         urls = bird_tree(web, 150)
         for url in urls:
             web.routes[url].wait = 0.05 if slow_host in url else 0

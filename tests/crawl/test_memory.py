@@ -70,7 +70,7 @@ def test_many_large_pages_take_no_more_memory_than_a_few(web, cli, compressed):
 
 def test_a_page_that_its_analysis_has_no_memory_for_is_named_and_tried_again(web, cli):
     urls = bird_site(web, "a.test", 2)
-    cli.run_first(
+    cli.patch(
         "import sys, pickle\n"
         "def loads(data, loads=pickle.loads):\n"
         "    if 'focuscrawl.analysis.process' in sys.orig_argv and b'/p1<' in data:\n"
@@ -80,7 +80,7 @@ def test_a_page_that_its_analysis_has_no_memory_for_is_named_and_tried_again(web
     )
     assert "out of memory" in cli.crawl(urls[0], "-s", "RETRY_TIMES=0")
     assert cli.exported() == urls[:2]
-    cli.run_first("")
+    cli.patch("")
     cli.crawl(urls[0])
     assert cli.exported() == urls
 
@@ -97,7 +97,7 @@ def test_a_page_that_its_analysis_has_no_memory_for_is_named_and_tried_again(web
 )
 def test_running_out_of_memory_stops_the_crawl_and_loses_nothing(web, cli, module, name):
     urls = bird_site(web, "a.test", 3)
-    cli.run_first(
+    cli.patch(
         f"import {module}\n"
         f"def failing(*arguments, calls=[], proper={module}.{name}):\n"
         "    calls.append(0)\n"
@@ -107,6 +107,6 @@ def test_running_out_of_memory_stops_the_crawl_and_loses_nothing(web, cli, modul
         f"{module}.{name} = failing",
     )
     assert "Out of memory" in cli.crawl(urls[0], status=1)
-    cli.run_first("")
+    cli.patch("")
     cli.crawl(urls[0])
     assert cli.exported() == urls

@@ -101,7 +101,7 @@ def test_a_killed_analysis_process_costs_no_page(web, cli):
 def test_a_page_that_breaks_its_analysis_costs_none_analysed_with_it(web, cli, fault, reason):
     urls = [f"http://host{number}.test/" for number in range(12)]
     # The second page is slow, so that those after it gather; the fifth is at fault.
-    cli.run_first(
+    cli.patch(
         "import os, sys, time\n"
         "if sys.orig_argv[-1].endswith('analysis.process'):\n"
         "    import focuscrawl.analysis.page as page\n"
@@ -122,12 +122,12 @@ def test_a_page_that_breaks_its_analysis_costs_none_analysed_with_it(web, cli, f
 @pytest.mark.parametrize("seconds", [0, 3])
 def test_an_analysis_process_that_cannot_start_ends_the_run_and_costs_no_page(web, cli, seconds):
     urls = bird_tree(web, 5)
-    cli.run_first(
+    cli.patch(
         "import os, sys, time\n"
         f"if sys.orig_argv[-1].endswith('analysis.process'): time.sleep({seconds}); os._exit(1)"
     )
     assert "Pages cannot be analysed" in cli.crawl(urls[0], status=1)
-    cli.run_first("")
+    cli.patch("")
     cli.crawl(urls[0])
     assert cli.exported() == sorted(urls)
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from focuscrawl.inputs.seeds import stream_seeds
+from tests.support.forks import Fork
 from tests.support.pages import KEYWORDS
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -17,8 +18,11 @@ def read_seeds(file_or_url):
 
 
 class Commands:
-    def __init__(self, folder, proxy):
+    """Each command is a fork (see forks.py), or with `fresh` a new interpreter."""
+
+    def __init__(self, folder, proxy, fresh=False):
         self.folder = folder
+        self.fresh = fresh or sys.platform != "linux"  # macOS's libraries crash in a fork
         self.job = str(folder / "job")
         self.environment = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
         self.environment |= {"http_proxy": proxy, "https_proxy": proxy, "PYTHONPATH": str(CHECKOUT)}
@@ -29,15 +33,23 @@ class Commands:
         """For crawls of 127.0.0.x alone."""
         del self.environment["http_proxy"], self.environment["https_proxy"]
 
-    def run_first(self, code):
-        """In each Python process of the commands that follow."""
+    def patch(self, code):
+        """Run it in each Python process of the commands that follow, maybe after their imports."""
         (self.folder / "sitecustomize.py").write_text(code)
         self.environment["PYTHONPATH"] = os.pathsep.join([str(CHECKOUT), str(self.folder)])
+
+    def run_first(self, code):
+        """The same before any import, which takes new interpreters."""
+        self.patch(code)
+        self.fresh = True
 
     def start(self, *words, program="focuscrawl", **popen):
         command = [sys.executable, "-m", program, *map(str, words)]
         defaults = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        process = subprocess.Popen(command, env=self.environment, text=True, **defaults | popen)
+        if self.fresh or popen.keys() - defaults.keys():
+            process = subprocess.Popen(command, env=self.environment, text=True, **defaults | popen)
+        else:
+            process = Fork(command, self.environment, **defaults | popen)
         self.started.append(process)
         return process
 

@@ -18,6 +18,6 @@ socket.getaddrinfo = look_up
 
 def resolve_test_names(cli):
     """Returns a function that lists the look-ups so far."""
-    cli.run_first(FAKE_DNS)
+    cli.patch(FAKE_DNS)
     (cli.folder / "lookups").touch()
     return lambda: (cli.folder / "lookups").read_text().split()
