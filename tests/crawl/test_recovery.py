@@ -25,9 +25,10 @@ def test_ctrl_c_writes_the_results_and_the_same_command_carries_on(web, cli):
     assert cli.exported() == sorted(urls) == sorted(web.fetched())
 
 
-def test_a_crawl_killed_at_50_random_moments_exports_the_same_pages(web, cli):
-    urls = bird_tree(web, 900, wait=0.01)
-    for number in range(300, 900, 10):
+@pytest.mark.parametrize("kills", [10, pytest.param(50, marks=pytest.mark.slow)])
+def test_a_crawl_killed_at_random_moments_exports_the_same_pages(web, cli, kills):
+    urls, in_flight = bird_tree(web, 30 * kills, wait=0.01), 16
+    for number in range(10 * kills, 30 * kills, 10):
         web[urls[number]] = redirect(f"/moved{number}")
         web[urls[number].replace("/p", "/moved")] = bird_page(number)
         web[urls[number + 1]] = car_page(number)
@@ -35,19 +36,19 @@ def test_a_crawl_killed_at_50_random_moments_exports_the_same_pages(web, cli):
     undisturbed, requests = cli.exported(), len(web.fetched())
     web.log.clear()
     chance = random.Random(3)
-    for _ in range(50):
-        process = cli.start_crawl(urls[0])
+    for _ in range(kills):
+        process = cli.start_crawl(urls[0], f"-sCONCURRENT_REQUESTS={in_flight}")
         if chance.random() < 0.2:
-            time.sleep(chance.random())
+            time.sleep(chance.random() / 8)  # while it opens the job
         else:
             web.wait_for(len(web.fetched()) + chance.randint(1, 24))
             time.sleep(chance.random() / 100)
         process.kill()
         cli.wait(process, status=-signal.SIGKILL)
-    assert 100 < len(set(web.fetched())) < requests
+    assert 2 * kills < len(set(web.fetched())) < requests
     cli.crawl(urls[0])
-    assert cli.exported() == undisturbed and len(undisturbed) == 840
-    assert len(web.fetched()) - requests <= 50 * 16
+    assert cli.exported() == undisturbed and len(undisturbed) == 28 * kills
+    assert len(web.fetched()) - requests <= kills * in_flight
 
 
 def children(process):
