@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from focuscrawl.errors import FocusCrawlError
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = [
     "CrawlResult",
     "FocusCrawlError",
