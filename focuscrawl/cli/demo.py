@@ -8,7 +8,9 @@ from tempfile import TemporaryDirectory
 
 from focuscrawl.console.terminal import say
 from focuscrawl.demo import steps
-from focuscrawl.demo.web import PORTAL, PRIVATE, Web, build_web
+from focuscrawl.demo.proxy import Proxy
+from focuscrawl.demo.web import PORTAL, PRIVATE, Web, build_web, guide_pages
+from focuscrawl.errors import FocusCrawlError
 from focuscrawl.files import check_writable
 from focuscrawl.urls import host_of
 
@@ -17,9 +19,19 @@ _BAR = 30
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It writes under crawls/ in the current folder, and replaces nothing."
+    parser.add_argument(
+        "--serve", type=int, metavar="PORT", help="only serve its web, as a proxy on 127.0.0.1"
+    )
+    parser.add_argument(
+        "--changed", action="store_true", help="with --serve: one page is edited and one is gone"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.serve is not None:
+        return _serve(arguments.serve, arguments.changed)
+    if arguments.changed:
+        raise FocusCrawlError("--changed goes with --serve PORT.")
     job = _unused_job(Path("crawls"))
     model, output = job.with_suffix(".joblib"), job.with_suffix(".jsonl")
     check_writable(output)
@@ -43,6 +55,18 @@ def run(arguments: argparse.Namespace) -> int:
         say(f"  {name:<14}{bar:.<{_BAR}} {harvest.on_topic:>3} in {harvest.fetched} fetches")
     _describe_output(web, output)
     _suggest(job)
+    return 0
+
+
+def _serve(port: int, changed: bool) -> int:
+    try:
+        proxy = Proxy(guide_pages(changed), port)
+    except (OSError, OverflowError) as error:
+        raise FocusCrawlError(f"Port {port} cannot be used ({error}). Name another.") from error
+    with proxy:
+        say(f"Serving a made-up web that starts at {PORTAL}. Ctrl-C stops it.")
+        say(f"To crawl it: export http_proxy={proxy.environment()['http_proxy']}")
+        proxy.serve_forever()
     return 0
 
 

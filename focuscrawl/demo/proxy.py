@@ -10,14 +10,16 @@ from threading import Thread
 from focuscrawl.demo.web import Resource
 
 _MISSING = Resource("Not found", content_type="text/plain")
+_SIGN_IN = Resource("Members only", content_type="text/plain")
 
 
 class Proxy(ThreadingTCPServer):
+    allow_reuse_address = True
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, pages: Mapping[str, Resource]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, pages: Mapping[str, Resource], port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
         self.pages = pages
         self.requested: list[str] = []
 
@@ -39,8 +41,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         self.server.requested.append(self.path)
         document = self.server.pages.get(self.path, _MISSING)
+        status = 404 if document is _MISSING else 200
+        if document.cookie not in self.headers.get("Cookie", ""):
+            status, document = 401, _SIGN_IN
         body = document.body.encode()
-        self.send_response(404 if document is _MISSING else 200)
+        self.send_response(status)
         self.send_header("Content-Type", document.content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

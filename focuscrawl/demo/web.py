@@ -3,12 +3,13 @@
 import random
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from importlib.resources import files
 
 PORTAL = "http://town-library.test/"
 PRIVATE = "http://wetland-watch.test/members/nest-sites"
+CLUB, CLUB_COOKIE = "http://bird-club.test/", "session=4f9c2e7a1b8d"
 _SUBJECTS = ("town", "birds", "nature")
 _HELD_BACK = 4  # every fourth article is a training example, and is not on the web
 
@@ -29,6 +30,7 @@ class Resource:
     body: str
     on_topic: bool = False
     content_type: str = "text/html; charset=utf-8"
+    cookie: str = ""  # without it, the answer is 401
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +72,29 @@ def build_web() -> Web:
             examples[article.url] = _article_page(article, site, sites)
     _add_hazards(pages)
     return Web(pages, examples)
+
+
+def guide_pages(changed: bool = False) -> dict[str, Resource]:
+    """The web that the guide crawls: with a site to sign in to, and with changes to refresh."""
+    web = build_web()
+    menu = _link(CLUB, "Bird Club")
+    members_only, items = {}, []
+    for url, example in web.examples.items():
+        if url.startswith("http://wetland-watch.test/"):
+            name = url.rpartition("/")[2]
+            members_only[CLUB + name] = example
+            items.append(_link(CLUB + name, name.replace("-", " ").capitalize()))
+    members_only[CLUB] = _page("Bird Club", menu, _paragraph("For our members:") + _list(items))
+    pages = web.pages | {
+        url: replace(page, cookie=CLUB_COOKIE) for url, page in members_only.items()
+    }
+    if changed:
+        del pages["http://garden-birds.test/wren"]
+        blackbird = pages["http://garden-birds.test/blackbird"]
+        news = _paragraph("This spring a pair has built its nest in the porch of the library.")
+        body = blackbird.body.replace("</h1>", f"</h1>{news}")
+        pages["http://garden-birds.test/blackbird"] = replace(blackbird, body=body)
+    return pages
 
 
 def _read_sites() -> list[Site]:
