@@ -4,7 +4,7 @@ BIN = .venv/bin
 EXTRAS = test,lint,postgres,parquet,precise
 PYTEST = PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --dist worksteal
 
-.PHONY: install demo benchmark test test-slow lint
+.PHONY: install demo benchmark test test-slow lint docs
 
 install: .venv/base
 
@@ -29,6 +29,9 @@ lint: .venv/development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: .venv/docs
+	$(BIN)/mkdocs build
+
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
@@ -39,4 +42,8 @@ $(BIN)/python:
 
 .venv/development: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]'
+	touch $@ .venv/base
+
+.venv/docs: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[docs]'
 	touch $@ .venv/base

@@ -1,4 +1,4 @@
-"""A focused web crawler. The names in `__all__` are its Python API; all else is internal."""
+"""A focused web crawler. Its Python API is `__all__`, and the two paths in docs/python.md."""
 
 import importlib
 from typing import TYPE_CHECKING

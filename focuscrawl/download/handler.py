@@ -42,7 +42,10 @@ class Fetcher(Protocol):
 
 
 class GuardedHandler(BaseDownloadHandler, Fetcher):
-    """The `Fetcher` for http and https. `abort_downloads` ends all that it has in flight."""
+    """The `Fetcher` for http and https. `abort_downloads` ends all that it has in flight.
+
+    Users may subclass it (docs/python.md), so it keeps its name and module.
+    """
 
     _of_crawler: ClassVar[WeakValueDictionary[Crawler, Any]] = WeakValueDictionary()
 

@@ -26,6 +26,7 @@ EVIDENCE_VERSION = 11
 
 _FOREIGN_PENALTY = 1e7  # behind every other URL, whatever the strategy's scale
 _WIDEST_WINDOW = 256
+# A large budget can afford more pages in flight, each chosen before the others have taught it.
 _SHORT_CRAWL, _PAGES_PER_BLIND_CHOICE = 700, 40
 _RANKED_AT_ONCE = 400  # pages; until then batches are too small to be worth waiting for
 _BEST = 150  # URLs ranked again from the top of the frontier, each time

@@ -14,7 +14,7 @@ from focuscrawl.urls import host_of
 
 _SCRIPT_SOURCE = re.compile(rb"""<script\b[^<>]{0,300}?src=["']?([^"'\s<>?]{1,300})""", re.I)
 _MISSES_TO_STOP = {ScriptNeed.NONE: 1, ScriptNeed.POSSIBLE: 2, ScriptNeed.LIKELY: 8}
-_FIRST_GAP = 16
+_FIRST_GAP = 16  # then one page in so many is still tried, and half as many after each miss
 _REMEMBERED_HOSTS, _TEMPLATES_PER_HOST = 10_000, 50
 
 

@@ -17,7 +17,7 @@ from tests.support.pages import bird_page, bird_site, bird_tree, car_page
 from tests.support.postgres import PASSWORD
 from tests.support.web import Reply, redirect
 
-MANUAL = (CHECKOUT / "docs" / "crawling.md").read_text(encoding="utf-8")
+MANUAL = (CHECKOUT / "docs" / "commands.md").read_text(encoding="utf-8")
 FROM_JOB, FROM_WARC = map(shlex.split, re.findall(r"^focuscrawl (.*--reuse.*)", MANUAL, re.M))
 CARS = [f"http://a.test/cars/{name}" for name in ("", "one", "two")]
 LATER = "http://b.test/later"

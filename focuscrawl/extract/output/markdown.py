@@ -1,4 +1,8 @@
-"""Other forms of a stored page's text. For PDF and plain text, they are just the text."""
+"""Other forms of a stored page's text. For PDF and plain text, they are just the text.
+
+The Markdown is our own: html-to-markdown 3.21 and markdownify 1.2 add 7 and 75 ms a page, write
+`10<sup>6</sup>` as `106`, and flatten a page that is laid out in a table into one line.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
