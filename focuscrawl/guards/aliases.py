@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 from focuscrawl.guards.traps import is_sampled
+from focuscrawl.guards.url_shapes import family
 from focuscrawl.job.frontier.origins import Origin
 from focuscrawl.job.frontier.shapes import ShapeCount
 from focuscrawl.job.frontier.url_record import State, UrlRecord, digest
@@ -20,6 +21,7 @@ _COPIES_AS_PROOF = 8  # of a single page
 _EAGER_SEARCHES = 16  # each reads many pages, so later ones come only as their number doubles
 _RECENT_PAGES, _ALL_PAGES = 2000, 2**40
 _SAMPLES = "alias"  # the trait under which those that bore the verdict out are counted
+_NUMBER = re.compile(r"\d")
 _SEPARATOR = re.compile("[&;]")
 _TOKEN = re.compile(r"(?!\d{4}-\d\d-)(?=.*\d)[\w.,%-]{8,}|[A-Za-z]{16,}")
 _PATH_PARAMETER = re.compile(r";([^=/;]+)=([^/;]*)")
@@ -27,79 +29,108 @@ _PATH_TOKEN = re.compile(r"(?:\(S\(|[^=]*=)?[0-9A-Za-z]{16,}\)*")
 
 
 class Aliases:
-    """The caller saves the origins that it passes in."""
+    """`Origin.session_ids` has the parts' names. A number's is followed by "@" and where it holds.
+
+    The caller saves the origins that it passes in.
+    """
 
     def __init__(self, job: Job) -> None:
         self._job, self._shapes = job, job.shapes
-        self._searches = Counter[int]()  # by origin
+        self._searches, self._sightings = Counter[int](), Counter[int]()  # by origin
 
     def verdict(self, origin: Origin, entry: UrlRecord) -> str | None:
         first = self._stand_in(origin, entry)
         if not first or is_sampled(entry.url, 2 * self._shapes.of(origin)[_SAMPLES].wasted):
             return None
-        names = ", ".join(sorted(_parts(entry.url).keys() & origin.session_ids.split()))
-        return (
-            f"it is a known page's URL but for {names}, which has made no difference on this host"
-        )
+        names = ", ".join(sorted(set(_ignored(origin, entry.url).values())))
+        return f"it is a known page's URL but for {names}, which has made no difference there"
 
     def test(self, origin: Origin, entry: UrlRecord, is_copy: bool) -> bool:
         """For a page that was fetched as a sample. True if it proves the verdict wrong."""
         first = self._stand_in(origin, entry)
         if not (first and self._job.pages.exists(first.id)):
             return False
-        counts = self._shapes.of(origin)
-        if is_copy:
+        counts, ignored = self._shapes.of(origin), _ignored(origin, entry.url)
+        is_session = all(rule == name for rule, name in ignored.items())
+        if is_copy or (is_session and self._merge(entry.id, first.id)):
             counts.update(origin, [(_SAMPLES, ShapeCount(0, counts[_SAMPLES].wasted + 1))])
-        else:
-            names = set(origin.session_ids.split()) - _differences(entry.url, first.url)
-            origin.session_ids = " ".join(sorted(names))
-        return not is_copy
+            return False
+        origin.session_ids = " ".join(sorted(set(origin.session_ids.split()) - ignored.keys()))
+        return True
 
-    def learn(self, origin: Origin, url: str, original: str, links: Iterable[str]) -> None:
-        """From a stored copy. A token or a number may name a page, so one pair proves little."""
-        names, known = _differences(url, original), set(origin.session_ids.split())
-        if names <= known or without(url, names) != without(original, names):
+    def learn(
+        self, origin: Origin, entry: UrlRecord, twin: UrlRecord, links: Iterable[str], is_copy: bool
+    ) -> None:
+        """From a page like its twin. A token or a number may name a page, so it takes several."""
+        url, ours, theirs = entry.url, _parts(entry.url), _parts(twin.url)
+        names = {name for name, _ in ours.items() ^ theirs.items()}
+        new = names.difference(_ignored(origin, url).values(), origin.session_ids.split())
+        if not new or without(url, names) != without(twin.url, names):
             return
-        ours, theirs = _parts(url), _parts(original)
-        is_token = any(_TOKEN.fullmatch(one.get(n, "")) for one in (ours, theirs) for n in names)
-        if not (is_token or all(n not in theirs and ours[n].isdigit() for n in names - known)):
-            return
-        self._searches[origin.id] += 1
-        if (count := self._searches[origin.id]) > _EAGER_SEARCHES and count.bit_count() > 1:
-            return
-        if self._is_proved(origin, names, links if is_token else ()):
-            origin.session_ids = " ".join(sorted(known | names))
-            for page_id, page_url, _ in self._shapes.page_urls(origin.id, _ALL_PAGES):
-                self._shapes.claim(digest(without(page_url, known | names)), page_id)
+        values = [one[name] for one in (ours, theirs) for name in new if name in one]
+        is_token = any(_TOKEN.fullmatch(one) or _PATH_TOKEN.fullmatch(one) for one in values)
+        # A list of ids stands on one page, and a button with a product's number on each.
+        is_button = theirs.keys().isdisjoint(new) or entry.parent != twin.parent
+        place = None
+        if is_token and _have_one_token(links, new):
+            self._sightings[origin.id] += 1
+            place = "" if self._sightings[origin.id] > 1 else None
+        elif is_copy and (is_token or (is_button and any(map(_NUMBER.search, values)))):
+            place = self._proved_place(origin, url, names, is_token)
+        if place is not None:
+            rules = {*origin.session_ids.split(), *(name + place for name in new)}
+            origin.session_ids = " ".join(sorted(rules))
+            self._index_stored_pages(origin, merge=is_token)
 
     def without_session_ids(self, origin: Origin, url: str) -> str:
         """A number stays, so that it and not the page's other traits takes the blame."""
-        parts = _parts(url) if origin.session_ids else {}
-        names = [name for name in origin.session_ids.split() if len(parts.get(name, "")) >= 8]
+        names = [name for rule, name in _ignored(origin, url).items() if rule == name]
         return without(url, names) if names else url
 
-    def _is_proved(self, origin: Origin, names: set[str], links: Iterable[str]) -> bool:
+    def _proved_place(
+        self, origin: Origin, url: str, names: set[str], is_token: bool
+    ) -> str | None:
+        """Where these parts have made no difference: "" for anywhere, None if that is unproved."""
+        self._searches[origin.id] += 1
+        if (count := self._searches[origin.id]) > _EAGER_SEARCHES and count.bit_count() > 1:
+            return None
         texts: defaultdict[str, list[int]] = defaultdict(list)
         values = set()
-        for _, url, text in self._shapes.page_urls(origin.id, _RECENT_PAGES):
-            texts[without(url, names)].append(text)
-            values.add(tuple(map(_parts(url).get, sorted(names))))
+        for _, page_url, text in self._shapes.page_urls(origin.id, _RECENT_PAGES):
+            texts[without(page_url, names)].append(text)
+            values.add(tuple(map(_parts(page_url).get, sorted(names))))
         repeats = [len(found) - len(set(found)) for found in texts.values()]
         differing = sum(len(set(found)) > 1 for found in texts.values())
-        carriers = {without(link, names) for link in links if names <= _parts(link).keys()}
-        if len(values) <= _PAGES_AS_PROOF - bool(carriers):  # "?page=1" says nothing of "?page=2"
+        # "?page=1" says nothing of "?page=2". A page may change between two sessions.
+        if not is_token and (differing or len(values) <= _PAGES_AS_PROOF):
+            return None
+        on_many_pages = sum(map(bool, repeats)) >= _PAGES_AS_PROOF + differing
+        if not on_many_pages and (differing or sum(repeats) < _COPIES_AS_PROOF):
+            return None
+        return "" if is_token and on_many_pages else _places(url)[on_many_pages]
+
+    def _index_stored_pages(self, origin: Origin, merge: bool) -> None:
+        for page_id, url, _ in self._shapes.page_urls(origin.id, _ALL_PAGES):
+            first = self._shapes.claim(
+                digest(without(url, _ignored(origin, url).values())), page_id
+            )
+            if merge:
+                self._merge(page_id, first)
+
+    def _merge(self, page_id: int, first: int) -> bool:
+        """If the two are nearly alike, one page has changed between them. False if they are not."""
+        pages = self._job.pages
+        one, other = pages.version(page_id), first != page_id and pages.version(first)
+        if not (one and other and one.is_like(other)):
             return False
-        if differing:  # a page may change between two fetches, but a number then has a meaning
-            return bool(carriers) and sum(map(bool, repeats)) >= _PAGES_AS_PROOF + differing
-        copies = 2 if len(carriers) >= _PAGES_AS_PROOF else _COPIES_AS_PROOF
-        return sum(map(bool, repeats)) >= _PAGES_AS_PROOF or sum(repeats) >= copies
+        pages.duplicates.merge(page_id, first, self._job.database.now())
+        return True
 
     def _stand_in(self, origin: Origin, entry: UrlRecord) -> UrlRecord | None:
         """Another URL that is alike but for the ignored parts, and came first."""
-        names = origin.session_ids.split()
-        if not names or _parts(entry.url).keys().isdisjoint(names):
+        if not (ignored := _ignored(origin, entry.url)):
             return None
-        frontier, bare = self._job.frontier, without(entry.url, names)
+        frontier, bare = self._job.frontier, without(entry.url, ignored.values())
         first = frontier.find(bare)
         if not first or first.state is not State.FETCHED:
             first = frontier.get(self._shapes.claim(digest(bare), entry.id))
@@ -107,8 +138,27 @@ class Aliases:
         return None if first is entry or is_closed else first
 
 
-def _differences(url: str, other: str) -> set[str]:
-    return {name for name, _ in _parts(url).items() ^ _parts(other).items()}
+def _ignored(origin: Origin, url: str) -> dict[str, str]:
+    """The rules that apply to the URL, each with the name of its part."""
+    if not origin.session_ids:
+        return {}
+    rules, places = origin.session_ids.split(), ("", *_places(url))
+    return {n + place: n for n in _parts(url) for place in places if n + place in rules}
+
+
+def _places(url: str) -> tuple[str, str]:
+    """For its parameters on this path, and on the others in its folder."""
+    own = family(url)
+    return f"@{own}", f"@{family(url.partition('?')[0])}?{own.partition('?')[2]}*"
+
+
+def _have_one_token(links: Iterable[str], names: set[str]) -> bool:
+    """Whether several links to different pages carry the same id, as no document's would."""
+    pages: defaultdict[object, set[str]] = defaultdict(set)
+    for link in links:
+        if names <= (parts := _parts(link)).keys():
+            pages[tuple(parts[name] for name in sorted(names))].add(without(link, names))
+    return len(pages) == 1 and all(len(found) >= _PAGES_AS_PROOF for found in pages.values())
 
 
 def _split_parameters(url: str) -> tuple[str, list[str], list[str]]:

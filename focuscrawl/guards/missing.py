@@ -1,6 +1,6 @@
 """Telling a page that is gone from a site that is out of order for a while."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from focuscrawl.guards.checks import SiteChecks
@@ -9,9 +9,10 @@ from focuscrawl.job.frontier.reasons import NOT_FOUND_WALLS, Cause, Reason, Wall
 from focuscrawl.job.frontier.url_record import Purpose, State, UrlRecord
 from focuscrawl.job.pages.revisits import finish_url, pages_of_silent_origins
 from focuscrawl.job.store import Job
-from focuscrawl.urls import is_home
+from focuscrawl.urls import is_home, origin_of, split
 
 MANY_MISSING = 3  # pages of an origin, at which its home page no longer speaks for it
+_SECTION, _MOST_OF_IT = 10, 0.75  # at which no other page speaks for a folder
 _DEAD_IN_A_ROW = 5
 _MOST_SAMPLED = 30  # requests to an origin, after which its dead links are believed
 _MOST_CANARIES = 3
@@ -83,7 +84,7 @@ class DeadLinks:
 class MissingPages:
     """A record stands until its page has failed to come twice, with a sound canary in between.
 
-    Without one, it stands until the page has been missing for `LASTING` seconds.
+    Without one, it stands until the page has long been missing.
     """
 
     def __init__(self, job: Job, checks: SiteChecks) -> None:
@@ -160,7 +161,14 @@ class MissingPages:
 
     def _witnesses(self, origin: Origin, missing: list[int]) -> list[tuple[str, UrlRecord]]:
         """The last is a missing page, in case the outage is over."""
-        frontier = self._job.frontier
+        frontier, folders = self._job.frontier, defaultdict(list)
+        for page in frontier.get_many(missing):
+            folders[_top_folder(page.url)].append(page)
+        for folder, lost in folders.items():
+            if len(lost) >= _SECTION and len(lost) >= _MOST_OF_IT * self._job.pages.count_under(
+                folder
+            ):
+                return [(page.url, page) for page in (lost[0], lost[-1])]
         pages = map(frontier.get, self._job.walls.sound_pages(origin, missing, _MOST_CANARIES))
         found, own = [(page.url, page) for page in pages], frontier.get(missing[0])
         if len(missing) >= MANY_MISSING:
@@ -169,3 +177,8 @@ class MissingPages:
             home = f"{origin.name}/"
             found = [(home, own)] * (home != own.url and self._checks.may_ask_for(origin, home))
         return [*found[: _MOST_CANARIES - 1], (own.url, own)]
+
+
+def _top_folder(url: str) -> str:
+    *folders, _ = split(url)[2].rstrip("/").split("/")
+    return f"{origin_of(url)}{'/'.join(folders[:2])}/"

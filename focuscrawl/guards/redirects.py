@@ -5,7 +5,7 @@ from collections.abc import Callable
 from focuscrawl.extract.fingerprint import Fingerprint
 from focuscrawl.guards.checks import SiteChecks
 from focuscrawl.guards.refusals import Refusals
-from focuscrawl.guards.signs import BRIEF, Answer
+from focuscrawl.guards.signs import BRIEF, TINY, Answer
 from focuscrawl.guards.url_shapes import leads_back
 from focuscrawl.job.frontier.origins import Origin
 from focuscrawl.job.frontier.reasons import Cause, Wall
@@ -87,7 +87,8 @@ class RedirectWalls:
                 )
             )
         ):
-            return hint if hint and hint is not Wall.SOFT_404 else Wall.REDIRECT
+            is_unsure = hint is Wall.SOFT_404 and answer.document.word_count > TINY
+            return None if is_unsure and not is_known else hint or Wall.REDIRECT
         return None
 
     def unmoved(

@@ -126,7 +126,7 @@ class Refusals:
         job, now = self._job, self._job.database.now()
         self.note(origin, entry.id, wall)
         self._finish(entry, State.DEAD if wall is Wall.SOFT_404 else State.BLOCKED, reason)
-        if wall not in (Wall.SOFT_404, Wall.TEASER):
+        if wall not in (Wall.SOFT_404, Wall.TEASER, Wall.NOTICE):
             self._hosts.refused(origin, self.leased_at, wall, now)
         # A text that names no wall and stays may be all that is left of a site.
         is_unexplained = wall is Wall.SAME_TEXT and entry.state is State.FETCHED

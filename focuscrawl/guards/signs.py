@@ -14,6 +14,7 @@ from focuscrawl.records import Page
 from focuscrawl.urls import split
 
 SHORT, BRIEF, TINY = 300, 70, 30  # lengths in words
+_OPENING, _BARE = 8, 12
 _FEW_LINKS = 5
 
 # Cloudflare, AWS WAF, Vercel and SiteGround send these with a challenge, and only then.
@@ -52,7 +53,7 @@ class TextHashes(NamedTuple):
     """Equal for one notice at two URLs, though it echoes each and gives a reference number."""
 
     exact: int
-    unnumbered: int  # also without the numbers of its URL
+    unnumbered: int  # also without the numbers of its URL: what a probe is compared by
     wording: int  # without any number
 
 
@@ -97,9 +98,15 @@ def read_signs(page: Page, body: bytes, status: int, words: int) -> WallSigns:
     is_form = password and words <= BRIEF
     if is_form and (page.noindex or len(page.links) <= _FEW_LINKS or is_login_title(page.title)):
         hint = hint or Wall.LOGIN
+    if words <= TINY and len(page.links) <= _FEW_LINKS and _has_captcha(body):
+        hint = hint or Wall.CHALLENGE
     is_accepted = status == 202 and words <= BRIEF  # no page is served so
     wall = Wall.CHALLENGE if is_accepted else _wall_in_markup(page, body, password, words)
     hashes = text_hashes(page.url, page.title, page.text)
+    if wall_named_in(page.title, echoes_url=True) is Wall.SOFT_404:
+        # Such a page may go on with suggestions, or an error's number, that differ each time.
+        opening = " ".join(page.text.split()[:_OPENING])
+        hashes = hashes._replace(unnumbered=text_hashes(page.url, page.title, opening).wording)
     return WallSigns(wall, hint, hashes, words <= BRIEF and _echoes_url(page, words))
 
 
@@ -108,10 +115,10 @@ def _wall_in_markup(page: Page, body: bytes, password: bool, words: int) -> Wall
     if any(mark in body and mark.decode() not in page.full_text for mark in _VENDOR_MARKUP):
         return Wall.CHALLENGE
     is_tiny = words <= TINY
-    is_bare = is_tiny and len(page.links) <= _FEW_LINKS and len(page.full_text) < 10 * TINY
+    is_bare = words <= _BARE and len(page.links) <= _FEW_LINKS and len(page.full_text) < 10 * TINY
     if password and (is_bare or (is_tiny and is_login_title(page.title))):
         return Wall.LOGIN
-    if is_bare and b"<textarea" not in body and _CAPTCHA.search(body):
+    if is_bare and _has_captcha(body):
         return Wall.CHALLENGE
     if page.noindex and is_tiny:
         # From the markup, as such a page is often `nofollow` too.
@@ -119,6 +126,11 @@ def _wall_in_markup(page: Page, body: bytes, password: bool, words: int) -> Wall
         if any(anchor.decode(errors="replace") in page.text for anchor in anchors):
             return Wall.LOGIN
     return None
+
+
+def _has_captcha(body: bytes) -> bool:
+    """Other than that of a form for comments."""
+    return b"<textarea" not in body and _CAPTCHA.search(body) is not None
 
 
 def _echoes_url(page: Page, words: int) -> bool:

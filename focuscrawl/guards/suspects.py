@@ -51,6 +51,11 @@ class Suspects:
         same = self._walls.suspects(suspect.origin, key=suspect.key)
         return [one for one in same if one.id != suspect.id]
 
+    def retitled_alike(self, suspect: SuspectPage) -> list[SuspectPage]:
+        """Those that had other titles than it had, and now have its title."""
+        same = self._walls.suspects(suspect.origin, title=suspect.title) if suspect.title else []
+        return [one for one in same if one.old_title != suspect.old_title]
+
     def like(self, origin: Origin, check: UrlRecord, answer: Answer) -> list[SuspectPage]:
         """Those that read like the answer to a check."""
         job, walls = self._job, self._walls
@@ -92,10 +97,10 @@ class Suspects:
             self._walls.add_text(origin.id, WallText(wall, text, sketch, len(answer.targets)))
         for suspect in sorted(alike, reverse=True):  # copies before their original
             entry = self._job.frontier.get(suspect.id)
-            if wall is Wall.TEASER:  # it stays, to stand witness against the next
-                self._walls.add_suspect(suspect._replace(stored=0))
-            else:
+            if suspect.was is None:
                 self._walls.remove_suspect(suspect.id)
+            else:  # it stays, as the next one may be like it and yet have another text
+                self._walls.add_suspect(suspect._replace(stored=0))
             if suspect.stored or entry.state is State.WAITING:
                 replaced = suspect.was is not None and bool(suspect.stored)
                 self._refusals.take_back(origin, entry, wall, replaced)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from focuscrawl.guards.signs import WORD, Answer, text_of, without_url
+from focuscrawl.guards.signs import TINY, WORD, Answer, text_of, without_url
 from focuscrawl.guards.url_shapes import Pieces, calendar_year, family, pieces
 from focuscrawl.job.frontier.origins import Origin
 from focuscrawl.job.frontier.shapes import ShapeCount
@@ -28,7 +28,7 @@ _FILTERS = 3  # parameters that make a query a combination
 _RECENT_TEXTS = 4  # a mirror or a translation repeats many texts, and a trap a few
 _REMEMBERED = 500_000
 _READ = 20_000  # characters
-_PAGING = re.compile(r"(?:page|paged|pg|offset|start)=(\d+)")
+_PAGING = re.compile(r"(?:page|paged|pg|offset|start)[=/](\d+)")
 # With the words before it, which name its month and weekday in whatever language.
 _DATE = re.compile(r"(?:(?<!\S)\S{1,12}\s+){0,3}(?<!\S)\S{0,12}(?:1[6-9]|2[0-4])\d\d(?!\d)\S*")
 
@@ -126,6 +126,9 @@ def _marks(reason: str, url: str, answer: Answer, twin: int | None) -> Iterable[
         return [twin or digest(url)]
     if reason == SAME_TEXT and hashes and answer.signs.hint:
         return [hashes.unnumbered]  # an honest page has its URL's words too, so only a notice's go
+    if reason == SAME_TEXT and hashes and _PAGING.search(url):
+        # Past the end of a list, only the page's number is new.
+        return [hashes.wording if document.word_count <= TINY else hashes.unnumbered]
     text = without_url(f"{document.page.title}\n{text_of(answer)[:_READ]}", url)
     if reason == SAME_TEXT:
         return [text if document.word_count else url]

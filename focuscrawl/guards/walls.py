@@ -6,7 +6,7 @@ from focuscrawl.guards.checks import SiteChecks
 from focuscrawl.guards.judgement import Judgement
 from focuscrawl.guards.signs import BRIEF, SHORT, Answer, repeats_own_name, text_hashes, text_of
 from focuscrawl.guards.suspects import Suspects
-from focuscrawl.guards.teasers import Teaser, may_be_teaser, read_teaser
+from focuscrawl.guards.teasers import Teaser, read_teaser
 from focuscrawl.guards.url_shapes import family
 from focuscrawl.guards.wording import wall_named_in
 from focuscrawl.job.frontier.origins import Origin
@@ -89,38 +89,46 @@ class WallDetector:
     ) -> Judgement:
         """Each revisit is a canary: pages that differed do not come to have one text by chance."""
         pages, signs, document = self._job.pages, answer.signs, answer.document
-        is_shorter = may_be_teaser(old.word_count, document.word_count)
-        if old.is_like(document.fingerprint) and not is_shorter:
-            return Judgement()
-        old_text, was = pages.text(entry.id), digest(old.content_hash)
+        old_text, text = pages.text(entry.id), text_of(answer)
+        is_retitled, teaser = old.title != document.page.title, read_teaser(old_text, text)
+        was = digest(old.content_hash)
         if old.word_count <= SHORT:
             was = text_hashes(entry.url, old.title, old_text).wording
-        if signs.hashes and signs.hashes.wording == was:
-            return Judgement()  # only its figures have changed
-        has_shrunk, is_retitled = (
-            2 * document.word_count < old.word_count,
-            old.title != document.page.title,
-        )
-        is_notice = has_shrunk or (is_retitled and document.word_count <= BRIEF)
+        is_edit = old.is_like(document.fingerprint) or text == old_text
+        if (is_edit and not teaser) or (signs.hashes and signs.hashes.wording == was):
+            return Judgement()
+        has_shrunk = 2 * document.word_count < old.word_count
         is_new_hint = signs.hint not in (None, wall_named_in(f"{old.title} {old_text}"))
-        if is_notice and is_new_hint and not self._has_lasted(entry):
-            return Judgement(signs.hint, is_unconfirmed=True)
         suspect = self._suspects.describe(origin, entry, answer, twin, True)._replace(was=was)
-        teaser = read_teaser(old_text, text_of(answer)) if is_shorter else None
         if teaser and (teaser.says_why or not is_retitled):
             return self._judge_teaser(entry, teaser, suspect._replace(key=teaser.key))
-        changed = [one for one in self._suspects.others(suspect, True) if one.was is not None]
-        if any(one.was != was for one in changed):
-            return Judgement(signs.hint or Wall.SAME_TEXT, alike=changed)
+        if (has_shrunk or is_retitled) and is_new_hint and not self._has_lasted(entry):
+            return Judgement(signs.hint, is_unconfirmed=True)
+        if is_retitled:
+            suspect = suspect._replace(
+                title=digest(document.page.title), old_title=digest(old.title)
+            )
+        changed = [
+            one for one in self._suspects.others(suspect, True) if one.was not in (None, was)
+        ]
+        if changed := changed or self._suspects.retitled_alike(suspect):
+            return Judgement(signs.hint or Wall.SAME_TEXT, suspect=suspect, alike=changed)
         is_doubtful = signs.hashes and (has_shrunk or signs.hint or signs.echoes_url)
-        probe = self._checks.probe_beside(origin, entry, has_shrunk) if is_doubtful else None
-        return Judgement(probe=probe, suspect=suspect)
+        if is_doubtful and (probe := self._checks.probe_beside(origin, entry, has_shrunk)):
+            return Judgement(probe=probe, suspect=suspect)
+        is_first_sight = not pages.was_missing_before(entry.id, self._job.database.now())
+        if has_shrunk and is_first_sight and not self._is_on_topic(entry, answer):
+            return Judgement(Wall.NOTICE, is_unconfirmed=True, suspect=suspect)
+        return Judgement(suspect=suspect)
 
     def _judge_teaser(self, entry: UrlRecord, teaser: Teaser, suspect: SuspectPage) -> Judgement:
-        """One page that is cut short without a word may have been edited."""
+        """A single page that is cut without a word of why may have been edited."""
         alike = self._suspects.others(suspect, of_earlier_runs=True)
-        if alike or teaser.says_why or (teaser.has_notice and not self._has_lasted(entry)):
-            return Judgement(Wall.TEASER, is_unconfirmed=not alike, suspect=suspect, alike=alike)
+        is_proved, is_likely = teaser.says_why or alike, teaser.has_notice and teaser.is_mostly_cut
+        if is_proved or (is_likely and not self._has_lasted(entry)):
+            return Judgement(
+                Wall.TEASER, is_unconfirmed=not is_proved, suspect=suspect, alike=alike
+            )
         return Judgement(suspect=suspect)
 
     def _has_lasted(self, entry: UrlRecord) -> bool:

@@ -65,11 +65,11 @@ class WasteLearner:
         states: set[State] = set()
         if _is_routine(origin, url, answer, grouping):
             return states
-        if self._aliases.test(origin, entry, is_copy=bool(original or similar)):
+        if self._aliases.test(origin, entry, is_copy=bool(original)):
             states.add(State.SKIPPED)
-        if original:
+        if twin := original or similar:
             links = (link for link, _, _ in answer.targets)
-            self._aliases.learn(origin, url, self._job.frontier.get(original).url, links)
+            self._aliases.learn(origin, entry, self._job.frontier.get(twin), links, bool(original))
         staleness = self._traps.staleness(origin, url, answer, similar)
         is_wasted = bool(original or answer.document.page.noindex or any(staleness))
         new = [link for link in new if not is_in_series(link, url)] if any(staleness) else new
@@ -86,7 +86,9 @@ class WasteLearner:
         for copy in displaced:
             if copy.url.startswith(f"{origin.name}/"):
                 self.wasted(origin, copy.url, was_useful=True)
-                self._aliases.learn(origin, copy.url, url, ())
+                self._aliases.learn(
+                    origin, self._job.frontier.get(copy.id), entry, (), is_copy=True
+                )
         return states
 
     def gave_no_page(self, origin: Origin, url: str, is_file: bool) -> None:

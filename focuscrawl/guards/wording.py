@@ -36,12 +36,13 @@ _WORDING = {
         alles accepteren | принять все | αποδοχή όλων | tümünü kabul
     """),
     Wall.TEASER: _phrases("""
-        subscribe to continue | subscribe to read | subscribe now to | for subscribers
+        subscribe to continue | subscribe to read | to continue reading | to keep reading
+        subscribers only | members only | already a subscriber | paid subscriber
         weiterlesen mit | réservé aux abonnés | suscríbete para
     """),
     Wall.LOGIN: _phrases("""
         please log in | please login | please sign in | log in to | login to | sign in to
-        must be logged in | login required | members only | subscribers only | session has expired
+        must be logged in | login required | session has expired
         permission denied | forgot to log in | forgot to login
         bitte melden sie sich | veuillez vous connecter | connectez-vous | inicia sesión
         inicie sesión | faça login | effettua l'accesso | войдите | συνδεθείτε | giriş yapın
@@ -76,6 +77,10 @@ def wall_named_in(text: str, echoes_url: bool = False) -> Wall | None:
     if _has(text, _MISSING) and (echoes_url or _has(text, _ABOUT_A_PAGE)):
         return Wall.SOFT_404
     return next((wall for wall, phrases in _WORDING.items() if _has(text, phrases)), None)
+
+
+def asks_to_pay(text: str) -> bool:
+    return _has(text.lower(), _WORDING[Wall.TEASER])
 
 
 def is_login_title(title: str) -> bool:

@@ -1,5 +1,7 @@
 """Ordinary pages that sound like a wall, or stand where one might."""
 
+from itertools import count
+
 import pytest
 
 from tests.support.pages import bird_page, bird_site, html, prose
@@ -80,5 +82,25 @@ def test_one_empty_answer_does_not_end_a_url(crawler):
     crawler[urls[2]] = in_turn(error, crawler.routes[urls[2]])
     crawler.crawl(urls[0])
     assert crawler.exported() == urls[:2]
+    crawler.crawl(urls[0])
+    assert crawler.exported() == urls
+
+
+def test_short_pages_beside_a_login_box_or_a_captcha_are_kept(crawler):
+    boxes = ["<form><input type=password></form>", '<div class="g-recaptcha"></div>']
+    urls = [f"{A}/topic?t={number}" for number in range(8)]
+    for number, url in enumerate(urls):
+        page = html(f"Seen this? {number}", prose(url, words=24))
+        crawler[url] = page.replace("<ul>", f"{boxes[number % 2]}<ul>")
+    crawler[f"{A}/"] = bird_page("home", *urls)
+    crawler.crawl(f"{A}/")
+    assert crawler.exported() == sorted(crawler.routes)
+
+
+def test_soft_404s_with_changing_suggestions_are_dead_links(crawler):
+    urls, shown = bird_site(crawler, "a.test", 3), count()
+    crawler[urls[0]] = bird_page("home", *urls[1:], *(f"/old-{name}" for name in "abcdef"))
+    opening = "Sorry, we could not find that page. You may like:"
+    crawler.fallback = lambda hit: html("Page not found", f"{opening} {prose(next(shown))}")
     crawler.crawl(urls[0])
     assert crawler.exported() == urls

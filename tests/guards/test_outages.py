@@ -58,9 +58,13 @@ OUTAGES = {
     "404": lambda hit: Reply(status=404),
     "410": lambda hit: Reply(status=410),
     "soft 404": lambda hit: html("Page not found", "Sorry, there is no such page."),
+    "302 to a soft 404": lambda hit: (
+        OUTAGES["soft 404"](hit) if "error" in hit.url else redirect("/error", 302)
+    ),
     "302 to a 404": lambda hit: None if "error" in hit.url else redirect("/error", 302),
     "301 to a notice": lambda hit: NOTICE if "b.test" in hit.url else redirect("http://b.test/"),
     "notice": lambda hit: NOTICE,
+    "one title": lambda hit: html("Myytävänä", prose(hit.url + "sale", "cars")),
     "unreachable": lambda hit: UNREACHABLE,
 }
 
@@ -77,10 +81,10 @@ def test_records_stand_through_an_outage_and_go_once_it_has_lasted(crawler, urls
     assert "Cause" not in crawler.summary()
 
     crawler.routes, crawler.fallback = {}, OUTAGES[kind]
-    for days in (30, 7):
+    for days in (30, 30):
         crawler.wait(days * DAY)
         assert crawler.refresh().failed and texts(crawler) == before
-    crawler.wait(8 * DAY)
+    crawler.wait(DAY)
     crawler.refresh()
     assert crawler.exported() == []
     crawler.routes, crawler.fallback = pages, lambda hit: None
@@ -93,7 +97,7 @@ def test_records_stand_through_an_outage_and_go_once_it_has_lasted(crawler, urls
 def test_a_site_that_refuses_us_is_not_gone(crawler, urls, reply):
     crawler.routes, crawler.fallback = {}, lambda hit: reply
     for _ in range(2):
-        crawler.wait(30 * DAY)
+        crawler.wait(60 * DAY)
         assert crawler.refresh().failed and crawler.exported() == sorted(urls)
 
 
@@ -114,7 +118,7 @@ def test_an_outage_that_ends_during_a_refresh_leaves_no_trace(crawler, urls):
     assert "Cause" not in crawler.summary()
 
 
-@pytest.mark.parametrize("kind", ["404", "410", "soft 404", "302 to a 404"])
+@pytest.mark.parametrize("kind", ["404", "410", "soft 404", "302 to a 404", "302 to a soft 404"])
 @pytest.mark.parametrize("removed", [1, 12])
 def test_pages_that_are_gone_from_a_sound_site_leave_at_once(crawler, urls, kind, removed):
     crawler.routes |= dict.fromkeys(urls[-removed:], OUTAGES[kind])
@@ -130,7 +134,7 @@ def test_the_only_page_of_a_site_leaves_if_the_home_page_is_there(crawler):
     assert crawler.exported() == seeds[1:]
 
 
-@pytest.mark.parametrize(("status", "days"), [(301, 0), (302, 15)])
+@pytest.mark.parametrize(("status", "days"), [(301, 0), (302, 50)])
 def test_a_site_that_has_moved_is_followed(crawler, urls, status, days):
     moved = {url: url.replace("a.test", "b.test") for url in urls}
     for old, new in moved.items():
@@ -146,6 +150,7 @@ def test_a_site_that_has_moved_is_followed(crawler, urls, status, days):
 TEASERS = {
     "says so": lambda url: f"{prose(url)[:250]}... Subscribe to continue reading",
     "in Finnish": lambda url: f"{prose(url)[:200]} Tilaa lehti ja jatka lukemista.",
+    "long offer": lambda url: f"{prose(url)[:560]} Subscribe to continue reading. {prose(0)}",
     "summary": lambda url: f"{prose(url + 'x', words=24)} Tilaa lehti ja jatka lukemista.",
     "silent": lambda url: prose(url)[:300].rpartition(".")[0],
 }
@@ -172,3 +177,20 @@ def test_pages_that_are_made_shorter_are_replaced(crawler, urls):
     crawler.routes |= {url: html(f"Bird notes {url}", text) for url, text in new.items()}
     crawler.refresh()
     assert new.items() <= texts(crawler).items()
+
+
+def test_a_section_that_answers_404_is_not_spoken_for_by_another(crawler):
+    urls = [f"{A}/{folder}/{number}" for folder in ("blog", "shop") for number in range(12)]
+    crawler.routes |= {url: bird_page(url, *urls) for url in urls}
+    crawler.crawl(urls[0])
+    crawler.routes = {url: crawler.routes[url] for url in urls[12:]}
+    assert crawler.refresh().failed and crawler.exported() == sorted(urls)
+
+
+def test_a_short_text_off_the_topic_replaces_a_page_only_when_it_is_seen_again(crawler, urls):
+    crawler[urls[7]] = "<b>Fatal error</b>: allowed memory size exhausted in db.php on line 7"
+    crawler.refresh()
+    assert crawler.exported() == sorted(urls) and "short text" in crawler.why(urls[7])
+    crawler.wait(DAY)
+    crawler.refresh()
+    assert crawler.exported() == sorted(set(urls) - {urls[7]})

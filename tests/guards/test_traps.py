@@ -157,6 +157,15 @@ def test_filters_on_one_catalogue_are_cut_off(crawl, values, text):
     assert len(crawl(site, "/shop?" + urlencode([(n, values[0]) for n in names[:2]]))) < 150
 
 
+@pytest.mark.parametrize("rest", ["No posts.", prose("last")])
+def test_a_list_that_pages_on_past_its_end_is_cut_off(crawl, rest):
+    def site(path):
+        text = prose(path) if number(path) < 5 else rest
+        return f"Page {number(path)}. {text}", [f"/blog/page/{number(path) + 1}/"]
+
+    assert len(crawl(site, "/blog/page/1/")) < 60
+
+
 def test_filters_with_endless_pages_are_cut_off(crawl):
     def site(path):
         chosen = dict(parse_qsl(path.partition("?")[2]))

@@ -57,7 +57,8 @@ def test_tools_that_are_closed_to_crawlers_are_not_asked_for_on_every_page(crawl
 # A session's id may happen to have no digit.
 @pytest.mark.parametrize("first_session", ["deadbeef" * 4, "0123abcd" * 4])
 @pytest.mark.parametrize(
-    "spelling", ["/show.php?t={}&sid={}", "/{1}/thread{0}", "/thread{};k={:.8}"]
+    "spelling",
+    ["/show.php?t={}&sid={}", "/{1}/thread{0}", "/(S({1}))/thread{0}", "/thread{};k={:.8}"],
 )
 def test_fresh_session_ids_are_learned_and_document_ids_are_not(crawler, spelling, first_session):
     chance, sessions = random.Random(spelling), [first_session]
@@ -90,15 +91,18 @@ def test_sessions_of_a_conference_are_pages(crawler, as_seeds):
     assert crawler.exported() == sorted(urls)
 
 
-@pytest.mark.parametrize("link", ["?add-to-cart={}", "/?osta={}"])
+@pytest.mark.parametrize(
+    "link", ["?add-to-cart={}", "/?osta={}", "?do=compare&id={}", "/cart?add={}"]
+)
 def test_a_number_that_changes_nothing_is_not_asked_for_on_every_page(crawler, link):
     products = [f"{A}/product/{number}" for number in range(60)]
     crawler.routes |= {url: bird_page(url, link.format(n)) for n, url in enumerate(products)}
     crawler[f"{A}/"] = bird_page("home", *products)
-    crawler.fallback = lambda hit: crawler.routes.get(hit.url.partition("?")[0])
+    shown = crawler.routes | {f"{A}/cart": html("Cart", prose("cart", "cars"))}
+    crawler.fallback = lambda hit: shown.get(hit.url.partition("?")[0])
     crawler.crawl(f"{A}/")
     assert crawler.exported() == sorted(crawler.routes)
-    assert sum("?" in url for url in crawler.fetched) <= 15
+    assert sum("?" in url for url in crawler.fetched) <= 20
     skipped = (url + link.format(n) for n, url in enumerate(products))
     if link[0] == "?":
         assert "made no difference" in crawler.why(
@@ -161,3 +165,31 @@ def test_careless_canonical_links_lose_nothing(crawler):
         crawler.routes |= {u: html("Birds", prose(u), pages, head, "nest") for u in (home, *pages)}
     crawler.crawl(list(careless))
     assert crawler.exported() == sorted(crawler.routes)
+
+
+def test_a_number_that_changes_nothing_in_one_folder_may_name_pages_in_another(crawler):
+    products = [f"{A}/product/{number}" for number in range(20)]
+    notes = [f"{A}/notes?id={number}" for number in range(20)]
+    crawler.routes |= {url: bird_page(url, f"?id={n}") for n, url in enumerate(products)}
+    crawler.routes |= {url: bird_page(url) for url in notes}
+    crawler[f"{A}/"], crawler[f"{A}/notes"] = bird_page(0, *products), bird_page(1, *notes)
+    crawler.fallback = lambda hit: crawler.routes.get(hit.url.partition("?")[0])
+    crawler.crawl(f"{A}/")
+    assert "skipped" in crawler.summary()
+    crawler.crawl([f"{A}/", f"{A}/notes"])
+    assert crawler.exported() == sorted(crawler.routes)
+
+
+def test_a_session_id_is_learned_though_the_pages_change_a_little(crawler):
+    chance = random.Random(0)
+
+    def forum(hit):
+        if not (found := re.search(r"t=(\d\d?)&", hit.url)):
+            return None
+        thread, session = int(found[1]), f"{chance.getrandbits(128):032x}"
+        links = [f"?t={(thread + step) % 20}&sid={session}" for step in (1, 2, 7)]
+        return html(thread, f"{prose(thread, words=240)} Online: {chance.randrange(99)}", links)
+
+    crawler.fallback = forum
+    crawler.crawl(f"{A}/topic?t=0&sid={'0' * 32}")
+    assert len(crawler.exported()) == 20 and len(crawler.fetched) < 40

@@ -226,7 +226,9 @@ ALTER TABLE urls ADD COLUMN sitemap INTEGER NOT NULL DEFAULT 0;
 UPDATE urls SET sitemap = 1 WHERE anchor = 'sitemap';
 UPDATE urls SET revisit = 3 WHERE anchor = 'probe ' AND revisit > 0;
 ALTER TABLE pages ADD COLUMN missing_since DOUBLE PRECISION;
+ALTER TABLE pages ADD COLUMN missing_again DOUBLE PRECISION;
 ALTER TABLE previous_pages ADD COLUMN missing_since DOUBLE PRECISION;
+ALTER TABLE previous_pages ADD COLUMN missing_again DOUBLE PRECISION;
 CREATE INDEX pages_site ON pages (site, checked_at);
 CREATE INDEX urls_skipped ON urls (origin) WHERE state = 'skipped';
 UPDATE origins SET traps = NULL;
@@ -241,8 +243,11 @@ CREATE TABLE suspects (
     links BIGINT NOT NULL,
     link_count INTEGER NOT NULL,
     was BIGINT,
-    stored INTEGER NOT NULL
+    stored INTEGER NOT NULL,
+    title BIGINT,
+    old_title BIGINT
 );
+CREATE INDEX suspects_title ON suspects (origin, title) WHERE title IS NOT NULL;
 CREATE INDEX suspects_key ON suspects (origin, key);
 """
 

@@ -24,6 +24,7 @@ class Wall(StrEnum):
     SAME_TEXT = "same_text"
     REDIRECT = "redirect"
     TEASER = "teaser"
+    NOTICE = "notice"
     SOFT_404 = "soft_404"
     NOT_FOUND = "not_found"
 
@@ -55,6 +56,7 @@ _DESCRIPTIONS = {
     Wall.REDIRECT: "a redirect away from the page",
     Wall.SOFT_404: "a not-found page with status 200",
     Wall.TEASER: "a teaser in place of the full text",
+    Wall.NOTICE: "a short text off the topic in place of the page",
     Wall.NOT_FOUND: "an unconfirmed 404",
 }
 NOT_FOUND_WALLS = (Wall.NOT_FOUND, Wall.SOFT_404)

@@ -23,7 +23,10 @@ class SuspectPage(NamedTuple):
     links: int  # a hash of where it leads
     link_count: int
     was: int | None  # a hash of the version that it replaces, if that was quite different
-    stored: int  # 0 while it is held back for a probe
+    stored: int  # 0 while it is held back
+    # Hashes, if it replaces a page with another text and another title.
+    title: int | None = None
+    old_title: int | None = None
 
 
 class WallText(NamedTuple):
@@ -101,7 +104,7 @@ class Walls:
     def add_suspect(self, suspect: SuspectPage) -> None:
         changes = ", ".join(f"{name} = excluded.{name}" for name in SuspectPage._fields[2:])
         self._database.execute(
-            "INSERT INTO suspects VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            "INSERT INTO suspects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             f" ON CONFLICT (id) DO UPDATE SET {changes}",
             *suspect,
         )
@@ -114,7 +117,7 @@ class Walls:
         return SuspectPage(*rows[0]) if rows else None
 
     def suspects(self, origin: int, **equal: int) -> list[SuspectPage]:
-        """Those with this `key`, or this `text`."""
+        """Those with this `key`, `text` or `title`."""
         ((column, value),) = equal.items()
         sql = f"SELECT * FROM suspects WHERE origin = ? AND {column} = ? LIMIT {_COMPARED}"
         return sorted(SuspectPage(*row) for row in self._database.query(sql, origin, value))

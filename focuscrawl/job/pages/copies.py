@@ -20,8 +20,10 @@ _STAMP = re.compile(
     r"|\b\d[\d,]* (?:views|hits|aufrufe|vues|visitas)\b|\b(?:views|hits|zugriffe): \d[\d,]*"
     r"|(?:this )?(?:page )?(?:was )?(?:generated|rendered|served|printed|retrieved)"
     r" (?:in [\d.]+ ?(?:ms|s|seconds)\b|(?:at|on) [^\n]{0,30}?\d:\d\d[\d:]*)"
+    r"|it is (?:currently|now) [^\n]{0,30}?\d:\d\d(?: ?[ap]m)?"
+    r"|^[^\n]{0,80} added to your (?:cart|basket|wishlist)[^\n]{0,20}$"
     r"|print this (?:page|article)|print(?:able|er.friendly)? version|druck(?:version|ansicht)",
-    re.IGNORECASE,
+    re.IGNORECASE | re.MULTILINE,
 )
 _PUNCTUATION = re.compile(r"""[.,;:](?!\d)|["'“”‘’]""")
 _TITLE_BREAK = re.compile(r"\s[-–—|·»]\s|: |[()\[\]]")

@@ -62,12 +62,15 @@ class Duplicates:
         if grouping.original is None:
             self._index(page.id, set(hashes_of(page.fingerprint)))
         for other in grouping.displaced:
-            self._unindex(other.id)
-            database.execute(
-                "UPDATE pages SET duplicate_of = ?, changed_at = ? WHERE id = ?"
-                " OR (duplicate_of = ? AND duplicate_of IS NOT NULL)",
-                *(page.id, now, other.id, other.id),
-            )
+            self._displace(other.id, page.id, now)
+
+    def _displace(self, page_id: int, original: int, now: float) -> None:
+        self._unindex(page_id)
+        self._database.execute(
+            "UPDATE pages SET duplicate_of = ?, changed_at = ? WHERE id = ?"
+            " OR (duplicate_of = ? AND duplicate_of IS NOT NULL)",
+            *(original, now, page_id, page_id),
+        )
 
     def remove(self, page_id: int) -> None:
         """Take a page out of the index, while its contents are still stored."""
@@ -87,6 +90,13 @@ class Duplicates:
         self._unindex(page_id)
         self._regroup("id = ? AND duplicate_of IS NULL", page_id, now)
         self.regroup_copies(page_id, now)
+
+    def merge(self, page_id: int, other: int, now: float) -> None:
+        """For two fetches of one page, whatever changed in between. The earlier stays."""
+        ids = [self._original_of(one) for one in (page_id, other)]
+        pages = self._load("id = ANY(?)", ids)
+        if len(pages) == 2 and not self.is_labelled(pages[1].id):
+            self._displace(pages[1].id, pages[0].id, now)
 
     def claims(self, canonical: str) -> int:
         sql = "SELECT count(*) FROM canonicals WHERE key = ?"

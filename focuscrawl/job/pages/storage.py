@@ -18,13 +18,14 @@ from focuscrawl.urls import site_of
 
 _HOUR = 3600.0
 FIRST_REVISIT, SOONEST_REVISIT, LATEST_REVISIT = 24 * _HOUR, _HOUR, 60 * 24 * _HOUR
-LASTING = 14 * 24 * _HOUR  # after which an outage is taken for the end of a page
+# An outage is taken for the end of a page after two weeks, or more if it was met only twice.
+_LASTING, _LASTING_IF_SEEN_TWICE = 14 * 24 * _HOUR, 45 * 24 * _HOUR
 _ALONE = Grouping()
 _CLEARLY_WORSE = 0.3  # in score
 _VERSIONED = {
     "pages": "id, seq, url, site, title, language, content_type, word_count, content_hash,"
     " category, note, metadata, first_score, score, model, noindex, duplicate_of, gone, added_at,"
-    " fetched_at, changed_at, checked_at, revisit_after, links, missing_since",
+    " fetched_at, changed_at, checked_at, revisit_after, links, missing_since, missing_again",
     "contents": "id, status, headers, marks, sketch, features, text, body",
 }
 _METADATA = [field.name for field in fields(Metadata)]
@@ -252,21 +253,44 @@ class Pages:
     def mark_gone(self, page_id: int, now: float) -> bool:
         """True if it was there until now."""
         self.mark_unchanged(page_id, now)
-        sql = "UPDATE pages SET gone = 1, changed_at = ? WHERE id = ? AND gone = 0"
-        was_there = bool(self._database.changed(sql, now, page_id))
+        sql = (
+            "UPDATE pages SET gone = 1, changed_at = ?, revisit_after = ? WHERE id = ? AND gone = 0"
+        )
+        was_there = bool(self._database.changed(sql, now, FIRST_REVISIT / 2, page_id))
         self.duplicates.remove(page_id)
         self.duplicates.regroup_copies(page_id, now)
         return was_there
 
     def note_missing(self, page_id: int, now: float) -> bool:
-        """For a revisit that did not find it. True if no revisit has for `LASTING` seconds."""
-        sql = "UPDATE pages SET missing_since = ? WHERE id = ? AND missing_since IS NULL"
-        self._database.execute(sql, now, page_id)
+        """For a revisit that did not find it. True if that has lasted."""
+        self._database.execute(
+            "UPDATE pages SET missing_since = coalesce(missing_since, ?), missing_again = CASE"
+            " WHEN missing_since < ? THEN coalesce(missing_again, ?) END WHERE id = ?",
+            *(now, now - _HOUR, now, page_id),
+        )
         return self.has_long_been_missing(page_id, now)
 
     def has_long_been_missing(self, page_id: int, now: float) -> bool:
-        sql = "SELECT 1 FROM pages WHERE id = ? AND missing_since <= ?"
-        return bool(self._database.query(sql, page_id, now - LASTING))
+        return bool(
+            self._database.query(
+                "SELECT 1 FROM pages WHERE id = ?"
+                " AND (missing_since <= ? OR (missing_since <= ? AND missing_again < ?))",
+                *(page_id, now - _LASTING_IF_SEEN_TWICE, now - _LASTING, now - _HOUR),
+            )
+        )
+
+    def was_missing_before(self, page_id: int, now: float) -> bool:
+        """At an earlier refresh, an hour or more ago."""
+        sql = "SELECT 1 FROM pages WHERE id = ? AND missing_since < ?"
+        return bool(self._database.query(sql, page_id, now - _HOUR))
+
+    def count_under(self, folder_url: str) -> int:
+        """The pages that are not gone, and whose URLs start so."""
+        ((count,),) = self._database.query(
+            "SELECT count(*) FROM pages WHERE site = ? AND gone = 0 AND substr(url, 1, ?) = ?",
+            *(site_of(folder_url), len(folder_url), folder_url),
+        )
+        return int(count)
 
     def retire_moved(self, new_id: int, now: float) -> int:
         """Mark as gone the pages whose URLs now redirect to this one, and count them."""

@@ -35,6 +35,7 @@ _WALL_REMEDIES = {
     " page there, give --cookies FILE.",
     Wall.SOFT_404: "They count as dead links; check the seeds if any is among them.",
     Wall.TEASER: "Their full texts stand. If you have an account there, give --cookies FILE.",
+    Wall.NOTICE: "Their records stand until a later refresh finds the same.",
     Wall.NOT_FOUND: "Any records that they have stand. Each run checks whether they are back.",
 }
 
