@@ -19,7 +19,7 @@ import psycopg
 
 from benchmarks.made_web import KEYWORDS, MadeWeb
 from focuscrawl.analysis.page import PageAnalyser
-from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.startup.preparing import prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult, FetchTask
 from focuscrawl.job.db.database import Row

@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.made_web import MadeWeb
 from focuscrawl.engine.leasing import Leaser
-from focuscrawl.engine.startup.plan import Plan, prepare
+from focuscrawl.engine.startup.plan import Plan
+from focuscrawl.engine.startup.preparing import prepare
 from focuscrawl.job.store import Job, open_job
 
 _FIRST_PAGES, _LATER_PAGES = 500, 3000

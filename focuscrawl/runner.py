@@ -21,7 +21,7 @@ from focuscrawl.console.summary import summary_lines, summary_row
 from focuscrawl.console.terminal import silence_stdout, warn
 from focuscrawl.download.handler import check_guard
 from focuscrawl.engine import stops
-from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.startup.preparing import prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.stops import Stop
 from focuscrawl.errors import FocusCrawlError

@@ -10,7 +10,8 @@ _COMPLETE = re.compile(
     r"|terminar sessão|disconnetti|logga? ut|log ud|kirjaudu ulos|wyloguj|odhlásit|выйти|выход"
     r"|вийти|αποσύνδεση|έξοδος|خروج|đăng xuất|로그아웃|add ?(?:to ?)?(?:cart|basket|bag)"
     r"|(?:place|confirm) ?order|(?:order|buy) ?now|in den warenkorb|ajouter au panier|в корзину"
-    r"|añadir al carrito|στο καλάθι|(?:cart|basket) add|unsubscribe)\b|^(?:sair|salir|keluar)$"
+    r"|añadir al carrito|στο καλάθι|(?:cart|basket) add|unsubscribe|unfollow|unwatch)\b"
+    r"|^(?:sair|salir|keluar|close (?:my )?account|mark (?:\w+ )?(?:as )?read)$"
     r"|ログアウト|退出|登出|注销"
 )
 _VERB = (
@@ -45,11 +46,14 @@ def is_action(url: str, anchor: str = "") -> bool:
         acts = _END_VERB.search if _COMMAND_PARAMETER.fullmatch(name) else _COMPLETE.search
         if _CSRF_PARAMETER.search(name) or _END_VERB.search(_phrase(name)) or acts(_phrase(value)):
             return True
-    path, label = unquote(f"{path}/{route}").rstrip("/"), _phrase(anchor)
+    path, label = (
+        unquote(f"{path}/{route}").rstrip("/"),
+        _phrase(anchor.replace("🗑", "delete this")),
+    )
     segments = re.split(r"/+(?!add\b)", re.sub(r"\.[a-z]{2,6}$", "", _EDITION.sub("/", path)))
     is_name = _COMMAND.fullmatch(label) or _COMPLETE.fullmatch(label) or re.match(_VERB, label)
     is_title = " " in label and not (is_name or fields) and label in _words(path)
-    signs = is_title + bool(_MANUAL.search(f"/{host}{path}".lower()))
+    signs = is_title + bool(_MANUAL.search(f"/{host}{path.partition('/admin')[0]}".lower()))
     signs += path.endswith((".html", ".htm", ".md", ".txt", ".pdf"))
     ids = [bool(_ID.fullmatch(segment)) for segment in segments] + [bool(fields)]
     for at, words in enumerate(map(_phrase, segments)):

@@ -8,7 +8,7 @@ import pytest
 
 from focuscrawl.cli.main import main
 from focuscrawl.config.access import Access
-from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.startup.preparing import prepare
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.job.store import open_job
 from focuscrawl.urls import name_and_port

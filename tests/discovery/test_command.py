@@ -6,7 +6,7 @@ import pytest
 from focuscrawl.cli.main import main
 from focuscrawl.cli.seeds import add_engine_arguments, find_seeds
 from focuscrawl.config.options import CrawlOptions
-from focuscrawl.engine.startup.plan import default_seeds_file
+from focuscrawl.engine.startup.preparing import default_seeds_file
 from focuscrawl.inputs.naming import list_path
 from focuscrawl.topic.model import keyword_topic
 from tests.support.commands import read_seeds

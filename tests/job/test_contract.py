@@ -9,7 +9,7 @@ import pytest
 
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.config.policy import Policy
-from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.startup.preparing import prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.focus import FocusOptions

@@ -1,6 +1,6 @@
 """A resume must not read through the frontier, which may hold millions of URLs."""
 
-from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.startup.preparing import prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.job.frontier.url_record import key_number
 from tests.support.pages import KEYWORDS

@@ -7,7 +7,7 @@ import pytest
 
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.engine.rescoring import job_scorer as scoring
-from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.startup.preparing import prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.job.learning import models

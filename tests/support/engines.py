@@ -4,7 +4,7 @@ import time
 
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.config.policy import Policy
-from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.startup.preparing import prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.job.counters import with_prefix

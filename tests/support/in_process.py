@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from focuscrawl.analysis.page import PageAnalyser
 from focuscrawl.console.summary import summary_lines
-from focuscrawl.engine.startup.plan import prepare
+from focuscrawl.engine.startup.preparing import prepare
 from focuscrawl.engine.step import CrawlEngine
 from focuscrawl.engine.tasks import FetchResult
 from focuscrawl.job.pages.corpus import read_pages
