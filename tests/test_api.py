@@ -104,19 +104,21 @@ def test_the_project_in_the_manual_crawls_and_its_job_is_read(cli, web):
         (cli.folder / path).with_name("__init__.py").touch()
     (cli.folder / "scrapy.cfg").write_text("[settings]\ndefault = birdwatch.settings\n")
     (cli.folder / "seeds.txt").write_text("http://a.test/\nhttp://c.test/\n")
-    web["http://a.test/"] = bird_page("front", "http://b.test/")
-    web["http://b.test/"] = html("Heron", f"{prose('heron')} <i class=species>Ardea cinerea</i>")
+    web["http://a.test/"] = bird_page("front", "http://a.test/heron")
+    web["http://a.test/heron"] = html(
+        "Heron", f"{prose('heron')} <i class=species>Ardea cinerea</i>"
+    )
     web["http://c.test/"] = html("Cars", f"{prose('car', 'cars')} <i class=species>Beetle</i>")
 
     cli.run(*OWN_SPIDER, "-a", "wordnet=off", program="scrapy")
 
     (item,) = cli.records("sightings.jsonl")
     assert item.pop("score") > 0.5
-    assert item == {"url": "http://b.test/", "region": "Crete", "species": ["Ardea cinerea"]}
-    assert python(READING, cli.folder).split()[::2] == ["http://a.test/", "http://b.test/"]
+    assert item == {"url": "http://a.test/heron", "region": "Crete", "species": ["Ardea cinerea"]}
+    assert python(READING, cli.folder).split()[::2] == ["http://a.test/", "http://a.test/heron"]
     assert len(list(read_job(cli.folder / "crawls" / "birds", threshold=0))) == 3
 
-    del web.routes["http://b.test/"]
+    del web.routes["http://a.test/heron"]
     cli.run(*REFRESH, "-a", "refresh=all", program="scrapy")  # None is due yet.
     assert cli.records("changes.jsonl") == [{"url": item["url"], "deleted": True, "reason": "gone"}]
 

@@ -1,5 +1,6 @@
 """Deciding what a response amounts to. This reads the job, and never writes to it."""
 
+import math
 from dataclasses import replace
 
 from focuscrawl.analysis.page import Analysis
@@ -118,7 +119,9 @@ class Classifier:
             or reads_as_before(self._job, entry.id, document, self._plan.limits)
         ):
             return Unchanged(analysis)
-        grouping = Grouping() if page.noindex else pages.duplicates.grouping(identity)
+        # A page that has changed into another's text is the later of the two.
+        latest = identity._replace(seq=math.inf)
+        grouping = Grouping() if page.noindex else pages.duplicates.grouping(latest)
         judgement = self._guards.judge(origin, entry, analysis, grouping.similar)
         if judgement.keeps_out:
             return Suspect(judgement, analysis)

@@ -48,8 +48,10 @@ class SiteChecks:
             return check.url if check.purpose is Purpose.PROBE else None
         if self._probed.get(origin.id) and not (urgent or origin.walled):
             return None
-        # A number may name the page, and the rest be mere decoration.
         _, _, path, query = split(entry.url)
+        if route := entry.url.partition("#")[2]:
+            return self._unasked(origin, f"{path}#{route[0]}{_NAME}")
+        # A number may name the page, and the rest be mere decoration.
         path = _NUMBER_SEGMENT.sub(_NUMBER, path)
         if "=" in query:
             numbered = _NUMBER_VALUE.sub(f"={_NUMBER}", query)

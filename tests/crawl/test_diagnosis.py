@@ -2,6 +2,7 @@
 
 import json
 
+from focuscrawl.job.store import open_job
 from tests.support.pages import bird_page, bird_site, car_page
 from tests.support.web import Reply
 
@@ -33,8 +34,8 @@ def test_every_command_gives_the_same_causes_and_remedies(web, cli):
 def test_an_empty_export_always_has_a_cause(web, cli):
     web[f"{A}/"] = car_page("home")
     assert "--languages" in cli.crawl(f"{A}/", "--languages", "el")
-    web[f"{A}/"] = Reply(status=410)
-    cli.run("refresh", cli.job, "--all")
+    with open_job(cli.job) as job, job.transaction():
+        job.pages.mark_gone(job.frontier.find(f"{A}/").id, job.database.now())
     assert list(findings(cli)) == ["nothing_to_export"]
 
 

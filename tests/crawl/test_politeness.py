@@ -76,7 +76,8 @@ def test_dead_links_and_one_broken_page_do_not_retire_a_host(web, cli):
     web[f"{A}/broken"], web[f"{A}/last"] = Reply(status=500), bird_page("last")
     output = cli.crawl(f"{A}/", "-s", "FOCUS_BACKOFF=0.1,0.1")
     assert cli.exported() == [f"{A}/", f"{A}/last"] and "Retired" not in output
-    assert web.fetched().count(f"{A}/broken") == 3 and web.fetched().count(f"{A}/dead0") == 1
+    assert web.fetched().count(f"{A}/broken") == 3
+    assert 60 <= sum("dead" in url for url in web.fetched()) <= 65
 
 
 def test_requests_are_honest(web, cli):

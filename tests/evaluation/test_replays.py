@@ -199,7 +199,7 @@ def test_tune_tests_by_real_replays_from_pages_that_it_did_not_tune_on(job, run,
 def test_context_graph_learns_layers_from_an_earlier_job_and_keeps_them(web, cli, tmp_path):
     fill(web, anchors=("field report", "price list"))
     earlier = tmp_path / "earlier"
-    cli.crawl(URLS[0], "--strategy", "breadth-first", "--job", earlier)
+    cli.crawl(URLS[0], "--strategy", "breadth-first", "--job", earlier, "-o", "earlier.jsonl")
     links = [(f"http://new.test/{n}", "field report" if n > 5 else "price list") for n in range(9)]
     web["http://new.test/"] = html("Front", prose("front", "cars"), links)
     web.fallback = lambda hit: None if "robots" in hit.url else bird_page(hit.url)
