@@ -6,6 +6,7 @@ import pytest
 
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.maintext.block_features import ROLES
+from focuscrawl.extract.maintext.regions import Sums
 from focuscrawl.extract.maintext.selection import WEIGHTS
 
 MENU = "".join(f"<li><a href=/{n}>NO menu {n}</a>" for n in range(8))
@@ -191,3 +192,11 @@ def test_a_table_of_data_is_kept_anywhere_in_the_article(frame):
     table = f"<table><tr><th>YES{{0}}name<th>Height{rows}</table>"
     text = table.format("x") + paragraphs("a") + table.format("y") + paragraphs("b")
     check(f"<h1>YES Volcanoes</h1>{text}{table.format('z')}", frame)
+
+
+def test_the_work_for_a_block_does_not_grow_with_its_depth(monkeypatch):
+    calls, real = [], Sums.of
+    monkeypatch.setattr(Sums, "of", lambda sums, box: calls.append(box) or real(sums, box))
+    nested = "<section>Nests<p>Owls</p>" * 400
+    page = extract("http://a.test/", f"<main>{paragraphs('a')}{nested}</main>".encode())
+    assert "YESa3" in page.text and 800 < len(calls) < 30 * 800

@@ -77,14 +77,15 @@ class ArticleBody:
 
     def unit(self, box: Box) -> Box:
         """The largest box around it with little of the prose: a figure, teaser, list or section."""
-        parent = box.parent
-        if parent not in self._units:
-            most, found = _UNIT * self._total, parent
-            while found.number and self._regions.weighted.of(found.parent) < most:
-                found = found.parent
-            is_small = parent.number and self._regions.weighted.of(parent) < most
-            self._units[parent] = found if is_small else self._regions.boxes[0]
-        return self._units[parent] if self._units[parent].number else box
+        parent, units = box.parent, self._units
+        if parent not in units:
+            most, prose, path = _UNIT * self._total, self._regions.weighted.of, [parent]
+            # Each box is climbed once, or a deep page would cost its blocks times its depth.
+            while (top := path[-1]) not in units and top.number and prose(top.parent) < most:
+                path.append(top.parent)
+            found = units.get(top, top) if prose(parent) < most else self._regions.boxes[0]
+            units.update(dict.fromkeys(path, found))
+        return units[parent] if units[parent].number else box
 
     def features(self, block: Block) -> Features:
         """Mostly from 0 to 1. One that is missing is 0."""
