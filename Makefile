@@ -2,7 +2,9 @@
 PYTHON ?= python3
 BIN = .venv/bin
 EXTRAS = test,lint,postgres,parquet,precise
-PYTEST = PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --dist worksteal
+# Bytecode is kept, or each worker and each new interpreter would compile the source again.
+PYTEST = PYTHONDONTWRITEBYTECODE= PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1 \
+	$(BIN)/python -m pytest --dist worksteal
 
 .PHONY: install demo benchmark test test-slow lint docs
 
@@ -14,14 +16,11 @@ demo: .venv/base
 benchmark: .venv/base
 	$(BIN)/python -m benchmarks.manuals
 
-# Compiled first, or under PYTHONDONTWRITEBYTECODE each new interpreter would do it again.
 # Four at a time even on two cores, as many tests wait for a crawl's delays.
 test: .venv/development
-	$(BIN)/python -m compileall -q focuscrawl
 	$(PYTEST) -n 4 -m "not slow"
 
 test-slow: .venv/development
-	$(BIN)/python -m compileall -q focuscrawl
 	$(PYTEST) -n 2 -m slow
 
 lint: .venv/development

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 import pytest
 from hypothesis import settings
 
+from focuscrawl.analysis.process import tune_gc
 from focuscrawl.topic.encoder import EXAMPLE
 from tests.support.commands import Commands
 from tests.support.in_process import Crawler
@@ -20,6 +21,10 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--fresh", action="store_true", help="a new interpreter for each command")
+
+
+def pytest_collection_finish():
+    tune_gc()  # as a crawl does: many tests crawl in this process
 
 
 @pytest.fixture

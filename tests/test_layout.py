@@ -2,6 +2,7 @@ import ast
 import re
 import tomllib
 from collections import Counter, defaultdict
+from functools import cache
 from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from pathlib import Path
@@ -43,12 +44,16 @@ MODULE_NAME = re.compile(r"(focuscrawl|scrapy|twisted)(\.\w+)+")
 SQL = re.compile(r"\b(SELECT .+ FROM|INSERT INTO|UPDATE \w+ SET|DELETE FROM|CASE WHEN)\b", re.S)
 
 
+@cache
 def nodes():
     """Each (part of the package, file, node of its syntax tree)."""
+    found = []
     for path in PACKAGE.rglob("*.py"):
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            yield part, path, node
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        found += [(part, path, node) for node in ast.walk(tree)]
+    assert found
+    return found
 
 
 def strings():

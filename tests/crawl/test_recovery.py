@@ -2,12 +2,12 @@ import os
 import random
 import resource
 import signal
-import subprocess
 import threading
 import time
 from collections import Counter
 from functools import partial
 
+import psutil
 import pytest
 
 from tests.support.pages import bird_page, bird_site, bird_tree, car_page
@@ -52,9 +52,7 @@ def test_a_crawl_killed_at_random_moments_exports_the_same_pages(web, cli, kills
 
 
 def children(process):
-    listed = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid="], text=True)
-    pairs = (map(int, line.split()) for line in listed.splitlines())
-    return [pid for pid, parent in pairs if parent == process.pid]
+    return [child.pid for child in psutil.Process(process.pid).children()]
 
 
 def test_a_suspended_crawl_loses_no_page(web, cli):
