@@ -118,7 +118,7 @@ def test_https_goes_through_a_proxy_named_without_a_scheme(cli, serve, raw_serve
     cli.environment["SSL_CERT_FILE"] = str(authority)
     cli.crawl("https://a.test./")
     assert cli.exported() == ["https://a.test./"]
-    assert all(b"Basic bWU6c2VjcmV0" in head for head in tunnels)
+    assert tunnels and all(b"Basic bWU6c2VjcmV0" in head for head in tunnels)
     assert not any("proxy-authorization" in hit.headers for hit in site.log)
 
 

@@ -60,8 +60,8 @@ def test_one_database_holds_several_jobs_and_never_the_password(web, cli, shared
         assert cli.exported() == [f"http://{name}.test/"] and PASSWORD not in output
     status = cli.run("status", cli.job, "--json")
     assert json.loads(status)["fetched"] == 1 and PASSWORD not in status
-    logs = (postgres.folder / "data/pg_wal").glob("0*")
-    assert not any(PASSWORD.encode() in path.read_bytes() for path in logs)
+    logged = b"".join(path.read_bytes() for path in (postgres.folder / "data/pg_wal").glob("0*"))
+    assert b"http://b.test/" in logged and PASSWORD.encode() not in logged
 
 
 def test_a_bad_database_url_fails_briefly_without_its_password(web, cli, shared_job):

@@ -88,19 +88,21 @@ def test_wikipedia_takes_only_a_language_code():
 
 
 NAMES = ["results", "url", "title", "query", "pages", "fullurl", "index", "error", "code"]
-JSON = st.recursive(
-    st.sampled_from([None, 1, "", "http://a.test/\ud800", "<b>", "http://a.test/"]),
+VALUES = st.sampled_from([None, 1, "", "http://a.test/\ud800", "<b>", "http://a.test/"])
+HITS = st.lists(st.fixed_dictionaries(dict.fromkeys(["url", "fullurl", "title", "index"], VALUES)))
+JSON = HITS | st.recursive(
+    VALUES,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(NAMES), inner),
     max_leaves=12,
 )
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.sampled_from([SearXNG, MediaWiki]), JSON)
-def test_any_json_gives_hits_or_a_message(kind, value):
+@given(st.sampled_from([SearXNG, MediaWiki]), JSON, st.none() | JSON)
+def test_any_json_gives_hits_or_a_message(kind, value, error):
     class Canned:
         def get(self, *arguments):
-            return Reply(200, {"results": value, "query": {"pages": value}, "error": value})
+            return Reply(200, {"results": value, "query": {"pages": value}, "error": error})
 
     try:
         page = next(kind("http://engine.test", Canned()).search("owls"), [])

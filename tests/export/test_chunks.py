@@ -24,7 +24,7 @@ def manual(**sections):
 
 def test_chunks_hold_their_pages_words_and_fields(either_job, records):
     pages, chunks = records(either_job), records(either_job, "--chunks", 30)
-    assert len({chunk["chunk_id"] for chunk in chunks}) == len(chunks) > 2 * len(pages)
+    assert len({chunk["chunk_id"] for chunk in chunks}) == len(chunks) > 2 * len(pages) > 0
     assert all(len(chunk["text"].split()) <= 30 for chunk in chunks)
     for page in pages:
         own = [chunk for chunk in chunks if chunk["url"] == page["url"]]

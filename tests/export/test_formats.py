@@ -32,7 +32,9 @@ def csv_cell(text):
 
 
 def test_records_have_the_declared_fields_and_types(job, records):
-    for record in records(job):
+    found = records(job)
+    assert found
+    for record in found:
         assert list(record) == list(FIELDS)
         assert all(value is None or type(value) is FIELDS[name] for name, value in record.items())
 

@@ -48,7 +48,7 @@ def test_a_seed_in_another_language_leads_to_the_topics(topic):
     pages = manual(FORMS[0], lambda code: OISEAUX if code == "fr" else "birds")
     assert languages_fetched(pages, topic)[1] == "fr"
     priorities = Crawl(pages, topic, max_pages=2).result.frontier.best(5)
-    assert all("/fr/" in one.url for one in priorities)
+    assert priorities and all("/fr/" in one.url for one in priorities)
 
 
 def test_languages_overrules_the_topics():

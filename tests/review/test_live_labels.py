@@ -79,8 +79,8 @@ def test_every_worker_scores_and_ranks_by_new_labels(workers, tmp_path, request,
         assert not apply_labels(job).applied
         late = first.crawl(1) + last.crawl(40)
         assert models.current_model(job) == 2
-        assert not any(page.exported for page in planes(late))
-        assert all(page.exported for page in late if page not in planes(late))
+        others_than_planes = [page for page in late if page not in planes(late)]
+        assert [page for page in late if page.exported] == others_than_planes != []
         assert job.frontier.best(1)[0].url.startswith("http://birds.test")
         assert models.mixed_scores(job) is None
 

@@ -87,7 +87,8 @@ def test_rescoring_changes_nothing_in_the_ranker():
 
 def test_empty_pages_are_irrelevant_and_harmless():
     pages = [page(f"p{n}", "", f"p{n + 1}") for n in range(12)]
-    assert all(0 < score < 0.2 for score in Crawl(pages).scores.values())
+    scores = Crawl(pages).scores.values()
+    assert 0 < min(scores) <= max(scores) < 0.2
 
 
 TOPICAL = [link(f"t{n}", f"{word} {n}") for n, word in enumerate(["bird", "nest", "wing"] * 15)]
