@@ -88,48 +88,56 @@ class WallDetector:
         self, origin: Origin, entry: UrlRecord, answer: Answer, twin: int | None, old: Version
     ) -> Judgement:
         """Each revisit is a canary: pages that differed do not come to have one text by chance."""
-        pages, signs, document = self._job.pages, answer.signs, answer.document
-        old_text, text = pages.text(entry.id), text_of(answer)
-        is_retitled, teaser = old.title != document.page.title, read_teaser(old_text, text)
-        was = digest(old.content_hash)
+        document, hashes = answer.document, answer.signs.hashes
+        old_text, text = self._job.pages.text(entry.id), text_of(answer)
+        teaser, was = read_teaser(old_text, text), digest(old.content_hash)
         if old.word_count <= SHORT:
             was = text_hashes(entry.url, old.title, old_text).wording
         is_edit = old.is_like(document.fingerprint) or text == old_text
-        if (is_edit and not teaser) or (signs.hashes and signs.hashes.wording == was):
+        if (is_edit and not teaser) or (hashes and hashes.wording == was):
             return Judgement()
-        has_shrunk = 2 * document.word_count < old.word_count
-        is_new_hint = signs.hint not in (None, wall_named_in(f"{old.title} {old_text}"))
         suspect = self._suspects.describe(origin, entry, answer, twin, True)._replace(was=was)
-        if teaser and (teaser.says_why or not is_retitled):
-            return self._judge_teaser(entry, teaser, suspect._replace(key=teaser.key))
-        if (has_shrunk or is_retitled) and is_new_hint and not self._has_lasted(entry):
-            return Judgement(signs.hint, is_unconfirmed=True)
-        if is_retitled:
-            suspect = suspect._replace(
-                title=digest(document.page.title), old_title=digest(old.title)
-            )
-        changed = [
-            one for one in self._suspects.others(suspect, True) if one.was not in (None, was)
-        ]
+        if old.title != (title := document.page.title):
+            suspect = suspect._replace(title=digest(title), old_title=digest(old.title))
+        if teaser and (teaser.says_why or not suspect.title):
+            suspect = suspect._replace(key=teaser.key)
+            if judgement := self._as_teaser(entry, teaser, suspect):
+                return judgement
+        has_shrunk = 2 * document.word_count < old.word_count
+        hint = answer.signs.hint
+        if hint not in (None, wall_named_in(f"{old.title} {old_text}")):
+            is_closed = has_shrunk and hint in (Wall.LOGIN, Wall.TEASER, Wall.CHALLENGE)
+            if is_closed or ((has_shrunk or suspect.title) and not self._has_lasted(entry)):
+                return Judgement(hint, is_unconfirmed=True)
+        return self._judge_replacement(origin, entry, answer, suspect, has_shrunk)
+
+    def _judge_replacement(
+        self, origin: Origin, entry: UrlRecord, answer: Answer, suspect: SuspectPage, shrunk: bool
+    ) -> Judgement:
+        signs, others = answer.signs, self._suspects.others(suspect, of_earlier_runs=True)
+        changed = [one for one in others if one.was not in (None, suspect.was)]
         if changed := changed or self._suspects.retitled_alike(suspect):
             return Judgement(signs.hint or Wall.SAME_TEXT, suspect=suspect, alike=changed)
-        is_doubtful = signs.hashes and (has_shrunk or signs.hint or signs.echoes_url)
-        if is_doubtful and (probe := self._checks.probe_beside(origin, entry, has_shrunk)):
+        is_doubtful = signs.hashes and (shrunk or signs.hint or signs.echoes_url)
+        if is_doubtful and (probe := self._checks.probe_beside(origin, entry, shrunk)):
             return Judgement(probe=probe, suspect=suspect)
-        is_first_sight = not pages.was_missing_before(entry.id, self._job.database.now())
-        if has_shrunk and is_first_sight and not self._is_on_topic(entry, answer):
+        if (
+            shrunk
+            and not self._job.pages.was_missing_before(entry.id, self._job.database.now())
+            and not self._is_on_topic(entry, answer)
+        ):
             return Judgement(Wall.NOTICE, is_unconfirmed=True, suspect=suspect)
         return Judgement(suspect=suspect)
 
-    def _judge_teaser(self, entry: UrlRecord, teaser: Teaser, suspect: SuspectPage) -> Judgement:
+    def _as_teaser(
+        self, entry: UrlRecord, teaser: Teaser, suspect: SuspectPage
+    ) -> Judgement | None:
         """A single page that is cut without a word of why may have been edited."""
         alike = self._suspects.others(suspect, of_earlier_runs=True)
         is_proved, is_likely = teaser.says_why or alike, teaser.has_notice and teaser.is_mostly_cut
-        if is_proved or (is_likely and not self._has_lasted(entry)):
-            return Judgement(
-                Wall.TEASER, is_unconfirmed=not is_proved, suspect=suspect, alike=alike
-            )
-        return Judgement(suspect=suspect)
+        if not (is_proved or (is_likely and not self._has_lasted(entry))):
+            return None
+        return Judgement(Wall.TEASER, is_unconfirmed=not is_proved, suspect=suspect, alike=alike)
 
     def _has_lasted(self, entry: UrlRecord) -> bool:
         return self._job.pages.has_long_been_missing(entry.id, self._job.database.now())

@@ -151,13 +151,20 @@ TEASERS = {
     "says so": lambda url: f"{prose(url)[:250]}... Subscribe to continue reading",
     "in Finnish": lambda url: f"{prose(url)[:200]} Tilaa lehti ja jatka lukemista.",
     "long offer": lambda url: f"{prose(url)[:560]} Subscribe to continue reading. {prose(0)}",
+    "login": lambda url: "Please log in to see this page.",
     "summary": lambda url: f"{prose(url + 'x', words=24)} Tilaa lehti ja jatka lukemista.",
     "silent": lambda url: prose(url)[:300].rpartition(".")[0],
 }
 
 
 @pytest.mark.parametrize(
-    ("kind", "pages"), [*((kind, 20) for kind in TEASERS), ("says so", 1), ("in Finnish", 1)]
+    ("kind", "pages"),
+    [
+        *((kind, 20) for kind in TEASERS if kind != "login"),
+        ("login", 1),
+        ("says so", 1),
+        ("in Finnish", 1),
+    ],
 )
 def test_full_texts_stand_against_teasers(crawler, urls, kind, pages):
     before = texts(crawler)
@@ -167,8 +174,8 @@ def test_full_texts_stand_against_teasers(crawler, urls, kind, pages):
         crawler.wait(days * DAY)
         crawler.refresh()
         assert texts(crawler) == before
-    assert f"in place of the full text ({pages})" in crawler.summary()
-    assert "teaser" in crawler.why(urls[-1])
+    named = "a demand to log in" if kind == "login" else "a teaser in place of the full text"
+    assert f"{named} ({pages})" in crawler.summary() and named in crawler.why(urls[-1])
 
 
 def test_pages_that_are_made_shorter_are_replaced(crawler, urls):

@@ -115,6 +115,7 @@ class JobArchive:
             if fetched_at is not None and not gone:
                 opt_out = tuple(json.loads(metadata).get("opt_out", ()))
                 return ArchivedResponse(self.job.pages.response(url_id), fetched_at, opt_out)
+            # Formats 1 and 2 have no cause, only these words.
             if reason in (f"HTTP {status}" for status in _GONE):
                 return ArchivedResponse(StoredResponse(url, b"", {}, int(reason[-3:])), 0)
         return None
