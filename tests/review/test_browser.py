@@ -32,9 +32,17 @@ def browser():
         yield driver.chromium.launch(executable_path=program, args=[rules, "--no-proxy-server"])
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """Shared, as opening one costs more than a test. Each test's server is a new origin."""
+    context = browser.new_context()
+    context.new_page()  # keeps it open
+    return context
+
+
 @pytest.fixture
-def tab(browser):
-    page, faults = browser.new_page(), []
+def tab(window):
+    page, faults = window.new_page(), []
     page.set_default_timeout(60_000)
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: faults.append(dialog))
