@@ -209,10 +209,12 @@ def _url_column(path: Path, header: TableRow, data: list[TableRow]) -> int:
     ranks = {column: _rank(header.cell(column)) for column in columns if counts[column]}
     named = {column: rank for column, rank in ranks.items() if rank is not None}
     if named:
-        best = [column for column in named if named[column] == min(named.values())]
+        first = min(named.values())
+        best = [column for column in named if named[column] == first]
     else:
         merit = [(counts[column], full[column]) for column in columns]
-        best = [column for column in columns if merit[column] == max(merit)]
+        most = max(merit)
+        best = [column for column in columns if merit[column] == most]
     if len(best) > 1 and max(counts):
         raise mistake_at(
             path,

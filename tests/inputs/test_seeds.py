@@ -9,6 +9,7 @@ from focuscrawl.errors import FocusCrawlError
 from focuscrawl.inputs.seeds import _RESOLVED, stream_seeds
 from focuscrawl.urls import resolve
 from tests.support.commands import read_seeds
+from tests.support.fuzzing import cpu_limit
 
 BOTH = ["http://a.test/", "http://b.test/x"]
 
@@ -138,3 +139,8 @@ def test_seeds_come_before_the_file_has_been_read(tmp_path, row):
 @example("http://xn--a.test/")
 def test_what_skips_resolving_is_resolved_already(url):
     assert not _RESOLVED.fullmatch(url) or resolve(url) == url
+
+
+def test_a_very_wide_row_is_read_at_once(tmp_path):
+    with cpu_limit(3):
+        assert seeds(tmp_path, f"{BOTH[0]}" + "\tOwls" * 30_000, "seeds.tsv") == BOTH[:1]
