@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from focuscrawl.urls import key_of, name_and_port, resolve, site_of
 
-seeded = settings(derandomize=True, max_examples=200, deadline=None)
+thorough = settings(max_examples=200)
 words = st.text(string.ascii_letters + string.digits + "-_~é", min_size=1, max_size=6)
 paths = st.lists(words, max_size=4)
 queries = st.dictionaries(st.text("abxyz", min_size=1, max_size=3), words, max_size=4)
@@ -20,7 +20,7 @@ def plain(path, query):
     return f"http://site.test/{'/'.join(path)}?{'&'.join(f'{k}={v}' for k, v in query.items())}"
 
 
-@seeded
+@thorough
 @given(paths, queries, st.randoms(use_true_random=False))
 def test_every_spelling_has_one_key(path, query, chance):
     def escaped(word):
@@ -42,14 +42,14 @@ def test_every_spelling_has_one_key(path, query, chance):
     assert key(spelling) == key(plain(path, query))
 
 
-@seeded
+@thorough
 @given(paths, queries, paths, queries)
 def test_different_pages_have_different_keys(path, query, other_path, other_query):
     same = (path, query) == (other_path, other_query)
     assert (key(plain(path, query)) == key(plain(other_path, other_query))) == same
 
 
-@seeded
+@thorough
 @given(st.text() | st.text(":/?#@[]%\\ .hτtps0x\x00\ud800", max_size=20))
 def test_any_href_gives_a_fetchable_url_or_none(href):
     url = resolve(href, "http://site.test/a/b")

@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import focuscrawl
@@ -87,7 +87,6 @@ def test_a_broken_response_gets_its_cause_and_one_request(raw_server, cause):
     assert len(asked) == 1
 
 
-@settings(derandomize=True, deadline=None)
 @given(
     st.lists(st.sampled_from([b"\r\n", b"\n", b":", b" ", b"A", b"7", b"\0", b"Content-Length"]))
 )

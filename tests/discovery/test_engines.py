@@ -97,7 +97,7 @@ JSON = HITS | st.recursive(
 )
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(max_examples=150)
 @given(st.sampled_from([SearXNG, MediaWiki]), JSON, st.none() | JSON)
 def test_any_json_gives_hits_or_a_message(kind, value, error):
     class Canned:

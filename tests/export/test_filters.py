@@ -2,7 +2,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from focuscrawl.errors import FocusCrawlError
@@ -81,7 +81,6 @@ def test_a_period_includes_both_ends(text, start, end):
     assert parse_period(text, "--fetched") == expected
 
 
-@settings(derandomize=True)
 @given(st.text("0129-/.:T Z+dh", max_size=24))
 def test_any_text_is_a_period_or_a_clear_mistake(text):
     with suppress(FocusCrawlError):
@@ -89,7 +88,6 @@ def test_any_text_is_a_period_or_a_clear_mistake(text):
         assert period.start < period.end
 
 
-@settings(derandomize=True)
 @given(st.floats(1e9, 4e9))
 def test_the_time_printed_for_the_next_export_is_never_late(seconds):
     assert seconds - 0.002 < parse_time(exact_time(seconds), "--since") <= seconds

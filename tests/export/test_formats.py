@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from warcio.archiveiterator import ArchiveIterator
 
@@ -60,7 +60,6 @@ def test_json_lines_are_the_same_in_a_file_gzipped_and_on_standard_output(job, e
     assert gzip.decompress(Path("a.jsonl.gz").read_bytes()) == printed.out.encode()
 
 
-@settings(derandomize=True)
 @given(st.text(st.characters(max_codepoint=0xA0) | st.sampled_from("\u2028\u2029ω🐦")))
 def test_a_record_is_one_harmless_line(text):
     line = json_line({"text": text}).decode()

@@ -59,7 +59,7 @@ PIECES += ["owl ", "a. ", "猫头鹰在夜里捕食", "。", "นกฮูกท
 
 
 @pytest.mark.parametrize("content_type", ["text/html", "text/markdown"])
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(max_examples=200)
 @given(st.lists(st.sampled_from(PIECES), max_size=30), st.integers(1, 12))
 def test_chunks_fit_and_lose_nothing(content_type, pieces, max_words):
     body, headers = "".join(["x", *pieces]).encode(), {"content-type": content_type}

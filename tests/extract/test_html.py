@@ -81,7 +81,7 @@ HREF = [
 ]
 
 
-@settings(derandomize=True, max_examples=1000, deadline=None)
+@settings(max_examples=1000)
 @given(
     st.sampled_from(["", "/", "http://a", "http://"]), st.lists(st.sampled_from(HREF), max_size=6)
 )
@@ -207,7 +207,7 @@ PIECES += ["<time datetime=2020-01-02>", "4 May 2020", "<div class=comment>", "<
 PIECES += ["<span role=cell>", "<article>", "<div hidden>", "</div>", "<h2>", f"<p>{PROSE}"]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join).map(str.encode) | st.binary())
 def test_any_markup_gives_storable_strings_or_a_reason(body):
     headers = {"content-type": "text/html"}

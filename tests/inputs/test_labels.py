@@ -100,7 +100,7 @@ spellings = st.sampled_from(
     [("0", "1"), ("No", "Yes"), ("FALSE", "TRUE"), ("irrelevant", "relevant")]
 )
 encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16"])
-quick = settings(derandomize=True, max_examples=80, deadline=None, database=None)
+quick = settings(max_examples=80)
 
 
 @quick

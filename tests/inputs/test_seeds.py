@@ -91,7 +91,7 @@ def test_a_missing_file_is_not_taken_for_a_host(name):
 urls = st.from_regex(r"https?://[a-z]{1,6}\.test/(?:[a-z0-9][,;=_]?){0,5}[a-z]", fullmatch=True)
 url_lists = st.lists(urls, min_size=1, max_size=5, unique=True)
 encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-quick = settings(derandomize=True, max_examples=80, deadline=None, database=None)
+quick = settings(max_examples=80)
 
 
 @quick
@@ -132,7 +132,7 @@ def test_seeds_come_before_the_file_has_been_read(tmp_path, row):
         list(stream)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(st.from_regex(_RESOLVED, fullmatch=True))
 @example("http://a.test/.")
 @example("http://a.test/x/%2E%2e/y")

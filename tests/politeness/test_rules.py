@@ -94,7 +94,7 @@ def test_groups_and_precedence_follow_rfc_9309(lines, path, allowed):
     assert allows("\n".join(["User-agent: *", *lines.split("|")]).encode(), path) == allowed
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(max_examples=300)
 @given(st.text("ab/?=*", max_size=6), st.booleans(), st.text("ab/?=", max_size=8))
 def test_a_pattern_matches_as_a_regular_expression_would(pattern, anchored, path):
     expression = ".*".join(map(re.escape, pattern.split("*"))) + "$" * anchored

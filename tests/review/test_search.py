@@ -146,7 +146,7 @@ _PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=60, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.sampled_from(_PIECES) | st.text(max_size=4)).map("".join))
 def test_any_text_is_a_query(job, query):
     for hit in search(job, query, 3).hits:
@@ -154,7 +154,7 @@ def test_any_text_is_a_query(job, query):
         assert all(held.issuperset(phrase) for phrase in phrases_of(query, hit.page.language))
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(max_examples=100)
 @given(st.text("ab 火山é."), st.text("ab 火山", max_size=5))
 def test_marking_loses_no_text(text, query):
     pieces = marked(text, "en", dict.fromkeys(phrases_of(query, "en"), "match"))

@@ -51,7 +51,7 @@ def test_anything_else_is_no_verdict(reply):
     assert read_verdict(reply) is None
 
 
-@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@settings(max_examples=100)
 @given(st.text(), st.booleans())
 def test_thinking_never_changes_the_verdict(thoughts, verdict):
     assert read_verdict(f"<think>{thoughts}</think>{'Yes' if verdict else 'No'}") is verdict

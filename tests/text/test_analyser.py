@@ -60,7 +60,7 @@ def test_tokens_point_into_the_original_text():
     assert [text[t.start : t.end] for t in tokens(text, "en")] == ["Große", "ΗΦΑΊΣΤΕΙΑ", "birds"]
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(max_examples=200)
 @given(
     st.text() | st.text("aIİı _'-1٣火山のｶﾞน้ำเาσΣ\u0301\u200c\ud800。"),
     st.sampled_from(["en", "tr", "fa", "zh", "und", "", "xx"]),

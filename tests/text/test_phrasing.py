@@ -63,7 +63,7 @@ def test_what_is_wanted_and_what_is_not(text, wanted, unwanted):
 PIECES = ["owl", "not", "but", "hariç", "όχι", "的", "de", "l'", *" ,.;()\"-/'\n_#", " ", " "]
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12).map("".join))
 def test_any_text_is_read_into_phrases_that_are_not_empty(text):
     wanted, unwanted, _ = parse_description(text)

@@ -146,7 +146,7 @@ def test_it_works_as_a_topic_and_survives_the_model_file():
     assert taxonomy.best_class(Page("", text="Tax law", language="en")) == ""
 
 
-@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@settings(max_examples=100)
 @given(
     st.lists(st.sampled_from([*' \t\n,;|#"-().0', "owl", "599", "1.2"])),
     st.sampled_from(["t.txt", "t.csv", "t.md"]),
