@@ -13,6 +13,7 @@ from focuscrawl.extract.errors import Unreadable
 from focuscrawl.extract.fingerprint import Fingerprint, fingerprint
 from focuscrawl.focus import FocusOptions, PageFeatures
 from focuscrawl.guards.signs import WallSigns, read_signs
+from focuscrawl.guards.url_shapes import is_likely_file
 from focuscrawl.job.db.packing import compress
 from focuscrawl.job.frontier.url_record import key_number
 from focuscrawl.job.pages.storage import AnalysedPage, StoredResponse
@@ -39,6 +40,7 @@ class Analysis:
     targets: list[LinkTarget]  # one for each of the page's links
     signs: WallSigns
     script_need: ScriptNeed = ScriptNeed.NONE
+    files: Sequence[LinkTarget] = ()  # its links to likely files, which `targets` leaves out
 
     @property
     def needs_scripts(self) -> bool:
@@ -62,10 +64,11 @@ class PageAnalyser:
         """A stage at a time: with its code and tables in the CPU's caches, it is a sixth faster."""
         extracted = list(map(self._extract, responses))
         pages = [page for page in extracted if isinstance(page, Page)]
-        features = self._features.read_all(list(map(self._without_needless_context, pages)))
-        found = zip(features, list(map(fingerprint, pages)), strict=True)
+        parts = list(map(split_off_files, pages))
+        features = self._features.read_all([self._without_needless_context(p) for p, _ in parts])
+        found = zip(parts, features, list(map(fingerprint, pages)), strict=True)
         return [
-            self._analysis(response, page, *next(found)) if isinstance(page, Page) else page
+            self._analysis(response, *next(found)) if isinstance(page, Page) else page
             for response, page in zip(responses, extracted, strict=True)
         ]
 
@@ -78,8 +81,13 @@ class PageAnalyser:
         return page if language == page.language else replace(page, language=language)
 
     def _analysis(
-        self, response: StoredResponse, page: Page, features: PageFeatures, marks: Fingerprint
+        self,
+        response: StoredResponse,
+        parts: tuple[Page, list[LinkTarget]],
+        features: PageFeatures,
+        marks: Fingerprint,
     ) -> Analysis:
+        page, files = parts
         document = AnalysedPage(
             page=replace(page, text="", full_text="", links=()),
             status=response.status,
@@ -94,7 +102,7 @@ class PageAnalyser:
         targets = [(link.url, self._key_number(link.url), link.anchor) for link in page.links]
         signs = read_signs(page, response.body, response.status, document.word_count)
         need = script_need(page, response.body, document.word_count)
-        return Analysis(document, features, targets, signs, need)
+        return Analysis(document, features, targets, signs, need, files)
 
     def _without_needless_context(self, page: Page) -> Page:
         """Many links lead to pages already fetched, and nothing will be ranked by their words."""
@@ -108,6 +116,16 @@ class PageAnalyser:
         if not page.redirect:
             fetched.add(page.url)
         return replace(page, links=links)
+
+
+def split_off_files(page: Page) -> tuple[Page, list[LinkTarget]]:
+    """Links to likely files go last in any case, so they are neither ranked nor learned from."""
+    if not (files := {link.url: link.anchor for link in page.links if is_likely_file(link.url)}):
+        return page, []
+    others = tuple(link for link in page.links if link.url not in files)
+    return replace(page, links=others), [
+        (url, key_number(url), anchor) for url, anchor in files.items()
+    ]
 
 
 def _count_words(text: str, language: str) -> int:

@@ -1,6 +1,6 @@
 """Putting seeds, links and redirect targets into the frontier."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from focuscrawl.analysis.page import LinkTarget
 from focuscrawl.config.options import CrawlOptions
@@ -86,6 +86,10 @@ class LinkQueuer:
             if entry.id != source.id:
                 found.setdefault(entry.id, (index, entry))
         return list(found.values())
+
+    def add_files(self, source: UrlRecord, links: Sequence[LinkTarget]) -> None:
+        if links:
+            self._frontier.save_later(entry for _, entry in self.targets(source, list(links)))
 
     def redirect(self, source: UrlRecord, url: str, ask_again: bool = False) -> UrlRecord:
         """Send the source's place in the queue to `url`, which is checked like any other.

@@ -222,7 +222,8 @@ class CrawlEngine:
         """The URLs that these link or redirect to, each after its key."""
         for result in results:
             if isinstance(result.analysis, Analysis):
-                yield from ((key, url) for url, key, _ in result.analysis.targets)
+                links = (*result.analysis.targets, *result.analysis.files)
+                yield from ((key, url) for url, key, _ in links)
             headers = result.outcome.headers if isinstance(result.outcome, FetchResponse) else {}
             location = headers.get("location", "")[: self.plan.limits.max_url_length]
             if location and result.lease.entry and (url := resolve(location, result.lease.url)):

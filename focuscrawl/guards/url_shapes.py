@@ -54,8 +54,8 @@ Pieces = Counter[tuple[str, str]]
 
 
 def _ending(url: str) -> str:
-    path = split(url)[2]
-    found = _ENDING.search(path.lower()) if "." in path else None
+    name = url.partition("?")[0].partition("#")[0].rpartition("/")[2]
+    found = _ENDING.search(name.lower()) if "." in name else None
     return found[1] if found else ""
 
 

@@ -193,3 +193,16 @@ def test_a_session_id_is_learned_though_the_pages_change_a_little(crawler):
     crawler.fallback = forum
     crawler.crawl(f"{A}/topic?t=0&sid={'0' * 32}")
     assert len(crawler.exported()) == 20 and len(crawler.fetched) < 40
+
+
+@pytest.mark.parametrize("strategy", ["learning", "breadth-first", "best-first", "hmm"])
+def test_a_page_that_is_named_like_an_image_leads_on_under_any_strategy(crawler, strategy):
+    names = [f"/File:Heron{number}.jpg" for number in range(12)]
+    crawler[f"{A}/"] = bird_page("home", *names)
+    for name in names:
+        crawler[A + name], crawler[f"{A}{name}/more"] = (
+            bird_page(name, f"{name}/more"),
+            bird_page(name * 2),
+        )
+    crawler.crawl(f"{A}/", strategy=strategy)
+    assert crawler.exported() == sorted(crawler.routes)

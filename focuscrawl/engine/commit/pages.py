@@ -107,6 +107,7 @@ class PageCommitter:
         )
         self._checkpoint.record(update)
         job.frontier.save_later(target for _, target in targets)
+        self._queuer.add_files(entry, analysis.files)
         if note := analysis.document.page.note:
             job.counters.add(f"error:{note}")
         return _Visit(score, links, new_links)

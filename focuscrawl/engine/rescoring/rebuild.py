@@ -8,7 +8,7 @@ run with the same topic and strategy goes on from there.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from focuscrawl.analysis.page import LinkTarget
+from focuscrawl.analysis.page import LinkTarget, split_off_files
 from focuscrawl.config.options import CrawlOptions
 from focuscrawl.engine.checkpoint import ModelCheckpoint
 from focuscrawl.engine.links import LinkQueuer
@@ -162,21 +162,24 @@ class _Rebuild:
             batch = in_order[start : start + _PAGES_PER_TRANSACTION]
             read = list(self._read(batch))
             with self._transaction(_READING, start + len(batch)):
-                for page_id, features, links in read:
+                for page_id, features, links, files in read:
                     ahead.discard(page_id)
                     self._visit(page_id, features, links, ahead)
+                    self._queuer.add_files(self._job.frontier.get(page_id), files)
                 self._checkpoint.snapshot()
             # Everything is ranked at the end.
             self._checkpoint.ranker.abandon()
             yield "Reading the stored pages again", start + len(batch), len(in_order)
 
-    def _read(self, ids: list[int]) -> Iterator[tuple[int, PageFeatures, list[LinkTarget]]]:
+    def _read(
+        self, ids: list[int]
+    ) -> Iterator[tuple[int, PageFeatures, list[LinkTarget], list[LinkTarget]]]:
         for page_id in ids:
             url, body, headers, _ = self._job.pages.response(page_id)
             with suppress(Unreadable):
-                page = extract(url, body, headers, self._limits)
+                page, files = split_off_files(extract(url, body, headers, self._limits))
                 links = [(link.url, key_number(link.url), link.anchor) for link in page.links]
-                yield page_id, self._features.read(page), links
+                yield page_id, self._features.read(page), links, files
 
     def _visit(
         self, page_id: int, features: PageFeatures, links: list[LinkTarget], ahead: set[int]
