@@ -18,16 +18,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_engine_arguments(parser)
 
 
-def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
-    """Add these options of a crawl, and Scrapy's -s. One that is not given stays None."""
+def add_options(parser: argparse.ArgumentParser, names: Iterable[str], **helps: str) -> None:
+    """Add these options of a crawl, and Scrapy's -s. One that is not given stays None.
+
+    `helps` has the help text of any that means something else in this command.
+    """
     for name in names:
         about = OPTIONS[name].metadata
+        text = helps.get(name, about["help"])
         flags = [*(["-o"] if name == "output" else []), f"--{name.replace('_', '-')}"]
         if about["metavar"]:
             action = "append" if name in REPEATED else "store"
-            parser.add_argument(*flags, action=action, metavar=about["metavar"], help=about["help"])
+            parser.add_argument(*flags, action=action, metavar=about["metavar"], help=text)
         else:
-            parser.add_argument(*flags, action="store_const", const=True, help=about["help"])
+            parser.add_argument(*flags, action="store_const", const=True, help=text)
     parser.add_argument(
         "-s", "--set", action="append", default=[], metavar="NAME=VALUE", help="a Scrapy setting"
     )
