@@ -16,7 +16,7 @@ from focuscrawl.job.store import Job
 from focuscrawl.reports.models import model_lines
 from focuscrawl.review.label_files import import_labels, write_labels
 from focuscrawl.review.launch import open_browser
-from focuscrawl.review.retrain import Retraining, apply_labels, restore_model, retrain
+from focuscrawl.review.retrain import Baseline, Retraining, apply_labels, restore_model, retrain
 from focuscrawl.topic.file import topic_to_bytes
 from focuscrawl.topic.model import TopicModel
 
@@ -68,13 +68,15 @@ def _run_steps(job: Job, arguments: argparse.Namespace) -> int:
     notify = warn if any(file and not file.path for file in (labels_file, model_file)) else say
     if arguments.restore_model is not None:
         recipe_of(job, arguments.restore_model)  # fails before anything has changed
+    # A label moves its own page as soon as it is stored, before any model has learned from it.
+    before = Baseline(job) if source is not None or arguments.remove_bad else None
     if source is not None:
         notify(import_labels(job, source))
     if arguments.remove_bad:
         notify(remove_bad_pages(job))
     status = teaching.run(job, arguments, notify)
     if outcome := _change_model(job, arguments):
-        notify(outcome.message)
+        notify((before.outcome() if before else outcome).message)
     if arguments.list_models:
         notify("\n".join(model_lines(job)))
     if labels_file:

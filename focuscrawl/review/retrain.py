@@ -44,7 +44,7 @@ class Retraining:
         )
 
 
-class _Before:
+class Baseline:
     """What an outcome is measured against."""
 
     def __init__(self, job: Job) -> None:
@@ -65,7 +65,7 @@ def apply_labels(job: Job, monitor: WorkMonitor | None = None) -> Retraining | N
     """
     if not models.is_outdated(job):
         return None
-    before = _Before(job)
+    before = Baseline(job)
     _score(job, monitor or WorkMonitor())
     return before.outcome()
 
@@ -98,7 +98,7 @@ def stored_page(job: Job, page_id: int) -> Page | None:
 
 
 def _switch(job: Job, recipe: models.Recipe, monitor: WorkMonitor) -> Retraining:
-    before = _Before(job)
+    before = Baseline(job)
     with job.transaction():
         if recipe.topic != job.topic_number():
             _check_idle(job)

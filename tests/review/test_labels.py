@@ -96,3 +96,12 @@ def test_imported_labels_take_effect_and_any_model_comes_back(run, job, folder, 
     assert first in text_of(job) and second not in text_of(job)
     assert first in run("review", folder, "--save-model", tmp_path / "model.joblib")
     assert "no model 3" in run("review", folder, "--restore-model", 3, status=1)
+
+
+def test_an_import_counts_the_pages_that_its_labels_move(run, job, folder, tmp_path):
+    before = {page.url for page in read_pages(job)}
+    (tmp_path / "sheet.csv").write_text(f"url,label\n{site.BIRDS[0]},no\n{site.CARS[0]},yes")
+    output = run("review", folder, "--import-labels", tmp_path / "sheet.csv")
+    after = {page.url for page in read_pages(job)}
+    assert site.BIRDS[0] in before - after and site.CARS[0] in after - before
+    assert f"({len(after - before)} added, {len(before - after)} dropped)" in output
