@@ -94,6 +94,7 @@ def test_it_is_found_by_folder_variable_or_nltk_zip(
 ):
     assert find_wordnet(None) is None
     assert "wordnet-base" in wordnet_notice(None)
+    assert wordnet_notice(None, is_off=True) == "WordNet: off."
     assert find_wordnet(str(tmp_path)) == folder
     (tmp_path / "corpora").mkdir()
     with zipfile.ZipFile(tmp_path / "corpora/wordnet.zip", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -70,7 +70,8 @@ def prepare(
         if archives and raw_options.get("reuse") and not options.offline:
             _name_lifted_bounds(options, archives, notify)
         focus = focus_options(options)
-        notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None))
+        is_off = (options.wordnet or "").lower() == "off"
+        notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None, is_off))
         adopt_layers(job, options, notify)
     except BaseException:
         job.close()

@@ -42,7 +42,9 @@ def find_wordnet(folder: str | None = None) -> Path | None:
     return next((place.resolve() for place in _usual_places() if _holds_wordnet(place)), None)
 
 
-def wordnet_notice(path: Path | None) -> str:
+def wordnet_notice(path: Path | None, is_off: bool = False) -> str:
+    if is_off:
+        return "WordNet: off."
     if path is None:
         return f"WordNet: not in use. It helps with English topics; to get it: {_HOW_TO_GET}"
     return f"WordNet: in use, from {path}"
