@@ -1,7 +1,7 @@
 """The scheduler: it fetches the best URL among the hosts that are ready.
 
-Start reading here, then `middlewares.py`. A page goes one way: lease, fetch, extract, score,
-rank its links, commit.
+Start reading here, then `middlewares.py`. A page goes one way: lease, fetch, extract, classify,
+score, rank its links, commit.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""Everything that can be worked out from one response alone, for a worker process to do."""
+"""Everything that can be worked out from one response alone, for an analysis process to do."""
 
 import re
 from collections.abc import Sequence

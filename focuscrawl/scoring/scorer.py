@@ -121,7 +121,7 @@ class PageScorer:
         return Meaning(self._topic)
 
     def read(self, page: Page) -> bytes:
-        """The page's features, with all that the topic as given says of it. Runs in a worker."""
+        """The page's features and its prior. Runs in an analysis process."""
         log_odds, exclusion, features, phrases = self._topic.read(page)
         prior = log_odds - self._threshold + (1 - exclusion) * self._meaning.log_odds(page)
         if self.encoder and self.encoder.knows_topic and features.packed:
