@@ -96,7 +96,7 @@ def check_needs(topic: TopicModel, options: FocusOptions) -> None:
     if name in ("ssrm", "ssvsm") and not options.wordnet:
         raise FocusCrawlError(
             f"The strategy {name} needs WordNet. Add --wordnet DIR, or install it: apt install"
-            " wordnet-base, or python -m nltk.downloader wordnet."
+            " wordnet-base, or pip install nltk && python -m nltk.downloader wordnet."
         )
     if name in ("best-first", "ssrm", "ssvsm") and not any(
         weight > 0 for _, weight in topic.strongest_terms(1)

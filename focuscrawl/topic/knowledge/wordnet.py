@@ -12,7 +12,7 @@ from pathlib import Path
 from focuscrawl.errors import FocusCrawlError
 from focuscrawl.topic.knowledge.wordnet_files import CACHE_SIZE, Sense, SenseId, WordNetFiles
 
-_HOW_TO_GET = "apt install wordnet-base, or python -m nltk.downloader wordnet"
+_HOW_TO_GET = "apt install wordnet-base, or pip install nltk && python -m nltk.downloader wordnet"
 _SYSTEM_FOLDERS = ("/usr/share/wordnet", "/usr/local/WordNet-3.0/dict")
 _NLTK_PARENTS = (
     *("~", sys.prefix, f"{sys.prefix}/share", f"{sys.prefix}/lib"),
