@@ -29,7 +29,7 @@ class Candidate:
     id: int  # rises in order of discovery
     url: str
     depth: int  # 0 for a seed
-    waiting: bool = True  # False once it is leased, fetched or given up
+    waiting: bool = True  # whether a strategy may rank it: it is queued or pruned, and no revisit
     inlinks: int = 0
     tunnel: int = 0  # off-topic pages in a row on the best path to it
     evidence: bytes = b""  # the strategy's own encoding; empty for a URL just found

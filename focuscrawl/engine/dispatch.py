@@ -20,7 +20,7 @@ from focuscrawl.job.worker import Claim, Demand, Worker
 from focuscrawl.politeness.hosts import OutageDetector
 from focuscrawl.ranking.ranker import LinkRanker
 
-_PROBE_SECONDS = 2.0
+_PING_SECONDS = 2.0
 _LONGEST_PAUSE = 1.0
 _POLL_SECONDS = 0.1  # how soon an idle worker looks again for what the others have added
 
@@ -52,7 +52,7 @@ class Dispatcher:
         self._leaser = Leaser(job, plan, worker.name)
         self._missing = MissingPages(job, SiteChecks(job, plan.options))
         self._has_sampled_dead_links = False
-        self._started_at, self._probed_at = job.database.now(), 0.0
+        self._started_at, self._pinged_at = job.database.now(), 0.0
         self._in_lockstep = plan.options.repeatable is not None
         self.longest_pause = _POLL_SECONDS if worker.is_remote else _LONGEST_PAUSE
         self.totals = Counter[str]()  # the job's counters, as the last claim found them
@@ -116,7 +116,7 @@ class Dispatcher:
             return Dispatch(stop=stops.MAX_PAGES)
         if claim.may_have_due_retries:
             self._queue_due_retries(claim.at)
-        return self._probe(claim) if self._network.outage else None
+        return self._ping(claim) if self._network.outage else None
 
     def _lease(self, claim: Claim, stalled: int) -> list[FetchTask]:
         room = self._ranker.window(claim.totals["fetched"]) + stalled - len(claim.active)
@@ -190,16 +190,16 @@ class Dispatcher:
         is_long = wait > max(self._plan.policy.max_wait, self._plan.options.delay)
         return max(wait, 0), stops.long_wait(who, wait, reason) if is_long else None
 
-    def _probe(self, claim: Claim) -> Dispatch:
+    def _ping(self, claim: Claim) -> Dispatch:
         """While the network is away, try one request now and then."""
         network, now = self._network, self._job.database.now()
         assert network.outage
         since, cause = network.outage
         if not network.ever_answered or now - since > self._plan.policy.network_wait:
             return Dispatch(stop=stops.network_down(cause))
-        if now - max(since, self._probed_at) < _PROBE_SECONDS:
+        if now - max(since, self._pinged_at) < _PING_SECONDS:
             return Dispatch()
-        self._probed_at = now
+        self._pinged_at = now
         if witness := network.next_witness():
-            return Dispatch(self._leaser.probe(self._job.origins.get(witness), claim.active))
+            return Dispatch(self._leaser.ping(self._job.origins.get(witness), claim.active))
         return Dispatch(self._leaser.lease(claim.active, 1, 1, claim.pages))

@@ -62,8 +62,11 @@ class Leaser:
         self.least_priority = REVISIT_PRIORITY if plan.refresh else -math.inf
         self.unfinished = False  # whether the last call ran out of look-ups
 
-    def lease(self, active: list[Lease], room: int, most: int, pages: float) -> list[FetchTask]:
-        """Up to `room` leases, or `most` while seeds wait; no more than `pages` for pages."""
+    def lease(self, active: list[Lease], window: int, most: int, pages: float) -> list[FetchTask]:
+        """At most `most` leases, of which `pages` for pages: that is what the budget has left.
+
+        Links stop at the ranker's `window`, so that their results can inform the next choice.
+        """
         batch, lookups = _Batch(active, self._job.database.now(), pages), 0
         self._reused = {one.id: self._reused[one.id] for one in active if one.id in self._reused}
         while len(batch.tasks) < most and batch.pages > 0 and self._has_room():
@@ -75,7 +78,7 @@ class Leaser:
             entry = self._next_url(origin)
             if entry.state is not State.WAITING:  # a check, whose answer the others wait for
                 batch.passed_over.add(origin.id)
-            elif len(batch.tasks) >= room and entry.depth and not entry.is_urgent:
+            elif len(batch.tasks) >= window and entry.depth and not entry.is_urgent:
                 break  # seeds and revisits need no ranking, so only links are held back
             elif archived := self._archived(entry):
                 self._lease_from_archive(batch, origin, entry, archived)
@@ -120,7 +123,7 @@ class Leaser:
         elif not self._is_put_off(origin, entry):
             batch.add_page(self._reuse(origin, entry, archived))
 
-    def probe(self, origin: Origin, active: list[Lease]) -> list[FetchTask]:
+    def ping(self, origin: Origin, active: list[Lease]) -> list[FetchTask]:
         """Ask for an origin's robots.txt, only to see whether anything answers."""
         now = self._job.database.now()
         in_flight = Counter(host_of(lease.url) for lease in active)

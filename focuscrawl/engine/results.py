@@ -60,7 +60,7 @@ class ResultHandler:
 
     def handle(self, result: FetchResult, finished: float) -> PageResult | None:
         """`finished` is when the download ended, by the job's clock."""
-        job, lease, answer = self._job, result.lease, result.outcome
+        job, lease, answer = self._job, result.lease, result.answer
         if not job.leases.end(lease):
             return None
         origin = job.origins.get(lease.origin)
@@ -207,7 +207,7 @@ class ResultHandler:
         return FetchFailure(Fault.RESPONSE, "HTTP 407")
 
     def _is_on_topic(self, entry: UrlRecord, answer: Answer) -> bool:
-        """With nothing learned and no link ranked."""
+        """By the topic's own threshold, as the crawl steers: --threshold only cuts the export."""
         assert isinstance(answer, Analysis)
         score = self._checkpoint.ranker.visit(entry, answer.page_features, [], learn=False).score
         return score >= self._plan.topic.threshold

@@ -224,7 +224,7 @@ class CrawlEngine:
             if isinstance(result.analysis, Analysis):
                 links = (*result.analysis.targets, *result.analysis.files)
                 yield from ((key, url) for url, key, _ in links)
-            headers = result.outcome.headers if isinstance(result.outcome, FetchResponse) else {}
+            headers = result.answer.headers if isinstance(result.answer, FetchResponse) else {}
             location = headers.get("location", "")[: self.plan.limits.max_url_length]
             if location and result.lease.entry and (url := resolve(location, result.lease.url)):
                 yield key_number(url), url

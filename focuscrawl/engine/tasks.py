@@ -20,7 +20,7 @@ class FetchResult(NamedTuple):
     """What came of a task."""
 
     lease: Lease
-    outcome: FetchResponse | FetchFailure
+    answer: FetchResponse | FetchFailure
     finished_at: float  # when the download ended, by this machine's clock
     analysis: Analysis | str | None = None  # of a successful page, or why there is none
     archived: ArchivedResponse | None = None
