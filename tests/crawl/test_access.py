@@ -2,7 +2,6 @@
 
 import base64
 import subprocess
-import time
 
 import pytest
 
@@ -132,8 +131,7 @@ def test_passwords_are_found_in_lists_and_tables():
         "# a\n# b\n# c\ndomain;flag;path\n;;\n" + COOKIE_LINE.replace("\t", ";"),
         '"' + COOKIE_LINE.strip().replace("\t", '","') + '"',
         "```\n" + COOKIE_LINE.replace("\t", " \t ") + "```",
-        COOKIE_LINE.replace("\t0\t", f"\t{time.time() + 9999}\t")
-        + "b.test\tTRUE\t/\tTRUE\t0\tempty\t",
+        COOKIE_LINE.replace("\t0\t", "\t4102444800.5\t") + "b.test\tTRUE\t/\tTRUE\t0\tempty\t",
     ],
 )
 def test_cookie_files_as_people_save_them(tmp_path, text):
