@@ -72,6 +72,7 @@ def prepare(
         focus = focus_options(options)
         is_off = (options.wordnet or "").lower() == "off"
         notify(wordnet_notice(Path(focus.wordnet) if focus.wordnet else None, is_off))
+        _name_page_limit(job, options, notify)
         adopt_layers(job, options, notify)
     except BaseException:
         job.close()
@@ -215,6 +216,17 @@ def _name_lifted_bounds(
         ]
         if lifted:
             notify(f"Reuse: {job} had {', '.join(lifted)}; this crawl has not, and may go further.")
+
+
+def _name_page_limit(job: Job, options: CrawlOptions, notify: Callable[[str], None]) -> None:
+    """It holds for one run, yet counts over the job's life, and either may surprise."""
+    if options.refresh:
+        return
+    earlier, fetched = job.metadata.options.get("max_pages"), job.counters.read()["fetched"]
+    if earlier and options.max_pages is None:
+        notify(f"No page limit: the last run's --max-pages {earlier} does not carry over.")
+    elif options.max_pages is not None and 0 < options.max_pages <= fetched:
+        notify(f"--max-pages counts all the job's pages, {fetched:,} so far. Raise it to go on.")
 
 
 def _may_exist(location: str) -> bool:
