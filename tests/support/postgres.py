@@ -40,7 +40,8 @@ class Postgres:
         return f"postgresql://crawler:{PASSWORD}@127.0.0.1:{self.port}/postgres?job={job}"
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        # -F: no fsync, with which a restart on a busy disk outlasts a client's retries.
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -F"
         self._run("pg_ctl", "start", "-w", "-l", "log", "-o", options)
 
     def stop(self):
