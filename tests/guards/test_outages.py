@@ -46,6 +46,12 @@ def test_and_by_the_same_crawl_if_the_site_is_back_in_time(crawler):
     assert crawler.exported() == sorted(urls)
 
 
+def test_dead_links_to_a_host_that_gave_no_page_are_no_cause_for_alarm(crawler):
+    crawler[f"{A}/"] = bird_page("home", *(f"http://b.test/{number}" for number in range(9)))
+    crawler.crawl(f"{A}/")
+    assert "unconfirmed 404 (9)" in crawler.summary() and not crawler.causes()
+
+
 def test_a_few_dead_links_are_asked_for_once(crawler):
     crawler[f"{A}/"] = bird_page("home", "/a", "/b", "/c", "/d")
     crawler.crawl(f"{A}/")

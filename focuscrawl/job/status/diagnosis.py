@@ -9,6 +9,7 @@ from focuscrawl.job.frontier.reasons import NOT_FOUND_WALLS, Wall
 from focuscrawl.job.frontier.skipped_actions import ACTION_REMEDY, skipped_actions
 from focuscrawl.job.pages.corpus import Selection, count_pages
 from focuscrawl.job.pages.revisits import failed_revisits
+from focuscrawl.job.status.statistics import pages_from_host
 from focuscrawl.job.status.yields import DRY_YIELD, RECENT_PAGES, best_pages, recent_yield
 from focuscrawl.job.store import Job
 
@@ -94,10 +95,13 @@ def on_hosts(cause: str, message: str, remedy: str, by_host: dict[str, int], nou
 def _walls(job: Job, totals: Totals) -> Iterator[Finding]:
     refusing = job.walls.refusing_hosts()
     for wall, by_host in job.walls.refusals().items():
-        count = sum(by_host.values())
+        if wall is Wall.NOT_FOUND:
+            # Any old site has runs of dead links, and so has a host that never gave a page.
+            hosts = by_host if totals.fetched < _SMALL_CRAWL else {}
+            by_host = {host: by_host[host] for host in hosts if pages_from_host(job, host)}
+        if not (count := sum(by_host.values())):
+            continue
         has_cost_much = count >= _FEW_PAGES or not refusing.isdisjoint(by_host)
-        if wall is Wall.NOT_FOUND and totals.fetched >= _SMALL_CRAWL:
-            continue  # any old site has runs of dead links
         share = _NOTABLE_WASTE if wall is Wall.NOT_FOUND else _NOTABLE_SHARE
         if count >= share * totals.fetched or (has_cost_much and wall not in NOT_FOUND_WALLS):
             remedy = _WALL_REMEDIES.get(wall, _LATER)
