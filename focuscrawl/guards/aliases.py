@@ -37,6 +37,7 @@ class Aliases:
     def __init__(self, job: Job) -> None:
         self._job, self._shapes = job, job.shapes
         self._searches, self._sightings = Counter[int](), Counter[int]()  # by origin
+        self._meaningful: set[tuple[int, str]] = set()  # origins, and names
 
     def verdict(self, origin: Origin, entry: UrlRecord) -> str | None:
         first = self._stand_in(origin, entry)
@@ -45,18 +46,25 @@ class Aliases:
         names = ", ".join(sorted(set(_ignored(origin, entry.url).values())))
         return f"it is a known page's URL but for {names}, which has made no difference there"
 
-    def test(self, origin: Origin, entry: UrlRecord, is_copy: bool) -> bool:
+    def test(self, origin: Origin, entry: UrlRecord, is_copy: bool, new_links: list[str]) -> bool:
         """For a page that was fetched as a sample. True if it proves the verdict wrong."""
         first = self._stand_in(origin, entry)
         if not (first and self._job.pages.exists(first.id)):
             return False
         counts, ignored = self._shapes.of(origin), _ignored(origin, entry.url)
         is_session = all(rule == name for rule, name in ignored.items())
-        if is_copy or (is_session and self._merge(entry.id, first.id)):
+        is_same = is_copy or (is_session and self._merge(entry.id, first.id))
+        if is_same and not _lead_elsewhere(origin, new_links, ignored.values()):
             counts.update(origin, [(_SAMPLES, ShapeCount(0, counts[_SAMPLES].wasted + 1))])
             return False
         origin.session_ids = " ".join(sorted(set(origin.session_ids.split()) - ignored.keys()))
         return True
+
+    def note_links(self, origin: Origin, url: str, twin: str, new_links: list[str]) -> None:
+        """The pages of an index may have one text, and differ in where they lead."""
+        names = {name for name, _ in _parts(url).items() ^ _parts(twin).items()}
+        if _lead_elsewhere(origin, new_links, names):
+            self._meaningful.update((origin.id, name) for name in names)
 
     def learn(
         self, origin: Origin, entry: UrlRecord, twin: UrlRecord, links: Iterable[str], is_copy: bool
@@ -67,10 +75,15 @@ class Aliases:
         new = names.difference(_ignored(origin, url).values(), origin.session_ids.split())
         if not new or without(url, names) != without(twin.url, names):
             return
+        if any((origin.id, name) in self._meaningful for name in new):
+            return
         values = [one[name] for one in (ours, theirs) for name in new if name in one]
         is_token = any(_TOKEN.fullmatch(one) or _PATH_TOKEN.fullmatch(one) for one in values)
         # A list of ids stands on one page, and a button with a product's number on each.
-        is_button = theirs.keys().isdisjoint(new) or entry.parent != twin.parent
+        is_button = theirs.keys().isdisjoint(new) or (
+            entry.parent != twin.parent
+            and family(self._job.frontier.get(entry.parent or entry.id).url) != family(url)
+        )
         place = None
         if is_token and _have_one_token(links, new):
             self._sightings[origin.id] += 1
@@ -136,6 +149,13 @@ class Aliases:
             first = frontier.get(self._shapes.claim(digest(bare), entry.id))
         is_closed = first.state in (State.DISALLOWED, State.OUT_OF_SCOPE)
         return None if first is entry or is_closed else first
+
+
+def _lead_elsewhere(origin: Origin, links: list[str], names: Collection[str]) -> bool:
+    """Whether any of these links stays on the origin, and is not new by those parts alone."""
+    return any(
+        one.startswith(f"{origin.name}/") and _parts(one).keys().isdisjoint(names) for one in links
+    )
 
 
 def _ignored(origin: Origin, url: str) -> dict[str, str]:

@@ -65,9 +65,10 @@ class WasteLearner:
         states: set[State] = set()
         if _is_routine(origin, url, answer, grouping):
             return states
-        if self._aliases.test(origin, entry, is_copy=bool(original)):
+        if self._aliases.test(origin, entry, bool(original), new):
             states.add(State.SKIPPED)
         if twin := original or similar:
+            self._aliases.note_links(origin, url, self._job.frontier.get(twin).url, new)
             links = (link for link, _, _ in answer.targets)
             self._aliases.learn(origin, entry, self._job.frontier.get(twin), links, bool(original))
         staleness = self._traps.staleness(origin, url, answer, similar)

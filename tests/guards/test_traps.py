@@ -228,7 +228,12 @@ def test_the_few_translated_pages_of_a_manual_are_found(crawl):
 
 
 @pytest.mark.parametrize(
-    ("index", "item"), [("/list?page={}", "/item/{}"), ("/?page={}", "/?id={}")]
+    ("index", "item"),
+    [
+        ("/list?page={}", "/item/{}"),
+        ("/?page={}", "/?id={}"),
+        ("/list?page_after=cursor{:08}", "/item/{}"),
+    ],
 )
 def test_index_pages_with_one_text_are_kept_for_their_links(crawl, index, item):
     def site(path):
