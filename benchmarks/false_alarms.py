@@ -5,7 +5,7 @@
 FOLDER holds webs/*.zip, the tasks that give their seeds, and testweb.py, which serves them. A page
 is kept out if it is a duplicate, or if the web has it and a guard has closed its URL. That is a
 false alarm if it has content of its own: a line that no exported page has, nor two others that were
-kept out; or a link to a page that the crawl never heard of.
+kept out; or a link to a page at another path that the crawl never heard of.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from focuscrawl.job.frontier.url_record import State
 from focuscrawl.job.pages.corpus import Selection, read_pages
 from focuscrawl.job.store import Job, open_job
 from focuscrawl.records import Page
-from focuscrawl.urls import resolve
+from focuscrawl.urls import resolve, split
 
 _CRAWL = (
     "focuscrawl crawl --keywords {keywords} --seeds {seeds} --strategy breadth-first --delay 0"
@@ -62,6 +62,7 @@ def kept_out(job: Job, archive: Path) -> list[KeptOut]:
                     headers = {"content-type": rows[number][2]}
                     lost = extract(entry.url, members.read(str(number)), headers)
                 links = (link.url for link in lost.links if alias_key(link.url) in served)
+                links = (url for url in links if split(url)[2] != split(entry.url)[2])
                 own = _lines(lost.text) | {url for url in links if not job.frontier.find(url)}
                 found.append(KeptOut(f"{entry.state}: {entry.reason}", entry.url, own))
     counts = Counter(line for one in found for line in one.own if not resolve(line))
@@ -89,7 +90,8 @@ def measure(folder: Path, web: str, seeds: list[str], show: bool) -> None:
     alarms = [one for one in found if one.own]
     print(
         f"{Path(web).stem}: {totals['fetched']:,} pages, {totals['state:probe']} checks,"
-        f" {len(found)} kept out, {len(alarms)} false alarms",
+        f" {len(found)} kept out, {len(alarms)} with something of their own,"
+        f" {len({item for one in alarms for item in one.own if resolve(item)})} lost behind them",
         dict(Counter(one.verdict for one in found)),
         flush=True,
     )
