@@ -23,7 +23,8 @@ _RECENT_PAGES, _ALL_PAGES = 2000, 2**40
 _SAMPLES = "alias"  # the trait under which those that bore the verdict out are counted
 _NUMBER = re.compile(r"\d")
 _SEPARATOR = re.compile("[&;]")
-_TOKEN = re.compile(r"(?!\d{4}-\d\d-)(?=.*\d)[\w.,%-]{8,}|[A-Za-z]{16,}")
+# Random, unlike a date or a version such as "sql-server-ver16".
+_TOKEN = re.compile(r"(?!\d{8,9}$)[\da-fA-F]{8,}|[\w,%-]*[^\W_]{16}[\w.,%-]*|[\w,%-]{24,}")
 _PATH_PARAMETER = re.compile(r";([^=/;]+)=([^/;]*)")
 _PATH_TOKEN = re.compile(r"(?:\(S\(|[^=]*=)?[0-9A-Za-z]{16,}\)*")
 
@@ -85,7 +86,7 @@ class Aliases:
             and family(self._job.frontier.get(entry.parent or entry.id).url) != family(url)
         )
         place = None
-        if is_token and _have_one_token(links, new):
+        if is_token and _has_fresh_token(url, links, new):
             self._sightings[origin.id] += 1
             place = "" if self._sightings[origin.id] > 1 else None
         elif is_copy and (is_token or (is_button and any(map(_NUMBER.search, values)))):
@@ -108,15 +109,18 @@ class Aliases:
         if (count := self._searches[origin.id]) > _EAGER_SEARCHES and count.bit_count() > 1:
             return None
         texts: defaultdict[str, list[int]] = defaultdict(list)
-        values = set()
+        pages_with: defaultdict[object, set[str]] = defaultdict(set)  # by the parts' values
         for _, page_url, text in self._shapes.page_urls(origin.id, _RECENT_PAGES):
-            texts[without(page_url, names)].append(text)
-            values.add(tuple(map(_parts(page_url).get, sorted(names))))
+            texts[bare := without(page_url, names)].append(text)
+            if any(values := _values(page_url, names)):
+                pages_with[values].add(bare)
         repeats = [len(found) - len(set(found)) for found in texts.values()]
         differing = sum(len(set(found)) > 1 for found in texts.values())
-        # "?page=1" says nothing of "?page=2". A page may change between two sessions.
-        if not is_token and (differing or len(values) <= _PAGES_AS_PROOF):
+        # A number that recurs, as in "?page=2" or "?version=3", may matter on some other page.
+        is_one_a_page = all(len(pages) == 1 for pages in pages_with.values())
+        if not is_token and (differing or not is_one_a_page or len(pages_with) < _PAGES_AS_PROOF):
             return None
+        # A page may change between two sessions.
         on_many_pages = sum(map(bool, repeats)) >= _PAGES_AS_PROOF + differing
         if not on_many_pages and (differing or sum(repeats) < _COPIES_AS_PROOF):
             return None
@@ -172,13 +176,18 @@ def _places(url: str) -> tuple[str, str]:
     return f"@{own}", f"@{family(url.partition('?')[0])}?{own.partition('?')[2]}*"
 
 
-def _have_one_token(links: Iterable[str], names: set[str]) -> bool:
-    """Whether several links to different pages carry the same id, as no document's would."""
+def _has_fresh_token(url: str, links: Iterable[str], names: set[str]) -> bool:
+    """Whether its links to several pages all carry one id, and that is not its own."""
     pages: defaultdict[object, set[str]] = defaultdict(set)
     for link in links:
-        if names <= (parts := _parts(link)).keys():
-            pages[tuple(parts[name] for name in sorted(names))].add(without(link, names))
+        if names <= _parts(link).keys():
+            pages[_values(link, names)].add(without(link, names))
+    pages.pop(_values(url, names), None)
     return len(pages) == 1 and all(len(found) >= _PAGES_AS_PROOF for found in pages.values())
+
+
+def _values(url: str, names: set[str]) -> tuple[str | None, ...]:
+    return tuple(map(_parts(url).get, sorted(names)))
 
 
 def _split_parameters(url: str) -> tuple[str, list[str], list[str]]:

@@ -1,5 +1,6 @@
 """Sites that offer the same page, or no page, under many URLs."""
 
+import itertools
 import random
 import re
 
@@ -206,3 +207,17 @@ def test_a_page_that_is_named_like_an_image_leads_on_under_any_strategy(crawler,
         )
     crawler.crawl(f"{A}/", strategy=strategy)
     assert crawler.exported() == sorted(crawler.routes)
+
+
+@pytest.mark.parametrize("spelling", ["?view=sql-server-ver1{}", "?v={}", "?built=2024010{}"])
+def test_a_version_that_every_link_carries_is_no_session_id(crawler, spelling):
+    def url(page, version):
+        return f"{A}/doc/{page}{spelling.format(version)}"
+
+    for page, version in itertools.product(range(12), range(4)):
+        default = version if page in (1, 2, 11) else 0
+        links = [url(min(page + step, 11), version) for step in (1, 2, 3)]
+        text = f"{prose(page, words=240)} The default is {default}."
+        crawler[url(page, version)] = html(f"Page {page}", text, links)
+    crawler.crawl([url(0, version) for version in range(4)], strategy="breadth-first")
+    assert len(crawler.exported()) == 9 + 3 * 4
