@@ -53,7 +53,7 @@ def cli(tmp_path, web, pytestconfig):
     commands.stop_all()
 
 
-@pytest.fixture(params=[0, 1], ids=["at once", "in turn"])
+@pytest.fixture(params=[0, pytest.param(1, marks=pytest.mark.slow)], ids=["at once", "in turn"])
 def crawler(request, tmp_path, monkeypatch):
     """Crawls in this process, without a delay and with one."""
     return Crawler(tmp_path, monkeypatch, delay=request.param)

@@ -34,6 +34,7 @@ def test_importing_the_package_loads_no_library():
 
 
 @pytest.mark.parametrize("example", [TABLE, STREAM], ids=["table", "stream"])
+@pytest.mark.slow
 def test_the_crawling_examples(web, cli, example):
     if "pandas" in example:
         pytest.importorskip("pandas")

@@ -3,9 +3,12 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from tests.support.commands import CHECKOUT
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_the_demo_and_an_export_outside_the_checkout(cli):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", cli.folder]
     subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)

@@ -91,6 +91,7 @@ def test_mistakes_fail_before_any_request(run, web, line, message):
     assert not web.log and not list(Path().rglob("*.joblib"))
 
 
+@pytest.mark.slow
 def test_urls_are_fetched_as_a_crawl_would(cli, web):
     web["http://a.test/robots.txt"] = "User-agent: *\nDisallow: /private"
     web["http://a.test/1,2"], web["http://b.test/"] = bird_page("a"), car_page("b")

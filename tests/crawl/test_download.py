@@ -136,6 +136,7 @@ def test_a_missing_intermediate_is_named_and_can_be_supplied(
     assert fetch(f"{site.url}/").status == 404
 
 
+@pytest.mark.slow
 def test_400_keep_alive_hosts_need_no_more_than_256_files(web, cli):
     resource = pytest.importorskip("resource")
     cli.without_proxy()

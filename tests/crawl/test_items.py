@@ -83,6 +83,7 @@ def test_a_killed_run_leaves_its_pages_to_the_next_feed(web, cli, any_job):
     assert cli.exported("feed.jsonl") == sorted(urls)
 
 
+@pytest.mark.slow
 def test_the_feeds_of_several_workers_add_up_to_the_export(web, cli, shared_job):
     cli.job, urls = shared_job, bird_tree(web, 120, wait=0.2)
     words = ["crawl", "focused", *arguments(cli, urls[0]), "-sCONCURRENT_REQUESTS=2", "-O"]

@@ -97,6 +97,7 @@ def test_a_killed_analysis_process_costs_no_page(web, cli):
         ("1 / 0", "analysis failed"),
     ],
 )
+@pytest.mark.slow
 def test_a_page_that_breaks_its_analysis_costs_none_analysed_with_it(web, cli, fault, reason):
     urls = [f"http://host{number}.test/" for number in range(12)]
     # The second page is slow, so that those after it gather; the fifth is at fault.
@@ -131,6 +132,7 @@ def test_an_analysis_process_that_cannot_start_ends_the_run_and_costs_no_page(we
     assert cli.exported() == sorted(urls)
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_crawl_and_it_resumes_whole(web, cli):
     urls = bird_tree(web, 200)
 
@@ -181,6 +183,7 @@ def test_hosts_that_fall_silent_together_stop_the_crawl_and_burn_no_urls(cli, se
     assert max(Counter(url for site in again for url in site.fetched()).values()) == 1
 
 
+@pytest.mark.slow
 def test_a_network_that_only_times_out_burns_no_urls(web, cli):
     urls = [url for number in range(5) for url in bird_site(web, f"h{number}.test", 5)]
     pages = dict(web.routes)
@@ -194,6 +197,7 @@ def test_a_network_that_only_times_out_burns_no_urls(web, cli):
     assert cli.exported() == sorted(urls)
 
 
+@pytest.mark.slow
 def test_hosts_that_are_really_gone_are_not_taken_for_an_outage(cli, serve):
     cli.without_proxy()
     healthy, *doomed = sites = [serve(f"127.0.0.{number}") for number in range(2, 6)]

@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 from focuscrawl.job.store import open_job
 from tests.support.pages import bird_page, bird_site, car_page
 from tests.support.web import Reply, redirect
@@ -62,6 +64,7 @@ def test_a_time_limit_says_how_many_pages_are_left(web, cli):
     assert re.search("time limit was reached; [45] pages are left", output)
 
 
+@pytest.mark.slow
 def test_a_time_limit_does_not_hide_a_dead_site(web, cli, any_job):
     cli.job = any_job
     urls = bird_site(web, "a.test", 4)

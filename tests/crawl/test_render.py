@@ -89,6 +89,7 @@ def test_a_missing_extra_is_named(cli, web):
 
 
 @needs_browser
+@pytest.mark.slow
 def test_ordinary_pages_start_no_browser_and_one_that_cannot_start_loses_nothing(cli, web):
     urls = bird_site(web, "a.test", 3)
     web[urls[1]] = bird_page("counted") + '<div id="advert"></div><script src="/count.js"></script>'
@@ -121,6 +122,7 @@ def test_without_a_browser_the_summary_says_that_one_is_needed(cli, web):
 
 
 @needs_browser
+@pytest.mark.slow
 def test_routes_late_text_shadow_trees_and_scripted_redirects(cli, web):
     pages = {"": article("home", "#/one", "#!two", "#top", "/late", "/shadow", "/moved", "/menu")}
     pages |= {"#/one": article("one"), "#!two": article("two")}
@@ -142,6 +144,7 @@ def test_routes_late_text_shadow_trees_and_scripted_redirects(cli, web):
 
 
 @needs_browser
+@pytest.mark.slow
 def test_a_shell_with_a_menu_a_cookie_a_legacy_charset_or_a_late_departure(cli, web):
     names = ("menu", "cookie", "latin", "leaves")
     menu = "".join(f'<a href="/{name}">bird {name}</a> ' for name in names)
@@ -163,6 +166,7 @@ def test_a_shell_with_a_menu_a_cookie_a_legacy_charset_or_a_late_departure(cli, 
 
 
 @needs_browser
+@pytest.mark.slow
 def test_a_site_whose_scripts_add_nothing_is_soon_left_alone(cli, web):
     urls = bird_site(web, "a.test", 12)
     for url in urls[1:]:
@@ -173,6 +177,7 @@ def test_a_site_whose_scripts_add_nothing_is_soon_left_alone(cli, web):
 
 
 @needs_browser
+@pytest.mark.slow
 def test_always_renders_what_shows_no_sign_but_keeps_text_that_a_script_hides(cli, web):
     body = f'<main id="app">{article("plain", "/hidden")}</main>'
     web[f"{A}/"] = shell(f"app.append({json.dumps(prose('added'))})", body)
@@ -183,6 +188,7 @@ def test_always_renders_what_shows_no_sign_but_keeps_text_that_a_script_hides(cl
 
 
 @needs_browser
+@pytest.mark.slow
 def test_the_browsers_requests_keep_the_rules_of_the_crawl(cli, web, serve):
     private = serve("127.0.0.2")
     web[f"{A}/robots.txt"] = "User-agent: *\nDisallow: /closed"
@@ -213,6 +219,7 @@ def test_the_browsers_requests_keep_the_rules_of_the_crawl(cli, web, serve):
 
 
 @needs_browser
+@pytest.mark.slow
 def test_a_sign_in_serves_its_own_pages_scripts_alone(cli, web):
     urls = application(web, 0)
     web[f"{A}/app.js"] = script(f"fetch('/logout'); fetch('http://cdn.test/x'); {FILL}")
@@ -302,6 +309,7 @@ def test_a_stopped_crawl_leaves_no_browser_and_resumes(cli, web, blow):
 
 @needs_browser
 @pytest.mark.skipif(not DOCSIFY.exists(), reason="needs docsify, which .ci/run installs")
+@pytest.mark.slow
 def test_every_page_of_a_docsify_site_is_found(cli, web):
     web[f"{A}/docsify.js"] = script(DOCSIFY.read_bytes())
     web[f"{A}/docs/"] = (

@@ -64,6 +64,7 @@ def echoing_soft_404(url):
         (echoing_soft_404, "/trap/1", 70),
     ],
 )
+@pytest.mark.slow
 def test_a_trap_is_cut_off_and_the_rest_of_its_site_is_not(web, cli, trap, entrance, most):
     honest = [f"{SITE}/notes/{number}" for number in range(30)]
     web[f"{SITE}/"] = bird_page("home", entrance, honest[0])

@@ -28,6 +28,7 @@ def on_host(web, name, wall, everywhere):
 
 
 @pytest.mark.parametrize("everywhere", [True, False])
+@pytest.mark.slow
 def test_a_refresh_that_meets_walls_fails_and_changes_nothing(web, cli, any_job, everywhere):
     cli.job = any_job
     seeds = [bird_site(web, f"{name}.test", 10)[0] for name in WALLS]

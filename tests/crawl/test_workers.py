@@ -16,6 +16,7 @@ def start_workers(cli, seed, count, *words):
     return [cli.start_crawl(seed, "-o", f"out{n}.jsonl", *words) for n in range(count)]
 
 
+@pytest.mark.slow
 def test_workers_keep_the_delay_and_the_budget_between_them(web, cli, shared_job):
     cli.job = shared_job
     urls = bird_tree(web, 200)
@@ -39,6 +40,7 @@ def test_the_others_finish_the_work_of_a_killed_worker(web, cli, shared_job):
     assert len(urls) < len(web.fetched()) <= len(urls) + 16
 
 
+@pytest.mark.slow
 def test_workers_ride_out_a_database_restart(web, cli, shared_job, postgres):
     cli.job = shared_job
     urls = bird_tree(web, 150, wait=0.1)
@@ -72,6 +74,7 @@ def test_a_bad_database_url_fails_briefly_without_its_password(web, cli, shared_
     assert web.log == []
 
 
+@pytest.mark.slow
 def test_a_worker_given_only_the_job_shares_its_budget(web, cli, shared_job):
     cli.job = shared_job
     first = cli.start_crawl(bird_tree(web, 60)[0], "--delay", 1, "--max-pages", 30)
@@ -81,6 +84,7 @@ def test_a_worker_given_only_the_job_shares_its_budget(web, cli, shared_job):
     assert len(web.fetched()) == 30
 
 
+@pytest.mark.slow
 def test_a_suspended_worker_holds_up_nobody_and_joins_again(web, cli, shared_job):
     cli.job = shared_job
     urls = [f"http://h{n % 40}.test/{n}" for n in range(240)]

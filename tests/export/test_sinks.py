@@ -203,6 +203,7 @@ def test_a_table_s_frozen_session_is_replaced(job, postgres, export, freeze_once
     assert "Wrote 6 pages" in export(job, "-o", target).err
 
 
+@pytest.mark.slow
 def test_a_job_s_frozen_session_fails_the_export(
     crawled, postgres, export, freeze_once, monkeypatch
 ):

@@ -60,6 +60,7 @@ def report_alive_as_the_older_release(connection):
     )
 
 
+@pytest.mark.slow
 def test_a_shared_job_survives_a_kill_in_its_migration_and_resumes(old_database, web, cli):
     urls = bird_tree(web, 20)
     with old_database.transaction():
@@ -79,6 +80,7 @@ def test_a_shared_job_survives_a_kill_in_its_migration_and_resumes(old_database,
     assert sorted(web.fetched()) == sorted(set(urls) - set(EXPORTED))
 
 
+@pytest.mark.slow
 def test_an_older_worker_holds_off_the_migration_and_is_refused_after_it(old_database, cli):
     report_alive_as_the_older_release(old_database)
     refused = cli.start("status", cli.job)

@@ -137,6 +137,7 @@ def crawled_on(chance, export, truth, answers):
 @pytest.mark.parametrize("audits", [1, 2])
 @pytest.mark.parametrize("change", [unchanged, cleaned, retrained, crawled_on])
 @pytest.mark.parametrize(("share", "asked"), [(0.67, 60), (0.95, 20)])
+@pytest.mark.slow
 def test_the_interval_covers_the_truth_as_often_as_it_claims(share, asked, change, audits):
     chance, covered, errors = random.Random(0), [], []
     for _ in range(TRIALS):

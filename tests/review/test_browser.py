@@ -131,6 +131,7 @@ def test_labels_by_keyboard_take_effect_by_themselves(review, job, page_id):
     assert download.value.path().read_text("utf-8-sig").startswith("label,url,title,text")
 
 
+@pytest.mark.slow
 def test_an_earlier_model_is_restored_and_the_state_is_true(review, job, monkeypatch):
     may_go_on, compute = threading.Event(), JobScorer.compute
     monkeypatch.setattr(JobScorer, "compute", lambda self: may_go_on.wait(60) and compute(self))
@@ -147,6 +148,7 @@ def test_an_earlier_model_is_restored_and_the_state_is_true(review, job, monkeyp
     expect(review.locator("[data-model='2']")).to_contain_text("in use")
 
 
+@pytest.mark.slow
 def test_a_teachers_answer_can_be_overruled(review, job, page_id):
     page = page_id(site.PLANES[0])
     set_labels(job, {page: True}, TEACHER)
@@ -157,6 +159,7 @@ def test_a_teachers_answer_can_be_overruled(review, job, page_id):
     assert (get_labels(job), get_labels(job, TEACHER)) == ({page: False}, {page: True})
 
 
+@pytest.mark.slow
 def test_search_open_and_label_a_page_in_persian(review, job, page_id):
     find(review, "پاييز")
     expect(review.locator("#stage mark.match")).to_have_text("پاییز")
@@ -171,6 +174,7 @@ def test_search_open_and_label_a_page_in_persian(review, job, page_id):
     assert get_labels(job) == {page_id(site.PERSIAN): False}
 
 
+@pytest.mark.slow
 def test_a_url_is_explained_and_markup_stays_text(review, job):
     find(review, site.PRIVATE)
     expect(review.locator("#stage")).to_contain_text("robots.txt disallows it")
@@ -186,6 +190,7 @@ def test_a_url_is_explained_and_markup_stays_text(review, job):
     assert get_labels(job) == {}
 
 
+@pytest.mark.slow
 def test_search_results_are_paged_and_can_be_returned_to(review):
     def first_hit():
         wait(review)
@@ -207,6 +212,7 @@ def test_search_results_are_paged_and_can_be_returned_to(review):
     assert press(review, "Escape")
 
 
+@pytest.mark.slow
 def test_a_double_click_or_a_doubled_key_labels_one_page(review, job):
     first = shown(review)
     review.locator("#yes").click()
@@ -224,6 +230,7 @@ def test_a_double_click_or_a_doubled_key_labels_one_page(review, job):
     assert len(get_labels(job)) == 2
 
 
+@pytest.mark.slow
 def test_a_label_goes_to_the_original_or_says_that_it_changes_nothing(review, job, page_id):
     find(review, site.COPY)
     click(review, "Read and label the original")
@@ -235,6 +242,7 @@ def test_a_label_goes_to_the_original_or_says_that_it_changes_nothing(review, jo
     expect(review.locator("#notice")).to_contain_text("Not exported: the page asks not to be")
 
 
+@pytest.mark.slow
 def test_an_audit_has_its_own_undo_and_offers_a_clean_up(review, job, page_id):
     taught = {page_id(shown(review)): True}
     press(review, "y")
@@ -251,6 +259,7 @@ def test_an_audit_has_its_own_undo_and_offers_a_clean_up(review, job, page_id):
 
 
 @pytest.mark.parametrize("kind", [REVIEW, AUDIT])
+@pytest.mark.slow
 def test_labels_from_an_earlier_run_are_listed_changed_and_removed(tab, server, job, kind):
     pages = [page.id for page in read_pages(job, Selection(threshold=0))][:22]
     set_labels(job, dict.fromkeys(pages, True), kind)
@@ -265,6 +274,7 @@ def test_labels_from_an_earlier_run_are_listed_changed_and_removed(tab, server, 
     assert sorted(get_labels(job, kind).values()) == [False] + [True] * 21
 
 
+@pytest.mark.slow
 def test_a_job_in_postgresql(tab, start_server, cli, web, shared_job, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     site.fill(web)
@@ -295,6 +305,7 @@ def test_an_empty_job_says_so(tab, start_server, cli):
     expect(tab.locator("#stage")).to_contain_text("This job has fetched nothing")
 
 
+@pytest.mark.slow
 def test_the_page_is_served_beside_a_crawl(tab, cli, web):
     process = cli.start_crawl(bird_tree(web, 2000, wait=0.2)[0], "--review")
     tab.goto(next(line for line in process.stdout if "Review is at" in line).split()[-1])
@@ -312,6 +323,7 @@ def test_the_page_is_served_beside_a_crawl(tab, cli, web):
         assert "review" not in job.metadata.options
 
 
+@pytest.mark.slow
 def test_labels_are_imported_and_the_curve_is_live(review, job):
     sheet = f"url,label\n{site.CARS[0]},1\n".encode()
     review.set_input_files("#file", {"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
@@ -338,6 +350,7 @@ def test_errors_show_in_every_view(tab, server):
         expect(tab.locator("#notice.failed")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_both_pages_fit_a_phone_and_the_report_loads_nothing(review, job, tmp_path):
     overflow = "document.documentElement.scrollWidth - innerWidth"
     review.set_viewport_size({"width": 320, "height": 600})

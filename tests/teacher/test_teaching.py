@@ -79,6 +79,7 @@ def test_the_crawl_does_not_wait_and_a_kill_costs_no_second_question(cli, web, c
 
 
 @pytest.mark.parametrize("ending", ["time limit", "Ctrl-C"])
+@pytest.mark.slow
 def test_a_silent_teacher_does_not_keep_the_export(cli, chat, site, ending):
     cli.environment["FOCUS_TEACHER_TIMEOUT"], chat.reply = "3600", chat.hang
     limit = ("--max-time", 15) if ending == "time limit" else ()
