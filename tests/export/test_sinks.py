@@ -6,6 +6,7 @@ import shlex
 import shutil
 import signal
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 from string import Template
@@ -148,6 +149,7 @@ def test_a_nightly_crawl_without_a_job_updates_its_rows(cli, web, postgres, sql,
     first, _ = night()
     sql("ALTER TABLE nightly ADD mine text; UPDATE nightly SET mine = url")
     web[front], web[edited] = bird_page(front, edited), html("Birds", f"Edited. {prose('new')}")
+    time.sleep(1)  # fetched_at counts whole seconds, and in a tie the first job keeps its rows
     _, told = night()
     assert "2 pages sent" in told and "of other jobs, left as they are: 1." in told
     assert "fetched no earlier: 2." in export(first, "-o", pages).err
