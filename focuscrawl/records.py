@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
+GONE_STATUSES = (404, 410)
+
 
 class Link(NamedTuple):
     """A link as it stands on its page. A tuple, because a crawl makes millions of them."""

@@ -33,7 +33,7 @@ from focuscrawl.job.pages.duplicates import Grouping
 from focuscrawl.job.store import Job
 from focuscrawl.politeness.hosts import OVERLOAD, is_transient
 from focuscrawl.politeness.robots import RulesCache
-from focuscrawl.records import FetchResponse, Limits
+from focuscrawl.records import GONE_STATUSES, FetchResponse, Limits
 from focuscrawl.urls import resolve
 
 PERMANENT_REDIRECTS = (301, 308)
@@ -70,7 +70,7 @@ class Classifier:
         if status == 304 and entry.purpose.is_revisit:
             return Unchanged(None)
         return Failure(
-            Problem.NOT_FOUND if status in (404, 410) else Problem.FINAL, f"HTTP {status}"
+            Problem.NOT_FOUND if status in GONE_STATUSES else Problem.FINAL, f"HTTP {status}"
         )
 
     def _trouble(

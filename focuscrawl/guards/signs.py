@@ -15,7 +15,7 @@ from focuscrawl.urls import split
 
 SHORT, BRIEF, TINY = 300, 70, 30  # lengths in words
 _OPENING, _BARE = 8, 12
-_FEW_LINKS = 5
+FEW_LINKS = 5
 
 # Cloudflare, AWS WAF, Vercel and SiteGround send these with a challenge, and only then.
 _VENDOR_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "sg-captcha")
@@ -96,9 +96,9 @@ def read_signs(page: Page, body: bytes, status: int, words: int) -> WallSigns:
     hint = wall_named_in(said, echoes_url=len(path) > 1 and path in said)
     password = b"assword" in body and _PASSWORD.search(body) is not None
     is_form = password and words <= BRIEF
-    if is_form and (page.noindex or len(page.links) <= _FEW_LINKS or is_login_title(page.title)):
+    if is_form and (page.noindex or len(page.links) <= FEW_LINKS or is_login_title(page.title)):
         hint = hint or Wall.LOGIN
-    if words <= TINY and len(page.links) <= _FEW_LINKS and _has_captcha(body):
+    if words <= TINY and len(page.links) <= FEW_LINKS and _has_captcha(body):
         hint = hint or Wall.CHALLENGE
     is_accepted = status == 202 and words <= BRIEF  # no page is served so
     wall = Wall.CHALLENGE if is_accepted else _wall_in_markup(page, body, password, words)
@@ -115,7 +115,7 @@ def _wall_in_markup(page: Page, body: bytes, password: bool, words: int) -> Wall
     if any(mark in body and mark.decode() not in page.full_text for mark in _VENDOR_MARKUP):
         return Wall.CHALLENGE
     is_tiny = words <= TINY
-    is_bare = words <= _BARE and len(page.links) <= _FEW_LINKS and len(page.full_text) < 10 * TINY
+    is_bare = words <= _BARE and len(page.links) <= FEW_LINKS and len(page.full_text) < 10 * TINY
     if password and (is_bare or (is_tiny and is_login_title(page.title))):
         return Wall.LOGIN
     if is_bare and _has_captcha(body):

@@ -8,7 +8,7 @@ from focuscrawl.engine.startup.plan import Plan
 from focuscrawl.extract.document import extract
 from focuscrawl.extract.errors import Unreadable
 from focuscrawl.guards.refusals import Refusals
-from focuscrawl.guards.signs import TINY, read_signs, wall_in_headers
+from focuscrawl.guards.signs import FEW_LINKS, TINY, read_signs, wall_in_headers
 from focuscrawl.job.frontier.leases import Lease
 from focuscrawl.job.frontier.origins import Origin
 from focuscrawl.job.frontier.reasons import Wall
@@ -16,11 +16,9 @@ from focuscrawl.job.frontier.url_record import State
 from focuscrawl.job.store import Job
 from focuscrawl.politeness.hosts import OVERLOAD, HostPolicy, is_transient
 from focuscrawl.politeness.robots import Rules, RulesCache, read_rules
-from focuscrawl.records import FetchResponse
+from focuscrawl.records import GONE_STATUSES, FetchResponse
 
 _LARGEST_WALL = 30_000  # bytes; a larger page is not worth parsing in the main process
-_FEW_LINKS = 5
-_GONE = (404, 410)
 
 
 class RobotsHandler:
@@ -54,7 +52,7 @@ class RobotsHandler:
             origin.rules_url, origin.rules_hops = location, origin.rules_hops + 1
             return
         stored = job.origins.rules(origin.id)
-        if not (text or status in _GONE or (status == 200 and _is_blank(response.body))):
+        if not (text or status in GONE_STATUSES or (status == 200 and _is_blank(response.body))):
             text = stored  # a refusal, or some page: on a first visit, there are no rules
         rules = Rules(text)
         if text != stored or not origin.rules_at:
@@ -87,7 +85,7 @@ def _wall_in(url: str, response: FetchResponse) -> Wall | None:
             return None
         # A suspicion is enough here: it only delays the origin, and its rules may be behind it.
         signs = read_signs(page, response.body, response.status, words := len(page.text.split()))
-        is_bare = words <= TINY and len(page.links) <= _FEW_LINKS
+        is_bare = words <= TINY and len(page.links) <= FEW_LINKS
         wall = signs.wall or (signs.hint if is_bare else None)
     return wall if wall in (Wall.CHALLENGE, Wall.MAINTENANCE) else None
 

@@ -11,10 +11,8 @@ from focuscrawl.job.store import Job
 from focuscrawl.politeness.hosts import is_transient
 from focuscrawl.politeness.robots import RulesCache
 from focuscrawl.politeness.tdmrep import TDMREP_PATH, read_reservations
-from focuscrawl.records import FetchResponse
+from focuscrawl.records import GONE_STATUSES, FetchResponse
 from focuscrawl.urls import host_of, origin_of, split
-
-_GONE = (404, 410)
 
 
 class TdmrepReader:
@@ -60,7 +58,7 @@ class TdmrepReader:
             self.failed(origin, f"HTTP {status}")
         elif location and _may_be_the_file(location) and origin.rules_hops < ROBOTS_REDIRECTS:
             origin.tdm_url, origin.rules_hops = location, origin.rules_hops + 1
-        elif found is not None or status in _GONE:
+        elif found is not None or status in GONE_STATUSES:
             self._finish(origin, found or "")
         else:  # a refusal, or the page that a site shows for any URL
             if b'"tdm-reservation":' in response.body:

@@ -81,7 +81,7 @@ class _Reader:
             self.text.clear()
         elif name in _ENTRIES and not self._entry_depth and (name != "url" or depth == 2):
             self._entry_depth = depth
-            self._fields = self.add_entry(name)
+            self._fields = self.add_entry()
 
     def end(self, name: str) -> None:
         depth = self._depth
@@ -96,10 +96,10 @@ class _Reader:
         if depth == self._bases[-1][0]:
             self._bases.pop()
 
-    def add_entry(self, kind: str) -> dict[str, str]:
+    def add_entry(self) -> dict[str, str]:
         if len(self.entries) == MAX_ENTRIES:
             raise _Full(f"more than {MAX_ENTRIES:,} entries")
-        self.entries.append({"kind": kind})
+        self.entries.append({})
         return self.entries[-1]
 
     def _set(self, field: str, value: str) -> None:
@@ -123,7 +123,7 @@ class _Reader:
         ):
             kind = attributes.get("type", "")
             if not kind.startswith(("audio/", "image/", "video/")):
-                extra = {"kind": name, "link": href[:4000], "base": self._bases[-1][1]}
+                extra = {"link": href[:4000], "base": self._bases[-1][1]}
                 extra["title"] = attributes.get("title") or self._fields.get("title", "")
                 self.extras.append(extra | {"language": attributes.get("hreflang", "")})
 
@@ -171,7 +171,7 @@ def _read_lines(text: str, reader: _Reader) -> str:
     """Read a sitemap in plain text, and say why if it ends early."""
     try:
         for url in _URL.finditer(text):
-            reader.add_entry("line")["link"] = url[0][:4000]
+            reader.add_entry()["link"] = url[0][:4000]
     except _Full as limit:
         return str(limit)
     return ""
